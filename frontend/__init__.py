@@ -1,0 +1,1 @@
+"""Front ends: source files to IR."""

@@ -1,0 +1,1 @@
+"""The intermediate representation: core, dialects, text form, analyses and passes."""

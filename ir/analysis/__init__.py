@@ -1,0 +1,1 @@
+"""Analyses: questions about the IR that change nothing."""

@@ -1,0 +1,1 @@
+"""The operations, a dialect to a module."""

@@ -1,0 +1,1 @@
+"""A source-to-source compiler from OpenACC and OpenMP programs to portable C."""
