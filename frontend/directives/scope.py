@@ -1,0 +1,67 @@
+"""What the directive lowering asks of a base language."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from accomp.frontend.directives.model import Fragment
+
+if TYPE_CHECKING:
+    from accomp.ir.core import Value
+    from accomp.ir.types import Type
+
+
+class DataObject(NamedTuple):
+    """A variable, or a member or element of one, that a clause names.
+
+    For a whole variable, `value` is its one SSA value: a `memref<T>`, a view, or a memref that
+    holds a view or a pointer. For a part, it is the part's address (or its view), and `root` is
+    the value of the variable that the path starts from.
+    """
+
+    name: str
+    value: Value
+    root: Value | None = None
+    allocatable: bool = False
+    pointer: bool = False
+    optional: bool = False
+    assumed_size: bool = False
+    logical: bool = False
+
+
+class SourceScope(Protocol):
+    """Names and expressions as they stand at the directive. Code goes where the builder is.
+
+    Each method raises a located error for text that is not what it asks for.
+    """
+
+    def integer(self, expression: Fragment) -> Value:
+        """The value of a scalar integer expression, of any width."""
+
+    def condition(self, expression: Fragment) -> Value:
+        """The `i1` value of a scalar logical expression."""
+
+    def constant(self, expression: Fragment) -> int | None:
+        """The value of an integer or logical constant expression; None if it is not constant."""
+
+    def objects(self, designator: Fragment) -> Sequence[DataObject]:
+        """What `a`, `s->v`, `*p` or `t(i)%x` names. The last subscripts are already split off.
+
+        `/block/` gives each member, and a named constant gives nothing.
+        """
+
+    def procedure(self, name: Fragment) -> str:
+        """The IR symbol of a procedure, which is then declared in the module."""
+
+    def type_named(self, name: Fragment) -> Type:
+        """The type that `struct cell`, `real(8)` or, in Fortran, `cell` names."""
+
+    def binding(
+        self, name: str, type_name: Fragment, address: Value
+    ) -> AbstractContextManager[None]:
+        """Make `name` a scalar variable at `address`, for `declare reduction` and `mapper`."""
+
+    def execute(self, statement: Fragment) -> None:
+        """Lower a C expression, or a Fortran assignment or subroutine reference (no `call`)."""
