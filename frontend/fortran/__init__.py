@@ -1,0 +1,1 @@
+"""The Fortran front end."""
