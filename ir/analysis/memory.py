@@ -1,0 +1,253 @@
+"""Which memory an address refers to, and whether two addresses may refer to the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from accomp.ir.core import Block, Effect, Operation, Value
+from accomp.ir.dialects import lang, memref
+from accomp.ir.dialects.func import CallLike
+from accomp.ir.interfaces import Directive, Named, Projection, Storage, Variable
+from accomp.ir.types import (
+    FloatType,
+    IntType,
+    MemRefType,
+    RecordType,
+    Type,
+    ViewType,
+    split_array,
+)
+
+DATA = "*"
+"""In a path: the data of the allocatable that the steps before it lead to."""
+_PUNNED = "?"
+
+
+class Place(NamedTuple):
+    """A part of the object `root`, reached through the members in `path`; subscripts are left out.
+
+    `root` is a variable, or else a pointer whose origin is not known.
+    """
+
+    root: Value
+    path: tuple[str, ...] = ()
+
+    @property
+    def is_identified(self) -> bool:
+        """It is an object apart from all other identified ones."""
+        op = self.root.owner
+        if isinstance(op, Block):
+            return isinstance(op.parent, Directive)  # A private copy.
+        return isinstance(op, Storage | memref.GetGlobal | lang.String) or self.is_exclusive
+
+    @property
+    def is_exclusive(self) -> bool:
+        return isinstance(self.root.owner, Variable) and self.root.owner.exclusive
+
+
+def place_of(address: Value) -> Place:
+    """The place of a memref or a view."""
+    path: list[str] = []
+    named: Place | None = None
+    while True:
+        op = address.owner
+        if isinstance(op, Block):
+            source = op.parent.argument_source(address)
+            if source is None:
+                break
+            address = source
+        elif isinstance(op, Projection):
+            if named is None and isinstance(op, Variable) and op.exclusive:
+                named = Place(address, tuple(reversed(path)))
+            if not _is_address(op.operands[0].type):
+                break
+            if isinstance(op, lang.Field):
+                record = op.record.type
+                assert isinstance(record, MemRefType) and isinstance(record.pointee, RecordType)
+                if _overlays(record.pointee):
+                    path = [_PUNNED]
+                else:
+                    path.append(op.member)
+            elif isinstance(op, lang.Cast) and _scalar(op.operand.type) != _scalar(address.type):
+                path = [_PUNNED]
+            address = op.operands[0]
+        elif isinstance(op, memref.Load) and _is_allocatable(address.type):
+            path.append(DATA)
+            address = op.memref
+        else:
+            break
+    place = Place(address, tuple(reversed(path)))
+    return place if named is None or place.is_identified else named
+
+
+def _is_address(type_: Type) -> bool:
+    return isinstance(type_, MemRefType | ViewType)
+
+
+def _is_allocatable(type_: Type) -> bool:
+    return isinstance(type_, ViewType) and type_.layout == "allocatable"
+
+
+def _overlays(record: RecordType) -> bool:
+    return record.is_union or any(not member.name for member in record.members)
+
+
+def _scalar(address: Type) -> Type:
+    """The type of what an address or a view holds, less any dimensions."""
+    if isinstance(address, ViewType):
+        return address.element
+    return split_array(address.pointee)[0] if isinstance(address, MemRefType) else address
+
+
+def paths_overlap(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Whether two parts of one object may overlap. A descriptor lies apart from its data."""
+    for a, b in zip(first, second, strict=False):
+        if _PUNNED in (a, b):
+            return True
+        if a != b:
+            return False
+    return DATA not in first[len(second) :] + second[len(first) :]
+
+
+def variable_name(address: Value) -> str | None:
+    """The name of the variable that an address is, or is a part of."""
+    while isinstance(op := address.owner, Operation):
+        if isinstance(op, Named) and op.var_name:
+            return op.var_name
+        if not isinstance(op, Projection | memref.Load):
+            break
+        address = op.operands[0]
+    return address.name
+
+
+def effects_within(op: Operation) -> Iterator[Effect]:
+    """The effects of an operation and of all inside it."""
+    for inner in op.walk():
+        yield from inner.effects()
+
+
+class Aliases:
+    """Answers alias questions, and remembers; make a new one once addresses have new uses."""
+
+    def __init__(self) -> None:
+        self._places: dict[Value, Place] = {}
+        self._escapes: dict[Value, bool] = {}
+
+    def place(self, address: Value) -> Place:
+        if address not in self._places:
+            self._places[address] = place_of(address)
+        return self._places[address]
+
+    def escapes(self, root: Value) -> bool:
+        """Whether code that is not handed this object's address may still reach it."""
+        if root not in self._escapes:
+            self._escapes[root] = _escapes(root)
+        return self._escapes[root]
+
+    def may_alias(self, first: Value | None, second: Value | None) -> bool:
+        """None stands for all memory that has escaped, as it does in an `Effect`."""
+        if first is None or second is None:
+            known = first or second
+            return known is None or self.escapes(self.place(known).root)
+        a, b = self.place(first), self.place(second)
+        if a.root is b.root or _same_global(a.root, b.root):
+            return paths_overlap(a.path, b.path) or _owns(first, a, b) or _owns(second, b, a)
+        if a.is_identified and b.is_identified:
+            return False
+        for place in a, b:
+            if place.is_identified and not self.escapes(place.root):
+                return False
+        return _PUNNED in a.path + b.path or _types_may_alias(first.type, second.type)
+
+    def may_write(self, effects: Iterable[Effect], address: Value | None) -> bool:
+        return any(e.kind == "write" and self.may_alias(e.address, address) for e in effects)
+
+    def may_read(self, effects: Iterable[Effect], address: Value | None) -> bool:
+        return any(e.kind == "read" and self.may_alias(e.address, address) for e in effects)
+
+
+def _owns(address: Value, holder: Place, data: Place) -> bool:
+    """Whether a call that is given `address` can reach `data` through an allocatable in it."""
+    if data.path[: len(holder.path)] != holder.path:
+        return False
+    return any(not isinstance(user, memref.Access | Projection) for user in address.users)
+
+
+def _same_global(first: Value, second: Value) -> bool:
+    a, b = first.owner, second.owner
+    return (
+        isinstance(a, memref.GetGlobal) and isinstance(b, memref.GetGlobal) and a.symbol == b.symbol
+    )
+
+
+def _types_may_alias(first: Type, second: Type) -> bool:
+    """C's rule: an object is accessed as its own type, signed or not, or as characters."""
+    a, b = _scalar(first), _scalar(second)
+    if any(isinstance(type_, IntType) and type_.width == 8 for type_ in (a, b)):
+        return True
+    if isinstance(a, IntType) and isinstance(b, IntType):
+        return a.width == b.width
+    simple = IntType | FloatType | MemRefType | ViewType
+    if isinstance(a, simple) and isinstance(b, simple):
+        return a == b or (_is_address(a) and _is_address(b))
+    return True
+
+
+def _escapes(root: Value) -> bool:
+    place = Place(root)
+    if not place.is_identified or isinstance(root.owner, memref.GetGlobal):
+        return True
+    if isinstance(root.owner, Projection) and _lies_in_frame(root):
+        return True
+    pending = [root]
+    while pending:
+        address = pending.pop()
+        for user in address.users:
+            if isinstance(user, Projection):
+                if not _is_address(user.result.type):
+                    return True
+                pending.append(user.result)
+            elif isinstance(user, memref.Load):
+                if _is_allocatable(user.result.type):
+                    pending.append(user.result)
+                elif isinstance(user.result.type, RecordType) and _holds_data(user.result.type):
+                    return True
+            elif isinstance(user, memref.Store):
+                if user.value is address:
+                    return True
+            elif isinstance(user, CallLike):
+                if not place.is_exclusive:
+                    return True
+            elif not isinstance(user, _KEEPS_NO_ADDRESS):
+                return True
+    return False
+
+
+def _holds_data(record: Type) -> bool:
+    members = record.members if isinstance(record, RecordType) else ()
+    types = [split_array(member.type)[0] for member in members]
+    return any(_is_allocatable(type_) or _holds_data(type_) for type_ in types)
+
+
+def _lies_in_frame(root: Value) -> bool:
+    """Whether a variable's address was loaded from a record, as a host procedure's variable's is.
+
+    Other procedures that are given the record reach the variable too.
+    """
+    while isinstance(op := root.owner, Projection | memref.Load):
+        if isinstance(op, memref.Load) and isinstance(op.memref.owner, lang.Field):
+            return True
+        root = op.operands[0]
+    return False
+
+
+_KEEPS_NO_ADDRESS = (
+    Directive,
+    Named,
+    memref.Copy,
+    memref.Dealloc,
+    lang.ViewDim,
+    lang.PointerCompare,
+    lang.PointerDifference,
+)

@@ -1,0 +1,418 @@
+"""Values, operations, blocks and regions, after MLIR."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform
+
+from accomp.ir.declaration import (
+    OPERAND_ROLES,
+    REQUIRED,
+    Field,
+    OperationMeta,
+    clause,
+    is_default,
+    operand_list,
+    region,
+)
+from accomp.ir.location import UNKNOWN, Location
+from accomp.ir.types import Type
+
+OpT = TypeVar("OpT", bound="Operation")
+
+
+class Value:
+    """An operation's result or a block's argument. `name` is a hint for whoever prints it."""
+
+    __slots__ = ("name", "owner", "type", "users")
+
+    def __init__(self, type_: Type, owner: Operation | Block, name: str | None = None) -> None:
+        self.type = type_
+        self.owner = owner
+        self.name = name
+        self.users: dict[Operation, int] = {}
+        """Each operation that uses this value, and how many times."""
+
+    def __repr__(self) -> str:
+        return f"<%{self.name or ''} : {self.type} of {self.owner}>"
+
+    @property
+    def block(self) -> Block:
+        return self.owner if isinstance(self.owner, Block) else self.owner.block
+
+    def is_defined_in(self, op: Operation) -> bool:
+        """Whether this value belongs to one of `op`'s regions, at any depth."""
+        return op.contains(self.block.parent)
+
+    def replace_uses(self, new: Value, where: Callable[[Operation], bool] | None = None) -> None:
+        for user in [user for user in self.users if where is None or where(user)]:
+            user.replace_operand(self, new)
+
+    def replace_uses_in(self, op: Operation, new: Value) -> None:
+        """Replace the uses inside `op`'s regions."""
+        self.replace_uses(new, lambda user: user is not op and op.contains(user))
+
+
+class Effect(NamedTuple):
+    """An access to memory. With no address: to all that has escaped, and to the outside world."""
+
+    kind: Literal["read", "write"]
+    address: Value | None = None
+    whole: bool = False
+    """A write that certainly replaces everything at the address."""
+
+
+ANY_EFFECT = (Effect("read"), Effect("write"))
+
+
+@dataclass_transform(eq_default=False, field_specifiers=(clause, region))
+class Operation(metaclass=OperationMeta):
+    __slots__ = (
+        "_block", "attributes", "location", "next", "operands", "previous", "regions",
+        "results", "segments", "successors",
+    )  # fmt: skip
+
+    name: ClassVar[str]
+    fields: ClassVar[tuple[Field, ...]]
+    operand_fields: ClassVar[tuple[Field, ...]]
+    positional: ClassVar[tuple[str, ...]]
+
+    pure: ClassVar[bool] = False
+    """It touches no memory itself (its regions may), so it is dead when unused."""
+    is_terminator: ClassVar[bool] = False
+    terminator: ClassVar[type[Operation] | None] = None
+    """What hands control from one of its regions back to it; None if its blocks just end."""
+    single_block: ClassVar[bool] = False
+    isolated: ClassVar[bool] = False
+    """Its regions use no value from outside."""
+
+    def __init__(self, *arguments: Any, **given: Any) -> None:
+        given.update(zip(self.positional[: len(arguments)], arguments, strict=True))
+        groups: list[Sequence[Value]] = []
+        attributes: dict[str, Any] = {}
+        successors: list[Block] = []
+        result_types: Sequence[Type] | None = None
+        for name, role, _, default, _, _ in self.fields:
+            value = given.pop(name, default)
+            if value is REQUIRED:
+                raise TypeError(f"{self.name} needs '{name}'")
+            if role == "attribute":
+                if not is_default(value, default):
+                    attributes[name] = value
+            elif role in OPERAND_ROLES:
+                groups.append(operand_list(role, value))
+            elif role.startswith("result"):
+                result_types = (value,) if role == "result" else value
+            elif role != "region":
+                successors += (value,) if role == "successor" else value
+        if given:
+            raise TypeError(f"{self.name} has no field '{next(iter(given))}'")
+        self._fill(groups, attributes, successors)
+        types = self.infer_results() if result_types is None else result_types
+        self.results = [Value(type_, self) for type_ in types]
+
+    @classmethod
+    def create(
+        cls,
+        operand_groups: Sequence[Sequence[Value]],
+        result_types: Sequence[Type],
+        attributes: dict[str, Any],
+        successors: Sequence[Block] = (),
+    ) -> Self:
+        """Build from parts, a group for each of `operand_fields`, checking nothing."""
+        op = cls.__new__(cls)
+        op._fill(operand_groups, attributes, successors)
+        op.results = [Value(type_, op) for type_ in result_types]
+        return op
+
+    def _fill(
+        self,
+        groups: Sequence[Sequence[Value]],
+        attributes: dict[str, Any],
+        successors: Sequence[Block],
+    ) -> None:
+        self.operands = [value for group in groups for value in group]
+        self.segments = [len(group) for group in groups]
+        self.attributes = attributes
+        self.successors = list(successors)
+        self.regions = [Region(self) for field in self.fields if field.role == "region"]
+        self.location: Location = UNKNOWN
+        self._block: Block | None = None
+        self.previous: Operation | None = None
+        self.next: Operation | None = None
+        self._note_uses(self.operands, 1)
+        self._note_uses(self.successors, 1)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.location}>"
+
+    # Interfaces
+
+    def infer_results(self) -> Sequence[Type]:
+        """The result types, for an operation that declares no `result_type` field."""
+        return ()
+
+    def check(self) -> str | None:
+        """What is wrong with this operation, beyond what its declaration implies."""
+        return None
+
+    def effects(self) -> Iterable[Effect]:
+        """Its own accesses to memory, without those of its regions."""
+        return () if self.pure else ANY_EFFECT
+
+    def region_successors(self, source: Region | None) -> Sequence[Region | None]:
+        """Where control may go on entry (`source` is None) or when `source` yields.
+
+        None in the answer is the operation after this one. By default the regions run once each,
+        in order.
+        """
+        start = 0 if source is None else self.regions.index(source) + 1
+        return (next((later for later in self.regions[start:] if later.blocks), None),)
+
+    def argument_source(self, argument: Value) -> Value | None:
+        """The outer address that a region's argument is another name for."""
+        return None
+
+    # Operands
+
+    @property
+    def result(self) -> Value:
+        return self.results[0]
+
+    def operand_group(self, group: int) -> Sequence[Value]:
+        start = sum(self.segments[:group])
+        return self.operands[start : start + self.segments[group]]
+
+    def set_operand_group(self, group: int, values: Sequence[Value]) -> None:
+        start = sum(self.segments[:group])
+        self._note_uses(self.operand_group(group), -1)
+        self.operands[start : start + self.segments[group]] = values
+        self.segments[group] = len(values)
+        self._note_uses(values, 1)
+
+    def replace_operand(self, old: Value, new: Value) -> None:
+        self.operands = [new if value is old else value for value in self.operands]
+        count = old.users.pop(self)
+        new.users[self] = new.users.get(self, 0) + count
+
+    def set_successors(self, successors: Sequence[Block]) -> None:
+        self._note_uses(self.successors, -1)
+        self.successors = list(successors)
+        self._note_uses(successors, 1)
+
+    def _note_uses(self, used: Iterable[Value | Block], change: int) -> None:
+        for item in used:
+            if count := item.users.get(self, 0) + change:
+                item.users[self] = count
+            else:
+                del item.users[self]
+
+    # Position
+
+    @property
+    def block(self) -> Block:
+        assert self._block is not None, f"{self} is in no block"
+        return self._block
+
+    @property
+    def is_attached(self) -> bool:
+        return self._block is not None
+
+    @property
+    def parent(self) -> Operation | None:
+        block = self._block
+        return block.region.parent if block is not None and block.region is not None else None
+
+    def ancestors(self) -> Iterator[Operation]:
+        op = self.parent
+        while op is not None:
+            yield op
+            op = op.parent
+
+    def enclosing(self, kind: type[OpT]) -> OpT | None:
+        return next((op for op in self.ancestors() if isinstance(op, kind)), None)
+
+    def contains(self, other: Operation | None) -> bool:
+        """Whether `other` is this operation or stands inside it."""
+        while other is not None and other is not self:
+            other = other.parent
+        return other is self
+
+    def walk(self) -> Iterator[Operation]:
+        """This operation and all inside it, in source order. To change them, use `find`."""
+        pending: list[Operation] = [self]
+        while pending:
+            op = pending.pop()
+            yield op
+            if op.next is not None and op is not self:
+                pending.append(op.next)
+            for inner in reversed(op.regions):
+                pending += [b.first for b in reversed(inner.blocks) if b.first is not None]
+
+    def find(self, kind: type[OpT]) -> list[OpT]:
+        return [op for op in self.walk() if isinstance(op, kind)]
+
+    # Changes
+
+    def detach(self) -> Self:
+        if self._block is not None:
+            self._block.unlink(self)
+        return self
+
+    def move_before(self, other: Operation) -> None:
+        other.block.insert(self.detach(), other)
+
+    def move_after(self, other: Operation) -> None:
+        self.detach()
+        other.block.insert(self, other.next)
+
+    def erase(self) -> None:
+        """Remove this operation and all inside it; nothing that stays may use its results."""
+        for op in list(self.walk()) if self.regions else (self,):
+            op._note_uses(op.operands, -1)
+            op._note_uses(op.successors, -1)
+            op.operands, op.successors, op.segments = [], [], [0] * len(op.segments)
+            op.detach()
+
+    def replace_with(self, values: Sequence[Value]) -> None:
+        for old, new in zip(self.results, values, strict=True):
+            old.replace_uses(new)
+        self.erase()
+
+    def clone(self, mapping: dict[Value, Value] | None = None) -> Self:
+        """A detached deep copy. `mapping` replaces outer values, and learns the new ones."""
+        values = {} if mapping is None else mapping
+        blocks: dict[Block, Block] = {}
+        made: list[Operation] = []
+        twin = self._copy(values, blocks, made)
+        # Jumps, and uses in blocks that are laid out early, may refer forward.
+        for op in made[1:]:
+            for old in {value for value in op.operands if value in values}:
+                if old.is_defined_in(self):
+                    op.replace_operand(old, values[old])
+            if op.successors:
+                op.set_successors([blocks.get(block, block) for block in op.successors])
+        return twin
+
+    def _copy(
+        self, values: dict[Value, Value], blocks: dict[Block, Block], made: list[Operation]
+    ) -> Self:
+        groups = [
+            [values.get(value, value) for value in self.operand_group(group)]
+            for group in range(len(self.segments))
+        ]
+        types = [result.type for result in self.results]
+        twin = self.create(groups, types, dict(self.attributes), self.successors)
+        twin.location = self.location
+        made.append(twin)
+        for old, new in zip(self.results, twin.results, strict=True):
+            new.name = old.name
+            values[old] = new
+        for source, target in zip(self.regions, twin.regions, strict=True):
+            for block in source.blocks:
+                blocks[block] = copied = target.append(Block(name=block.name))
+                for argument in block.arguments:
+                    values[argument] = copied.add_argument(argument.type, argument.name)
+                for op in block:
+                    copied.insert(op._copy(values, blocks, made))
+        return twin
+
+
+class Block:
+    """A list of operations. `name` is the label that the user wrote, if any."""
+
+    __slots__ = ("arguments", "first", "last", "name", "region", "users")
+
+    def __init__(self, argument_types: Iterable[Type] = (), name: str | None = None) -> None:
+        self.arguments = [Value(type_, self) for type_ in argument_types]
+        self.name = name
+        self.region: Region | None = None
+        self.first: Operation | None = None
+        self.last: Operation | None = None
+        self.users: dict[Operation, int] = {}
+        """The operations that jump here."""
+
+    def __iter__(self) -> Iterator[Operation]:
+        """The operations as they are now, so the loop may change the block."""
+        ops = []
+        op = self.first
+        while op is not None:
+            ops.append(op)
+            op = op.next
+        return iter(ops)
+
+    @property
+    def parent(self) -> Operation:
+        assert self.region is not None, "the block is in no region"
+        return self.region.parent
+
+    @property
+    def terminator(self) -> Operation | None:
+        return self.last if self.last is not None and self.last.is_terminator else None
+
+    def body(self) -> list[Operation]:
+        """The operations without the terminator."""
+        return [op for op in self if not op.is_terminator]
+
+    def add_argument(self, type_: Type, name: str | None = None, index: int | None = None) -> Value:
+        argument = Value(type_, self, name)
+        self.arguments.insert(len(self.arguments) if index is None else index, argument)
+        return argument
+
+    def insert(self, op: OpT, before: Operation | None = None) -> OpT:
+        """Put a detached operation before another, or at the end."""
+        assert op._block is None, f"{op} is already in a block"
+        op._block, op.next = self, before
+        op.previous = self.last if before is None else before.previous
+        self._join(op.previous, op)
+        self._join(op, before)
+        return op
+
+    def unlink(self, op: Operation) -> None:
+        self._join(op.previous, op.next)
+        op._block = op.previous = op.next = None
+
+    def _join(self, earlier: Operation | None, later: Operation | None) -> None:
+        if earlier is None:
+            self.first = later
+        else:
+            earlier.next = later
+        if later is None:
+            self.last = earlier
+        else:
+            later.previous = earlier
+
+
+class Region:
+    __slots__ = ("blocks", "parent")
+
+    def __init__(self, parent: Operation) -> None:
+        self.parent = parent
+        self.blocks: list[Block] = []
+
+    @property
+    def entry(self) -> Block:
+        """The first block, which is made if there is none."""
+        return self.blocks[0] if self.blocks else self.append(Block())
+
+    def append(self, block: Block) -> Block:
+        block.region = self
+        self.blocks.append(block)
+        return block
+
+    def take_blocks(self, source: Region) -> None:
+        for block in source.blocks:
+            self.append(block)
+        source.blocks = []
+
+    def remove(self, block: Block) -> None:
+        for op in block:
+            op.erase()
+        self.blocks.remove(block)
+        block.region = None
+
+    def exits(self) -> list[Operation]:
+        """The terminators that hand control back to the parent."""
+        kind = self.parent.terminator
+        ends = (block.last for block in self.blocks)
+        return [end for end in ends if kind is not None and isinstance(end, kind)]

@@ -1,0 +1,160 @@
+"""How an operation is declared: a class whose annotated fields say what it holds.
+
+    class Store(Operation, name="memref.store"):
+        value: Value
+        memref: Value
+        indices: Sequence[Value] = ()
+
+The annotation decides a field's role (see `_ROLES`); any other is an attribute. The constructor
+and the accessors follow from the fields, and the verifier, printer and parser read `cls.fields`.
+A class with no `name` is abstract; with `kw_only=True` its fields are keyword-only.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NewType
+
+if TYPE_CHECKING:
+    from accomp.ir.core import Operation, Value
+
+Symbol = NewType("Symbol", str)
+"""An attribute that refers to an operation of the module by its `sym_name`."""
+
+Role = Literal[
+    "operand", "optional", "variadic", "region", "successor", "successors",
+    "result", "results", "attribute",
+]  # fmt: skip
+OPERAND_ROLES = ("operand", "optional", "variadic")
+REQUIRED: Any = object()
+
+_ROLES: dict[str, Role] = {
+    "Value": "operand",
+    "Value | None": "optional",
+    "Sequence[Value]": "variadic",
+    "Region": "region",
+    "Block": "successor",
+    "Sequence[Block]": "successors",
+}
+_RESULT_FIELDS: dict[str, Role] = {"result_type": "result", "result_types": "results"}
+
+OPERATIONS: dict[str, type[Operation]] = {}
+"""Every operation of the dialects imported so far, by name."""
+
+
+class Field(NamedTuple):
+    name: str
+    role: Role
+    annotation: str
+    default: Any
+    keyword_only: bool
+    clause: str | None
+    """The clause that this field stands for in a directive."""
+
+
+class _Options(NamedTuple):
+    default: Any
+    clause: str | None
+
+
+def clause(spelling: str, *, default: Any) -> Any:
+    """Declare a field that is written as the clause `spelling` in a directive."""
+    return _Options(default, spelling)
+
+
+def region(*, init: Literal[False] = False) -> Any:
+    """Declare a region; it starts with no blocks."""
+    return _Options(None, None)
+
+
+class OperationMeta(type):
+    def __new__(
+        mcs,
+        class_name: str,
+        bases: tuple[type, ...],
+        namespace: dict[str, Any],
+        name: str = "",
+        kw_only: bool = False,
+    ) -> OperationMeta:
+        if not bases:
+            return super().__new__(mcs, class_name, bases, namespace)
+        namespace["__slots__"] = ()
+        namespace["own_fields"] = tuple(_take_fields(namespace, kw_only))
+        cls: Any = super().__new__(mcs, class_name, bases, namespace)
+        inherited = (vars(base).get("own_fields", ()) for base in reversed(cls.__mro__))
+        cls.fields = tuple({field.name: field for own in inherited for field in own}.values())
+        _install_accessors(cls)
+        if name:
+            cls.name = name
+            OPERATIONS[name] = cls
+        created: OperationMeta = cls
+        return created
+
+
+def _take_fields(namespace: dict[str, Any], keyword_only: bool) -> list[Field]:
+    fields = []
+    for name, annotation in namespace.get("__annotations__", {}).items():
+        if annotation.startswith("ClassVar"):
+            continue
+        given = namespace.pop(name, REQUIRED)
+        options = given if isinstance(given, _Options) else _Options(given, None)
+        role = _RESULT_FIELDS.get(name) or _ROLES.get(annotation, "attribute")
+        fields.append(Field(name, role, annotation, options.default, keyword_only, options.clause))
+    return fields
+
+
+def _install_accessors(cls: type[Operation]) -> None:
+    cls.positional = tuple(f.name for f in cls.fields if not f.keyword_only and f.role != "region")
+    cls.operand_fields = tuple(f for f in cls.fields if f.role in OPERAND_ROLES)
+    for group, field in enumerate(cls.operand_fields):
+        leading = all(f.role == "operand" for f in cls.operand_fields[: group + 1])
+        setattr(cls, field.name, _operand_property(group, field.role, leading))
+    for index, field in enumerate(f for f in cls.fields if f.role == "region"):
+        setattr(cls, field.name, property(_item_getter("regions", index)))
+    for index, field in enumerate(f for f in cls.fields if f.role.startswith("successor")):
+        key = index if field.role == "successor" else slice(index, None)
+        setattr(cls, field.name, property(_item_getter("successors", key)))
+    for field in cls.fields:
+        if field.role == "attribute":
+            setattr(cls, field.name, _attribute_property(field))
+        elif field.role == "result":
+            setattr(cls, field.name, property(lambda op: op.results[0].type))
+        elif field.role == "results":
+            setattr(cls, field.name, property(lambda op: [value.type for value in op.results]))
+
+
+def _item_getter(slot: str, key: int | slice) -> Callable[[Operation], Any]:
+    return lambda op: getattr(op, slot)[key]
+
+
+def operand_list(role: Role, given: Any) -> Sequence[Value]:
+    """What a field of this role holds, as a sequence."""
+    values: Sequence[Value] = given if role == "variadic" else () if given is None else (given,)
+    return values
+
+
+def _operand_property(group: int, role: Role, leading: bool) -> property:
+    def get(op: Operation) -> Value | Sequence[Value] | None:
+        values = op.operand_group(group)
+        return values if role == "variadic" else values[0] if values else None
+
+    def put(op: Operation, given: Any) -> None:
+        op.set_operand_group(group, operand_list(role, given))
+
+    return property(_item_getter("operands", group) if leading else get, put)
+
+
+def _attribute_property(field: Field) -> property:
+    name, default = field.name, field.default
+
+    def put(op: Operation, value: Any) -> None:
+        if is_default(value, default):
+            op.attributes.pop(name, None)
+        else:
+            op.attributes[name] = value
+
+    return property(lambda op: op.attributes.get(name, default), put)
+
+
+def is_default(value: object, default: object) -> bool:
+    return value is default or (type(value) is type(default) and value == default)

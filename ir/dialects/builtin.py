@@ -1,0 +1,27 @@
+"""The module: one source file's functions, globals and types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from accomp.ir.core import Operation, Region
+from accomp.ir.declaration import region
+from accomp.ir.interfaces import SymbolOp
+
+
+class Module(Operation, name="builtin.module"):
+    """Its location names the source file."""
+
+    isolated = True
+    single_block = True
+    language: Literal["c", "fortran"] | None = None
+    dependencies: tuple[str, ...] = ()
+    """Every file that was read to make it."""
+    body: Region = region()
+
+    def symbols(self) -> dict[str, SymbolOp]:
+        return {op.sym_name: op for op in self.body.entry if isinstance(op, SymbolOp)}
+
+    def region_successors(self, source: Region | None) -> Sequence[Region | None]:
+        return (None,)

@@ -1,0 +1,141 @@
+"""Memory: variables, loads and stores. Indices count from 0, slowest first."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from accomp.ir.core import Effect, Operation, Region, Value
+from accomp.ir.declaration import Symbol, region
+from accomp.ir.dialects.func import Linked
+from accomp.ir.dialects.lang import Yield
+from accomp.ir.interfaces import Storage, Variable
+from accomp.ir.types import IntType, MemRefType, Type, pointee_of, split_array, subscripted
+
+
+class Allocation(Storage):
+    """Memory for `result_type`'s pointee; `sizes` gives the length of a `memref<?x...>`."""
+
+    pure = True
+    result_type: Type
+    sizes: Sequence[Value] = ()
+    alignment: int | None = None
+
+    def check(self) -> str | None:
+        if not isinstance(self.result_type, MemRefType):
+            return "must give a memref"
+        if split_array(self.result_type.pointee)[1].count(None) != len(self.sizes):
+            return "needs one size for each dynamic dimension"
+        return None
+
+
+class Alloca(Allocation, name="memref.alloca"):
+    """A local variable. It lasts until control leaves its region, and starts undefined."""
+
+
+class Alloc(Allocation, name="memref.alloc"):
+    """Heap memory, never null: the program stops with the source line if there is none."""
+
+
+class Dealloc(Operation, name="memref.dealloc"):
+    memref: Value
+
+    def effects(self) -> Iterable[Effect]:
+        return (Effect("write", self.memref),)
+
+
+class Access(Operation):
+    """A load or a store. One of a `volatile` or `_Atomic` type is never moved or dropped."""
+
+    @property
+    def address(self) -> Value:
+        raise NotImplementedError
+
+    def special_effects(self) -> tuple[Effect, ...]:
+        qualifiers = pointee_of(self.address.type).qualifiers
+        if "volatile" in qualifiers or "_Atomic" in qualifiers:
+            return (Effect("read"), Effect("write"), Effect("read", self.address))
+        return ()
+
+
+def _check_indices(indices: Sequence[Value]) -> str | None:
+    return None if all(isinstance(i.type, IntType) for i in indices) else "needs integer indices"
+
+
+class Load(Access, name="memref.load"):
+    memref: Value
+    indices: Sequence[Value] = ()
+
+    @property
+    def address(self) -> Value:
+        return self.memref
+
+    def infer_results(self) -> Sequence[Type]:
+        return (subscripted(self.memref.type, len(self.indices)).qualified(),)
+
+    def effects(self) -> Iterable[Effect]:
+        return (Effect("read", self.memref), *self.special_effects())
+
+    def check(self) -> str | None:
+        return _check_indices(self.indices)
+
+
+class Store(Access, name="memref.store"):
+    value: Value
+    memref: Value
+    indices: Sequence[Value] = ()
+
+    @property
+    def address(self) -> Value:
+        return self.memref
+
+    def effects(self) -> Iterable[Effect]:
+        return (Effect("write", self.memref, whole=not self.indices), *self.special_effects())
+
+    def check(self) -> str | None:
+        if self.value.type != subscripted(self.memref.type, len(self.indices)):
+            return "stores a value of the wrong type"
+        return _check_indices(self.indices)
+
+
+class Copy(Operation, name="memref.copy"):
+    """Copies an array or record of fixed size."""
+
+    source: Value
+    target: Value
+
+    def effects(self) -> Iterable[Effect]:
+        return (Effect("read", self.source), Effect("write", self.target, whole=True))
+
+    def check(self) -> str | None:
+        return None if self.source.type == self.target.type else "needs operands of one type"
+
+
+class Global(Linked, name="memref.global"):
+    """A variable with static storage; it starts as zeros unless it is given a value.
+
+    `initial_value` holds the first elements of a number or an array of numbers, in memory order.
+    For anything else `initializer` yields a constant expression.
+    """
+
+    isolated = True
+    single_block = True
+    terminator = Yield
+    type: Type
+    initial_value: tuple[int | float, ...] | bytes | None = None
+    constant: bool = False
+    external: bool = False
+    """Defined in another file."""
+    common: bool = False
+    """Several files may define it, with different sizes: a COMMON block."""
+    thread_local: bool = False
+    threadprivate: bool = False
+    alignment: int | None = None
+    scope: Symbol | None = None
+    """The only function that uses it, which may declare it `static`."""
+    initializer: Region = region()
+
+
+class GetGlobal(Variable, name="memref.get_global"):
+    pure = True
+    symbol: Symbol
+    result_type: Type

@@ -1,0 +1,316 @@
+"""OpenMP.
+
+A field declared with `clause` is printed as that clause: a value or a text in parentheses, a flag
+alone. Variables are as in the acc dialect, and a `lang.section` gives one bounds. A region's first
+block has an argument for each map entry (another name for its variable), then for each private
+variable, then for each reduction variable.
+
+`omp.distribute`, `omp.wsloop`, `omp.simd`, `omp.taskloop` and `omp.loop` are wrappers: the body
+of one is a single wrapper or `omp.loop_nest`, with no terminator. `distribute parallel for` is
+`omp.parallel {composite}` around `omp.distribute` around `omp.wsloop`, as upstream has it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import ClassVar, Literal
+
+from accomp.ir import interfaces
+from accomp.ir.core import ANY_EFFECT, Effect, Operation, Region, Value
+from accomp.ir.declaration import Symbol, clause, region
+from accomp.ir.dialects.lang import Section
+from accomp.ir.dialects.sharing import AtomicAccess, Recipe, ReductionOperator
+from accomp.ir.interfaces import Construct, CountedLoop, Directive, Named
+from accomp.ir.types import OpaqueType, Type
+
+PrivateKind = Literal["private", "firstprivate", "lastprivate", "first_and_lastprivate"]
+
+
+class Terminator(interfaces.Yield, name="omp.terminator"):
+    pass
+
+
+class Yield(interfaces.Yield, name="omp.yield"):
+    pass
+
+
+class MapBounds(interfaces.Bounds, name="omp.map.bounds"):
+    def infer_results(self) -> Sequence[Type]:
+        return (OpaqueType("omp.map_bounds_ty"),)
+
+
+class MapInfo(Named, name="omp.map.info"):
+    """One item of a `map` clause, or of `to` or `from` on `target update`."""
+
+    pure = True
+    var: Value
+    map_type: Literal["to", "from", "tofrom", "alloc", "release", "delete"] = "tofrom"
+    bounds: Sequence[Value] = ()
+    modifiers: tuple[str, ...] = ()
+    implicit: bool = False
+
+    def infer_results(self) -> Sequence[Type]:
+        return (self.var.type,)
+
+
+class Private(Recipe, name="omp.private"):
+    """A privatizer. With no `init` region the copy is a new variable of `type`.
+
+    Otherwise `type` is that of the variable's value, and the regions are those of an acc recipe.
+    """
+
+    terminator = Yield
+    kind: PrivateKind = "private"
+    init: Region = region()
+    copy: Region = region()
+    dealloc: Region = region()
+
+
+class DeclareReduction(Recipe, name="omp.declare_reduction"):
+    """One of the standard's operators, which has no regions, or else a user's reduction.
+
+    A user's regions take addresses: `init` of `omp_priv` and `omp_orig`, `combiner` of `omp_out`
+    and `omp_in`.
+    """
+
+    terminator = Yield
+    operator: ReductionOperator | None = None
+    init: Region = region()
+    combiner: Region = region()
+
+
+# Clauses that several directives take
+
+
+class OmpDirective(Directive):
+    spelling: ClassVar[str]
+    """Its name in a pragma."""
+
+
+class OmpConstruct(OmpDirective, Construct):
+    terminator: ClassVar[type[Operation] | None] = Terminator
+
+
+class Conditional(Operation, kw_only=True):
+    if_expr: Value | None = clause("if", default=None)
+
+
+class NoWait(Operation, kw_only=True):
+    nowait: bool = clause("nowait", default=False)
+
+
+class Dependent(Operation, kw_only=True):
+    depend_vars: Sequence[Value] = ()
+    """Addresses; `depend_kinds` has `in`, `out` or `inout` for each."""
+    depend_kinds: tuple[str, ...] = ()
+
+
+class Mapping(Conditional, kw_only=True):
+    device: Value | None = clause("device", default=None)
+    map_vars: Sequence[Value] = ()
+
+    def maps(self) -> list[MapInfo]:
+        return [value.owner for value in self.map_vars if isinstance(value.owner, MapInfo)]
+
+    def effects(self) -> Iterable[Effect]:
+        yield from ANY_EFFECT
+        for info in self.maps():
+            yield Effect("read", info.var)
+            yield Effect("write", info.var)
+
+
+class Sharing(OmpConstruct, kw_only=True):
+    """A construct with data-sharing clauses."""
+
+    private_vars: Sequence[Value] = ()
+    private_syms: tuple[Symbol, ...] = ()
+    reduction_vars: Sequence[Value] = ()
+    reduction_syms: tuple[Symbol, ...] = ()
+
+    @property
+    def first_private(self) -> int:
+        """The position of the first private copy among the body's arguments."""
+        return 0
+
+    @property
+    def private_arguments(self) -> Sequence[Value]:
+        return self.body.entry.arguments[self.first_private :][: len(self.private_vars)]
+
+    @property
+    def reduction_arguments(self) -> Sequence[Value]:
+        start = self.first_private + len(self.private_vars)
+        return self.body.entry.arguments[start:][: len(self.reduction_vars)]
+
+    def add_private(self, var: Value, privatizer: Symbol) -> Value:
+        """Add the clause, and make the region use the copy, which is returned."""
+        copy = self._add_copy(var, self.first_private + len(self.private_vars))
+        self.private_vars = [*self.private_vars, var]
+        self.private_syms += (privatizer,)
+        return copy
+
+    def add_reduction(self, var: Value, declaration: Symbol) -> Value:
+        """As `add_private`; `var` may be a `lang.section`."""
+        position = self.first_private + len(self.private_vars) + len(self.reduction_vars)
+        copy = self._add_copy(var, position)
+        self.reduction_vars = [*self.reduction_vars, var]
+        self.reduction_syms += (declaration,)
+        return copy
+
+    def _add_copy(self, var: Value, position: int) -> Value:
+        whole = whole_variable(var)
+        copy = self.body.entry.add_argument(var.type, whole.name, position)
+        whole.replace_uses_in(self, copy)
+        return copy
+
+    def effects(self) -> Iterable[Effect]:
+        yield from super().effects()
+        for var in (*self.private_vars, *self.reduction_vars):
+            yield Effect("read", var)
+            yield Effect("write", var)
+
+    def check(self) -> str | None:
+        if not len(self.private_vars) == len(self.private_syms) == len(self.private_arguments):
+            return "needs a privatizer and an argument for each private variable"
+        if (
+            not len(self.reduction_vars)
+            == len(self.reduction_syms)
+            == len(self.reduction_arguments)
+        ):
+            return "needs a declaration and an argument for each reduction variable"
+        return None
+
+
+def whole_variable(var: Value) -> Value:
+    """The variable that a clause's item is, or is a section of."""
+    return var.owner.variable if isinstance(var.owner, Section) else var
+
+
+# Device constructs
+
+
+class Target(Sharing, Mapping, NoWait, Dependent, name="omp.target"):
+    """Unlike upstream's, its region may use outer values: it takes them by value."""
+
+    spelling = "target"
+    concurrent = True
+    is_device_ptr_vars: Sequence[Value] = clause("is_device_ptr", default=())
+
+    @property
+    def first_private(self) -> int:
+        return len(self.map_vars)
+
+    def add_map(self, info: MapInfo) -> None:
+        self.body.entry.add_argument(info.var.type, info.var.name, len(self.map_vars))
+        self.map_vars = [*self.map_vars, info.result]
+
+    def argument_source(self, argument: Value) -> Value | None:
+        position = self.body.entry.arguments.index(argument)
+        return self.maps()[position].var if position < len(self.maps()) else None
+
+
+class TargetData(Mapping, OmpConstruct, name="omp.target_data"):
+    spelling = "target data"
+    use_device_ptr_vars: Sequence[Value] = clause("use_device_ptr", default=())
+
+
+class DataDirective(Mapping, OmpDirective, NoWait, Dependent):
+    pass
+
+
+class TargetEnterData(DataDirective, name="omp.target_enter_data"):
+    spelling = "target enter data"
+
+
+class TargetExitData(DataDirective, name="omp.target_exit_data"):
+    spelling = "target exit data"
+
+
+class TargetUpdate(DataDirective, name="omp.target_update"):
+    spelling = "target update"
+
+
+class Teams(Sharing, name="omp.teams"):
+    spelling = "teams"
+    concurrent = True
+    num_teams: Value | None = clause("num_teams", default=None)
+    thread_limit: Value | None = clause("thread_limit", default=None)
+
+
+# Threads and loops
+
+
+class Parallel(Sharing, Conditional, name="omp.parallel"):
+    spelling = "parallel"
+    concurrent = True
+    num_threads: Value | None = clause("num_threads", default=None)
+    proc_bind: str | None = clause("proc_bind", default=None)
+    composite: bool = False
+
+
+class LoopNest(CountedLoop, name="omp.loop_nest"):
+    """Bounds and steps are as for `acc.loop`. Several indices make a `collapse` clause."""
+
+    terminator = Yield
+    inclusive: tuple[bool, ...] = ()
+
+    def effects(self) -> Iterable[Effect]:
+        return ()
+
+
+class LoopWrapper(Sharing):
+    terminator = None
+    single_block = True
+    concurrent = True
+
+    @property
+    def nest(self) -> LoopNest:
+        inner = self.body.entry.first
+        assert isinstance(inner, LoopWrapper | LoopNest)
+        return inner if isinstance(inner, LoopNest) else inner.nest
+
+    def check(self) -> str | None:
+        block = self.body.entry
+        if block.first is not block.last or not isinstance(block.first, LoopWrapper | LoopNest):
+            return "must hold exactly one wrapper or loop nest"
+        return super().check()
+
+
+class Distribute(LoopWrapper, name="omp.distribute"):
+    spelling = "distribute"
+    dist_schedule_static: bool = False
+    dist_schedule_chunk: Value | None = None
+
+
+class WsLoop(LoopWrapper, NoWait, name="omp.wsloop"):
+    spelling = "for"
+    schedule: str | None = None
+    """With any modifiers: `static`, `monotonic: dynamic`."""
+    schedule_chunk: Value | None = None
+    ordered: bool = clause("ordered", default=False)
+
+
+class Simd(LoopWrapper, Conditional, name="omp.simd"):
+    spelling = "simd"
+    safelen: int | None = clause("safelen", default=None)
+    simdlen: int | None = clause("simdlen", default=None)
+
+
+# Synchronisation
+
+
+class Critical(OmpConstruct, name="omp.critical"):
+    spelling = "critical"
+    lock_name: str | None = None
+
+
+class Atomic(OmpConstruct, AtomicAccess, name="omp.atomic"):
+    spelling = "atomic"
+    memory_order: str | None = None
+
+
+class Barrier(OmpDirective, name="omp.barrier"):
+    spelling = "barrier"
+
+
+class Taskwait(OmpDirective, Dependent, name="omp.taskwait"):
+    spelling = "taskwait"
