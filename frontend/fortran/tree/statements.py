@@ -8,15 +8,23 @@ WHERE or FORALL as its construct. CONTINUE and FORMAT are gone.
 from __future__ import annotations
 
 from dataclasses import field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from accomp.frontend.fortran.tree.expressions import Call, Expr, ImpliedDo, IntrinsicCall
 from accomp.frontend.fortran.tree.node import node
-from accomp.frontend.fortran.tree.symbols import Bounds, Namelist, Scope, Storage, Type, Variable
+from accomp.frontend.fortran.tree.symbols import (
+    Bounds,
+    Namelist,
+    Procedure,
+    Scope,
+    Storage,
+    Type,
+    Variable,
+)
 from accomp.ir.location import Location
 
 if TYPE_CHECKING:
-    from accomp.frontend.directives import Directive
+    from accomp.frontend.directives.model import Directive, Fragment
 
 
 @node
@@ -228,6 +236,28 @@ class InputOutput(Statement):
     namelist: Namelist | None = None
 
 
+class ClauseScope(Protocol):
+    """Analyses the text in a directive's clauses where the directive stands.
+
+    The variables that the clauses name are already declared and counted as used.
+    """
+
+    def expression(self, fragment: Fragment) -> Expr: ...
+
+    def common(self, fragment: Fragment) -> Storage:
+        """The block that `/name/` names."""
+
+    def procedure(self, fragment: Fragment) -> Procedure: ...
+
+    def type_named(self, fragment: Fragment) -> Type: ...
+
+    def binding(self, name: str, type_name: Fragment) -> tuple[Variable, ClauseScope]:
+        """A new scalar such as `omp_out`, and a scope in which the name means it."""
+
+    def statement(self, fragment: Fragment) -> Statement:
+        """An assignment, or a subroutine reference without CALL."""
+
+
 @node
 class DirectiveStatement(Statement):
     """An OpenACC or OpenMP directive, with the statements that it governs."""
@@ -235,7 +265,4 @@ class DirectiveStatement(Statement):
     directive: Directive
     body: list[Statement]
     """The block, the one loop or the statement; empty for a standalone directive."""
-    expressions: dict[str, Expr]
-    """Each expression, variable or procedure in its clauses, analysed in its scope, by text."""
-    commons: dict[str, Storage]
-    """Each `/name/` in its clauses."""
+    names: ClauseScope

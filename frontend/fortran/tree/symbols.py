@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 Category = Literal[
     "integer", "real", "complex", "logical", "character", "derived", "any", "procedure", "none"
 ]
+Form = Literal["scalar", "explicit", "assumed_size", "assumed_shape", "deferred", "assumed_rank"]
+"""`assumed_rank` is only for the dummies of interfaces; their `shape` is empty."""
 
 
 class Type(NamedTuple):
@@ -57,7 +59,7 @@ class Variable:
     scope: Scope | None = None
     """None for components, and for variables that a statement or expression itself introduces
     (indices of FORALL, DO CONCURRENT and constructors; associate names; `Let` variables)."""
-    form: Literal["scalar", "explicit", "assumed_size", "assumed_shape", "deferred"] = "scalar"
+    form: Form = "scalar"
     bounds: tuple[Bounds, ...] = ()
     shape: tuple[int | None, ...] = ()
     """The extents that are constant; its length is the rank."""
@@ -86,8 +88,8 @@ class Variable:
     offset: int = 0
     used: bool = False
     """Whether anything in this file refers to it, clauses included."""
-    directives: list[DirectiveStatement] = field(default_factory=list)
-    """The declarative directives that name it; module files keep them."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """The IR attributes that declarative directives give it, or its COMMON block."""
 
     @property
     def rank(self) -> int:
@@ -173,8 +175,8 @@ class Procedure:
     itself or through the internal procedures that it refers to."""
     passed_as_argument: bool = False
     """Whether it is an actual argument or a pointer's target anywhere in this file."""
-    directives: list[DirectiveStatement] = field(default_factory=list)
-    """`routine`, `declare target` and `declare simd` that apply to it; module files keep them."""
+    marks: dict[str, str] = field(default_factory=dict)
+    """The IR attributes that declarative directives give it."""
 
 
 @node
@@ -236,3 +238,5 @@ class SourceFile:
     before their users. A module that is not among them is compiled elsewhere."""
     dependencies: list[str]
     """Every file that was read."""
+    imported: list[Scope]
+    """The modules compiled elsewhere that it uses, directly or not."""
