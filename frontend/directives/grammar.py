@@ -370,16 +370,11 @@ EXCLUSIVE: Mapping[Family, list[str]] = {
     ],
 }
 
+_ARITHMETIC = {"+": "add", "-": "add", "*": "mul", "max": "max", "min": "min"}
+_FORTRAN_LOGIC = {".and.": "land", ".or.": "lor", ".eqv.": "eqv", ".neqv.": "neqv"}
 REDUCTION_OPERATORS = {
-    "c": {
-        **{"+": "add", "-": "add", "*": "mul", "max": "max", "min": "min"},
-        **{"&": "iand", "|": "ior", "^": "xor", "&&": "land", "||": "lor"},
-    },
-    "fortran": {
-        **{"+": "add", "-": "add", "*": "mul", "max": "max", "min": "min"},
-        **{"iand": "iand", "ior": "ior", "ieor": "xor", ".and.": "land", ".or.": "lor"},
-        **{".eqv.": "eqv", ".neqv.": "neqv"},
-    },
+    "c": {**_ARITHMETIC, "&": "iand", "|": "ior", "^": "xor", "&&": "land", "||": "lor"},
+    "fortran": {**_ARITHMETIC, "iand": "iand", "ior": "ior", "ieor": "xor", **_FORTRAN_LOGIC},
 }
 
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")

@@ -1,0 +1,136 @@
+/* What generated code calls for the parts of OpenACC that OpenMP's directives lack.
+ *
+ * Structured data clauses are `map` clauses. This runtime keeps OpenACC's dynamic reference count,
+ * with one OpenMP reference behind it while it is not zero. Where the current device shares the
+ * host's memory, every data function returns at once.
+ *
+ * `name` is the variable as the user wrote it and `where` is "file:line", for error messages.
+ * `async` is a queue number, `acc_async_noval` or `acc_async_sync`.
+ */
+#ifndef ACCOMP_ACC_H
+#define ACCOMP_ACC_H
+
+#include <omp.h>
+#include <stddef.h>
+
+#include "openacc.h"
+
+/* An action is a sum of these. */
+enum {
+    ACCOMP_CREATE = 0,
+    ACCOMP_DELETE = 0,
+    ACCOMP_COPYIN = 1,
+    ACCOMP_COPYOUT = 2,
+    ACCOMP_COPY = ACCOMP_COPYIN | ACCOMP_COPYOUT,
+    ACCOMP_ZERO = 4,        /* new device memory starts as zeros */
+    ACCOMP_FINALIZE = 8,    /* the dynamic or attachment count drops to zero */
+    ACCOMP_STRUCTURED = 16, /* for a clause that no `map` can express: not a dynamic reference */
+    ACCOMP_IF_PRESENT = 32  /* absent data is passed over */
+};
+
+/* One dimension of an array descriptor. The stride is in elements. */
+typedef struct {
+    ptrdiff_t lower, extent, stride;
+} accomp_acc_dimension;
+
+void accomp_acc_enter(int action, const void *data, size_t bytes, int async, const char *name,
+                      const char *where);
+void accomp_acc_exit(int action, const void *data, size_t bytes, int async, const char *name,
+                     const char *where);
+
+/* ACCOMP_COPYIN updates the device, and ACCOMP_COPYOUT the host. */
+void accomp_acc_update(int action, const void *data, size_t bytes, int async, const char *name,
+                       const char *where);
+
+/* The same for a section with gaps. `dimensions` has `rank` accomp_acc_dimension, fastest first. */
+void accomp_acc_update_section(int action, const void *data, size_t element_bytes, int rank,
+                               const void *dimensions, int async, const char *name,
+                               const char *where);
+
+/* `m[first:count][lower:length]` for an array of pointers: `rows` is `&m[first]`, and each row
+ * takes `bytes` from `offset` bytes on. The pointers are attached to their rows. */
+void accomp_acc_enter_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                           int async, const char *name, const char *where);
+void accomp_acc_exit_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                          int async, const char *name, const char *where);
+void accomp_acc_update_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                            int async, const char *name, const char *where);
+
+/* Stops the program unless all of the data is on the device. */
+void accomp_acc_require_present(const void *data, size_t bytes, const char *name,
+                                const char *where);
+
+/* The device address for `use_device`. With ACCOMP_IF_PRESENT, absent data keeps its own. */
+void *accomp_acc_use_device(int action, const void *data, const char *name, const char *where);
+
+/* `slot` is the address of a pointer, or of a descriptor that starts with one, and `bytes` is its
+ * size. `target` is a mapped byte of what it points to, or NULL for the first. Nothing happens
+ * unless both are on the device. */
+void accomp_acc_attach(const void *slot, size_t bytes, const void *target, int async);
+void accomp_acc_detach(int action, const void *slot, size_t bytes, int async);
+
+/* The token that orders a queue: `nowait depend(inout: token[0])`. Where `async` is not a constant,
+ * accomp_acc_queued must follow the construct, in case it is `acc_async_sync`. */
+char *accomp_acc_queue(int async);
+void accomp_acc_queued(int async);
+
+/* Makes the host the only device. Code that was scheduled for the host needs this on a machine
+ * with a GPU, or `acc_copyout` would overwrite its results. See accomp_host_target.h. */
+void accomp_acc_stay_on_host(void);
+
+#pragma omp declare target
+static inline int accomp_acc_on_device(int type)
+{
+    if (type == acc_device_none || type == acc_device_host)
+        return omp_is_initial_device() != 0;
+    return type == acc_device_current || !omp_is_initial_device();
+}
+#pragma omp end declare target
+#define acc_on_device(type) accomp_acc_on_device(type)
+
+/* The Fortran module's entry points, where they differ from C's. */
+
+#define ACCOMP_ACC_SHORT_LENGTH(routine)                                               \
+    static inline void accomp_##routine##_32(void *host, int bytes)                    \
+    {                                                                                  \
+        routine(host, (size_t)bytes);                                                  \
+    }                                                                                  \
+    static inline void accomp_##routine##_async_32(void *host, int bytes, int async)   \
+    {                                                                                  \
+        routine##_async(host, (size_t)bytes, async);                                   \
+    }
+ACCOMP_ACC_SHORT_LENGTH(acc_copyin)
+ACCOMP_ACC_SHORT_LENGTH(acc_create)
+ACCOMP_ACC_SHORT_LENGTH(acc_copyout)
+ACCOMP_ACC_SHORT_LENGTH(acc_copyout_finalize)
+ACCOMP_ACC_SHORT_LENGTH(acc_delete)
+ACCOMP_ACC_SHORT_LENGTH(acc_delete_finalize)
+ACCOMP_ACC_SHORT_LENGTH(acc_update_device)
+ACCOMP_ACC_SHORT_LENGTH(acc_update_self)
+
+static inline int accomp_acc_is_present_32(void *host, int bytes)
+{
+    return acc_is_present(host, (size_t)bytes);
+}
+
+static inline void accomp_acc_memcpy_d2d_32(void *to, void *from, int bytes, int to_device,
+                                            int from_device)
+{
+    acc_memcpy_d2d(to, from, (size_t)bytes, to_device, from_device);
+}
+
+/* Fortran counts the queues from 1. */
+static inline int accomp_acc_wait_any_device(int count, int queues[], int device)
+{
+    int index = acc_wait_any_device(count, queues, device);
+    return index < 0 ? index : index + 1;
+}
+
+static inline int accomp_acc_wait_any(int count, int queues[])
+{
+    return accomp_acc_wait_any_device(count, queues, acc_get_device_num(acc_device_current));
+}
+
+void accomp_acc_property_text(int number, int type, int property, void *text, size_t length);
+
+#endif

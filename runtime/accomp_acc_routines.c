@@ -1,0 +1,203 @@
+/* Sections, rows, and OpenACC's data routines, in terms of accomp_acc_data.c. */
+#include <string.h>
+
+#include "accomp_acc_internal.h"
+#include "accomp_stop.h"
+
+void accomp_acc_update_section(int action, const void *data, size_t element_bytes, int rank,
+                               const void *dimensions, int async, const char *name,
+                               const char *where)
+{
+    if (accomp_acc_device() == ACCOMP_SHARED_MEMORY || !data)
+        return;
+    const accomp_acc_dimension *shape = dimensions;
+    ptrdiff_t run = 1;
+    int dense = 0;
+    for (; dense < rank && (shape[dense].extent <= 1 || shape[dense].stride == run); dense++)
+        run *= shape[dense].extent > 0 ? shape[dense].extent : 0;
+    if (dense == rank) {
+        accomp_acc_update(action, data, (size_t)run * element_bytes, async, name, where);
+        return;
+    }
+    const accomp_acc_dimension *slowest = &shape[rank - 1];
+    ptrdiff_t step = slowest->stride * (ptrdiff_t)element_bytes;
+    for (ptrdiff_t i = 0; i < slowest->extent; i++)
+        accomp_acc_update_section(action, (const char *)data + i * step, element_bytes, rank - 1,
+                                  shape, async, name, where);
+}
+
+static const char *row(const void *rows, size_t index, size_t offset)
+{
+    const char *start = ((const char *const *)rows)[index];
+    return start ? start + offset : NULL;
+}
+
+static int has_rows(const void *rows)
+{
+    return rows && accomp_acc_device() != ACCOMP_SHARED_MEMORY;
+}
+
+void accomp_acc_enter_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                           int async, const char *name, const char *where)
+{
+    if (!has_rows(rows))
+        return;
+    int counting = action & ACCOMP_STRUCTURED;
+    accomp_acc_enter(ACCOMP_COPYIN | counting, rows, count * sizeof(void *), async, name, where);
+    for (size_t i = 0; i < count; i++) {
+        accomp_acc_enter(action, row(rows, i, offset), bytes, acc_async_sync, name, where);
+        accomp_acc_attach((void *const *)rows + i, sizeof(void *), row(rows, i, offset),
+                          acc_async_sync);
+    }
+}
+
+void accomp_acc_exit_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                          int async, const char *name, const char *where)
+{
+    if (!has_rows(rows))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        accomp_acc_detach(action, (void *const *)rows + i, sizeof(void *), async);
+        accomp_acc_exit(action, row(rows, i, offset), bytes, async, name, where);
+    }
+    accomp_acc_exit(action & ~ACCOMP_COPY, rows, count * sizeof(void *), async, name, where);
+}
+
+void accomp_acc_update_rows(int action, const void *rows, size_t count, size_t offset, size_t bytes,
+                            int async, const char *name, const char *where)
+{
+    if (!has_rows(rows))
+        return;
+    for (size_t i = 0; i < count; i++)
+        accomp_acc_update(action, row(rows, i, offset), bytes, async, name, where);
+}
+
+#define ASYNC_ROUTINE(name, step, action)                    \
+    void name##_async(void *host, size_t bytes, int async)   \
+    {                                                        \
+        step(action, host, bytes, async, "the data", #name); \
+    }
+#define ROUTINE(name, step, action)                  \
+    ASYNC_ROUTINE(name, step, action)                \
+    void name(void *host, size_t bytes)              \
+    {                                                \
+        name##_async(host, bytes, acc_async_sync);   \
+    }
+#define ENTRY_ROUTINE(name, asynchronous)            \
+    void *name(void *host, size_t bytes)             \
+    {                                                \
+        asynchronous(host, bytes, acc_async_sync);   \
+        return acc_deviceptr(host);                  \
+    }
+
+ASYNC_ROUTINE(acc_copyin, accomp_acc_enter, ACCOMP_COPYIN)
+ASYNC_ROUTINE(acc_create, accomp_acc_enter, ACCOMP_CREATE)
+ENTRY_ROUTINE(acc_copyin, acc_copyin_async)
+ENTRY_ROUTINE(acc_pcopyin, acc_copyin_async)
+ENTRY_ROUTINE(acc_present_or_copyin, acc_copyin_async)
+ENTRY_ROUTINE(acc_create, acc_create_async)
+ENTRY_ROUTINE(acc_pcreate, acc_create_async)
+ENTRY_ROUTINE(acc_present_or_create, acc_create_async)
+ROUTINE(acc_copyout, accomp_acc_exit, ACCOMP_COPYOUT)
+ROUTINE(acc_copyout_finalize, accomp_acc_exit, ACCOMP_COPYOUT | ACCOMP_FINALIZE)
+ROUTINE(acc_delete, accomp_acc_exit, ACCOMP_DELETE)
+ROUTINE(acc_delete_finalize, accomp_acc_exit, ACCOMP_DELETE | ACCOMP_FINALIZE)
+ROUTINE(acc_update_device, accomp_acc_update, ACCOMP_COPYIN)
+ROUTINE(acc_update_self, accomp_acc_update, ACCOMP_COPYOUT)
+
+int acc_is_present(void *host, size_t bytes)
+{
+    int device = accomp_acc_device();
+    return host && (device == ACCOMP_SHARED_MEMORY || accomp_acc_translate(device, host, bytes));
+}
+
+void acc_attach_async(void *pointer, int async)
+{
+    accomp_acc_attach(pointer, sizeof(void *), NULL, async);
+}
+
+void acc_attach(void *pointer)
+{
+    acc_attach_async(pointer, acc_async_sync);
+}
+
+#define DETACH_ROUTINE(name, action)                                 \
+    void name##_async(void *pointer, int async)                      \
+    {                                                                \
+        accomp_acc_detach(action, pointer, sizeof(void *), async);   \
+    }                                                                \
+    void name(void *pointer)                                         \
+    {                                                                \
+        name##_async(pointer, acc_async_sync);                       \
+    }
+DETACH_ROUTINE(acc_detach, 0)
+DETACH_ROUTINE(acc_detach_finalize, ACCOMP_FINALIZE)
+
+void *acc_malloc(size_t bytes)
+{
+    int device = accomp_acc_device();
+    if (!bytes)
+        return NULL;
+    return device == ACCOMP_SHARED_MEMORY ? malloc(bytes) : omp_target_alloc(bytes, device);
+}
+
+void acc_free(void *address)
+{
+    int device = accomp_acc_device();
+    acc_wait_all();
+    if (device == ACCOMP_SHARED_MEMORY)
+        free(address);
+    else
+        omp_target_free(address, device);
+}
+
+static void copy(void *to, int to_device, const void *from, int from_device, size_t bytes,
+                 int async, const char *routine)
+{
+    accomp_acc_drain(async);
+    if (!bytes)
+        return;
+    if (!to || !from)
+        accomp_failf(routine, "an address is null, or its data is not present on the device");
+    if (to_device == ACCOMP_SHARED_MEMORY && from_device == ACCOMP_SHARED_MEMORY) {
+        memmove(to, from, bytes);
+        return;
+    }
+    int host = omp_get_initial_device();
+    if (omp_target_memcpy(to, from, bytes, 0, 0,
+                          to_device == ACCOMP_SHARED_MEMORY ? host : to_device,
+                          from_device == ACCOMP_SHARED_MEMORY ? host : from_device))
+        accomp_failf(routine, "the device refused the copy");
+}
+
+#define COPY_ROUTINE(name, to_device, from_device)                       \
+    void name##_async(void *to, void *from, size_t bytes, int async)     \
+    {                                                                    \
+        copy(to, to_device, from, from_device, bytes, async, #name);     \
+    }                                                                    \
+    void name(void *to, void *from, size_t bytes)                        \
+    {                                                                    \
+        name##_async(to, from, bytes, acc_async_sync);                   \
+    }
+COPY_ROUTINE(acc_memcpy_to_device, accomp_acc_device(), ACCOMP_SHARED_MEMORY)
+COPY_ROUTINE(acc_memcpy_from_device, ACCOMP_SHARED_MEMORY, accomp_acc_device())
+COPY_ROUTINE(acc_memcpy_device, accomp_acc_device(), accomp_acc_device())
+
+void acc_memcpy_d2d_async(void *to, void *from, size_t bytes, int to_device, int from_device,
+                          int async)
+{
+    if (accomp_acc_device() == ACCOMP_SHARED_MEMORY) {
+        to_device = from_device = ACCOMP_SHARED_MEMORY;
+    } else {
+        to_device = (int)((unsigned)to_device % (unsigned)accomp_acc_device_count());
+        from_device = (int)((unsigned)from_device % (unsigned)accomp_acc_device_count());
+        to = accomp_acc_translate(to_device, to, bytes);
+        from = accomp_acc_translate(from_device, from, bytes);
+    }
+    copy(to, to_device, from, from_device, bytes, async, "acc_memcpy_d2d");
+}
+
+void acc_memcpy_d2d(void *to, void *from, size_t bytes, int to_device, int from_device)
+{
+    acc_memcpy_d2d_async(to, from, bytes, to_device, from_device, acc_async_sync);
+}
