@@ -1,0 +1,56 @@
+#include "accomp_stop.h"
+
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MESSAGE_LIMIT = 4096 };
+
+static _Thread_local accomp_exit_hook exit_hook;
+static void (*_Atomic unwind)(void);
+
+accomp_exit_hook accomp_set_exit_hook(accomp_exit_hook hook)
+{
+    accomp_exit_hook previous = exit_hook;
+    exit_hook = hook;
+    return previous;
+}
+
+void accomp_set_unwinder(void (*unwinder)(void))
+{
+    unwind = unwinder;
+}
+
+void accomp_leave_host(int status, const char *where, const char *what, const char *text,
+                       ptrdiff_t length)
+{
+    static atomic_flag leaving = ATOMIC_FLAG_INIT;
+    static _Thread_local char message[MESSAGE_LIMIT];
+    const char *colon = *where ? ": " : "";
+    void (*unwinder)(void) = unwind;
+    if (unwinder)
+        unwinder();
+    fflush(stdout);
+    if (exit_hook) {
+        snprintf(message, sizeof message, "%s%s%s%.*s", where, colon, what, (int)length, text);
+        exit_hook(status, message);
+    }
+    /* exit() may run only once, and every thread of a team can reach the same STOP. */
+    while (atomic_flag_test_and_set(&leaving))
+        pause();
+    if (*what)
+        fprintf(stderr, "%s%s%s%.*s\n", where, colon, what, (int)length, text);
+    exit(status);
+}
+
+void accomp_failf(const char *where, const char *format, ...)
+{
+    char message[MESSAGE_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    accomp_fail(where, message);
+}
