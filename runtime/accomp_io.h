@@ -1,0 +1,49 @@
+/* What all Fortran I/O statements share. A statement is a run of calls:
+ *
+ *     accomp_io *io = accomp_write(6, "(a,i4)", 6, "heat.f90:12");
+ *     accomp_io_option(io, "advance", "no", 2);      specifiers, if any
+ *     accomp_put_text(io, "step", 4);                items, if any
+ *     accomp_put_integer(io, step, 4);
+ *     accomp_io_end(io);                             returns the IOSTAT value
+ *
+ * After a failure that the statement handles, the remaining calls do nothing. Any other failure
+ * stops the program. Text passed to a call must stay in place until accomp_io_end.
+ * Output, IOSTAT values and file layouts are gfortran's.
+ */
+#ifndef ACCOMP_IO_H
+#define ACCOMP_IO_H
+
+#include <stddef.h>
+
+typedef struct accomp_io accomp_io;
+
+/* A specifier with a character or an integer value. `name` is in lower case. */
+void accomp_io_option(accomp_io *io, const char *name, const char *text, ptrdiff_t length);
+void accomp_io_number(accomp_io *io, const char *name, long long value);
+
+/* The failures that the statement handles itself: IOSTAT= handles all three. */
+void accomp_io_handles(accomp_io *io, _Bool error, _Bool end, _Bool end_of_record);
+
+/* IOMSG= */
+void accomp_io_message(accomp_io *io, char *text, ptrdiff_t length);
+
+/* SIZE=: accomp_io_end stores the count of characters read. */
+void accomp_io_size(accomp_io *io, long long *size);
+
+/* Transfer `count` adjacent items, in the statement's direction. */
+void accomp_io_integers(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_io_logicals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_io_reals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_io_complexes(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_io_texts(accomp_io *io, const void *items, ptrdiff_t length, ptrdiff_t count);
+
+/* Output of one value. */
+void accomp_put_integer(accomp_io *io, long long value, int kind);
+void accomp_put_logical(accomp_io *io, _Bool value, int kind);
+void accomp_put_real(accomp_io *io, double value, int kind);
+void accomp_put_text(accomp_io *io, const char *text, ptrdiff_t length);
+
+_Bool accomp_io_failed(const accomp_io *io);
+int accomp_io_end(accomp_io *io);
+
+#endif

@@ -1,0 +1,20 @@
+/* Namelist input and output. Begin a list-directed READ or WRITE, give its specifiers, name the
+ * group, describe its objects in order, and end the statement. */
+#ifndef ACCOMP_NAMELIST_H
+#define ACCOMP_NAMELIST_H
+
+#include "accomp_read.h"
+#include "accomp_write.h"
+
+void accomp_namelist(accomp_io *io, const char *group);
+
+/* `type` is "integer", "logical", "real", "complex", "character" or "derived"; `kind` is a
+ * character's length. `first` is the first element. The components of a derived type follow it,
+ * with `depth` one greater, as they lie in its first element. */
+void accomp_namelist_object(accomp_io *io, const char *name, int depth, const char *type,
+                            ptrdiff_t kind, const void *first);
+
+/* Adds a dimension to the last object. `step` is the distance between elements in bytes. */
+void accomp_namelist_dimension(accomp_io *io, ptrdiff_t lower, ptrdiff_t extent, ptrdiff_t step);
+
+#endif

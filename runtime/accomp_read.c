@@ -1,0 +1,169 @@
+/* Formatted input: records, and the fields of data descriptors. */
+#define _POSIX_C_SOURCE 200809L
+#include "accomp_read_state.h"
+#include "accomp_string.h"
+
+static bool load_line(io_unit *unit)
+{
+    io_buffer *record = &unit->record;
+    size_t capacity = (size_t)record->capacity;
+    ptrdiff_t length = getline(&record->text, &capacity, unit->file);
+    record->capacity = (ptrdiff_t)capacity;
+    if (length <= 0)
+        return false;
+    unit->terminator = record->text[length - 1] == '\n';
+    if (length > unit->terminator && record->text[length - 1 - unit->terminator] == '\r')
+        unit->terminator++;
+    record->length = length - unit->terminator;
+    return true;
+}
+
+static bool load_fixed(io_unit *unit)
+{
+    size_t length = (size_t)unit->recl;
+    if (unit->internal && (unit->next_record >= unit->records || !length))
+        return false;
+    char *text = io_extend(&unit->record, (ptrdiff_t)length);
+    if (unit->internal)
+        memcpy(text, unit->memory + unit->next_record * unit->recl, length);
+    else
+        unit->record.length = (ptrdiff_t)fread(text, 1, length, unit->file);
+    unit->next_record++;
+    unit->terminator = 1;
+    return unit->record.length;
+}
+
+static void next_record(accomp_io *io)
+{
+    io_unit *unit = io->unit;
+    io->left_limit = unit->at = unit->record.length = 0;
+    bool direct = unit->access == IO_DIRECT;
+    unit->record_open = unit->internal || direct ? load_fixed(unit) : load_line(unit);
+    if (unit->record_open)
+        return;
+    if (direct) {
+        unit->next_record = 0;
+        accomp_io_error(io, IO_BAD_OPTION, "Non-existing record number");
+    } else {
+        accomp_io_end_of_file(io);
+    }
+}
+
+static void reject_literal(accomp_io *io, const io_edit *edit)
+{
+    (void)edit;
+    accomp_io_error(io, IO_BAD_FORMAT, "Constant string in input format");
+}
+
+static void store_text(const io_item *item, char *data, const char *field, ptrdiff_t length,
+                       ptrdiff_t width)
+{
+    ptrdiff_t skipped = width > item->size ? width - item->size : 0;
+    if (skipped > length)
+        skipped = length;
+    accomp_string_assign(data, item->size, field + skipped, length - skipped);
+}
+
+static void convert(accomp_io *io, const io_edit *edit, const io_item *item, char *data,
+                    const char *field, ptrdiff_t length)
+{
+    bool bits = edit->code == 'B' || edit->code == 'O' || edit->code == 'Z';
+    if (bits || item->type == IO_INTEGER) {
+        enum io_conversion result = accomp_read_integer(io, edit, field, length, item->kind, data);
+        if (result == IO_OVERFLOWED)
+            accomp_io_error(io, IO_VALUE_OVERFLOW, "Value overflowed during integer read");
+        else if (result)
+            accomp_io_error(io, IO_BAD_VALUE, "Bad value during integer read");
+    } else if (item->type == IO_LOGICAL) {
+        if (accomp_read_logical(field, length, item->kind, data))
+            accomp_io_error(io, IO_BAD_VALUE, "Bad value during logical read");
+    } else if (accomp_read_real(io, edit, field, length, item->kind, data)) {
+        accomp_io_error(io, IO_BAD_VALUE, "Bad value during floating point read");
+    }
+}
+
+static void read_item(accomp_io *io, const io_edit *edit, const io_item *item, char *data)
+{
+    io_unit *unit = io->unit;
+    bool is_text = edit->code == 'A' || (edit->code == 'G' && item->type == IO_TEXT);
+    ptrdiff_t width = edit->width >= 0 ? edit->width : is_text ? item->size : 1;
+    if (!edit->width) {
+        accomp_io_error(io, IO_BAD_FORMAT, "Positive width required in input format");
+        return;
+    }
+    ptrdiff_t left = unit->record.length > unit->at ? unit->record.length - unit->at : 0;
+    ptrdiff_t length = left < width ? left : width;
+    const char *field = unit->record.text + unit->record.length - left;
+    /* A comma ends a numeric field early. */
+    const char *comma = is_text ? NULL : memchr(field, io->modes[IO_COMMA] ? ';' : ',', (size_t)length);
+    bool is_short = !comma && length < width;
+    if (is_short && !left && !unit->terminator && !io->advancing) {
+        accomp_io_end_of_file(io);
+        return;
+    }
+    length = comma ? comma - field : length;
+    unit->at += comma ? length + 1 : width;
+    io->characters_read += length;
+    bool defined = !is_short || !io->modes[IO_NO_PAD];
+    if (defined && is_text)
+        store_text(item, data, field, length, width);
+    else if (defined)
+        convert(io, edit, item, data, field, length);
+    if (is_short && (io->modes[IO_NO_PAD] || !io->advancing))
+        accomp_io_error(io, IO_END_OF_RECORD, "End of record");
+}
+
+static void read_formatted(accomp_io *io, const io_item *item, char *data, ptrdiff_t count)
+{
+    accomp_format_items(io, item, data, count, read_item);
+}
+
+static void read_listed(accomp_io *io, const io_item *item, char *data, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count && accomp_read_list_value(io, item, data); i++)
+        data += item->size;
+}
+
+static void finish(accomp_io *io)
+{
+    if (!io_is_list_directed(io))
+        accomp_format_next(io, NULL);
+    if (io->advancing || io->status)
+        io->unit->record_open = false;
+}
+
+static void start(accomp_io *io)
+{
+    bool listed = io_is_list_directed(io);
+    if (!accomp_io_start_transfer(io, true) || (!listed && !accomp_format_start(io)))
+        return;
+    io->transfer = listed ? read_listed : read_formatted;
+    io->next_record = next_record;
+    io->literal = reject_literal;
+    io->finish = finish;
+    if (io->unit->record_open)
+        io->left_limit = io->unit->at;
+    else
+        next_record(io);
+}
+
+static accomp_io *prepare(accomp_io *io, const char *format, ptrdiff_t format_length)
+{
+    io->format = format;
+    io->format_length = format_length;
+    io->is_read = true;
+    io->start = start;
+    return io;
+}
+
+accomp_io *accomp_read(int unit, const char *format, ptrdiff_t format_length, const char *where)
+{
+    return prepare(accomp_io_begin("READ", unit, where), format, format_length);
+}
+
+accomp_io *accomp_read_internal(const char *text, ptrdiff_t length, ptrdiff_t records,
+                                const char *format, ptrdiff_t format_length, const char *where)
+{
+    accomp_io *io = accomp_io_begin_internal("READ", text, length, records, where);
+    return prepare(io, format, format_length);
+}

@@ -1,0 +1,46 @@
+/* Intrinsic procedures that reach outside the program, and random numbers. */
+#ifndef ACCOMP_SYSTEM_H
+#define ACCOMP_SYSTEM_H
+
+#include <stddef.h>
+
+/* The main program calls this first. */
+void accomp_set_arguments(int count, char **arguments);
+int accomp_argument_count(void);
+
+/* These return a C string, or NULL if there is none. */
+const char *accomp_argument(long long number);
+const char *accomp_command(void);
+const char *accomp_environment(const char *name, ptrdiff_t length, _Bool trim);
+const char *accomp_directory(void);
+const char *accomp_host_name(void);
+
+/* Take apart the result of one of those: VALUE=, LENGTH=, and STATUS= given VALUE's length or -1. */
+void accomp_result_value(const char *result, char *value, ptrdiff_t length);
+ptrdiff_t accomp_result_length(const char *result);
+int accomp_result_status(const char *result, ptrdiff_t length, int if_missing);
+
+/* Runs a shell command. Returns its exit status, or -1 if no shell could be started. */
+int accomp_execute(const char *command, ptrdiff_t length, _Bool wait);
+int accomp_change_directory(const char *name, ptrdiff_t length);
+int accomp_remove_file(const char *name, ptrdiff_t length);
+int accomp_process_id(void);
+void accomp_sleep(int seconds);
+
+/* SYSTEM_CLOCK for an integer kind: milliseconds for kind 4 and nanoseconds for kind 8. */
+long long accomp_clock_count(int kind);
+double accomp_cpu_time(void);
+
+/* DATE_AND_TIME: the eight VALUES, and the text of DATE, TIME or ZONE (parts 0, 1 and 2). */
+void accomp_date_and_time(int *values);
+void accomp_date_text(const int *values, int part, char *text, ptrdiff_t length);
+
+/* The generator is xoshiro256**. Each thread has a stream of its own. */
+enum { ACCOMP_SEED_SIZE = 8 };
+float accomp_random_float(void);
+double accomp_random_double(void);
+void accomp_random_put(const int *seed);
+void accomp_random_get(int *seed);
+void accomp_random_init(_Bool repeatable);
+
+#endif
