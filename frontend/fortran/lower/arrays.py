@@ -1,0 +1,237 @@
+"""Arrays and strings in memory: views, temporaries, and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import prod
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.types import RUNTIME, is_number, is_sized, layout_of
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Entity,
+    Indices,
+    Place,
+    Reference,
+    Scalar,
+    Text,
+    element_of,
+    length_of,
+)
+from accomp.ir.core import Value
+from accomp.ir.dialects import memref
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import (
+    BOOL,
+    CHAR_POINTER,
+    VOID_POINTER,
+    MemRefType,
+    Type,
+    ViewType,
+    array_of,
+    pointee_of,
+)
+
+STACK_LIMIT = 32768
+"""The most bytes that one variable or temporary takes on the stack."""
+
+
+def view_type(view: Value) -> ViewType:
+    assert isinstance(view.type, ViewType)
+    return view.type
+
+
+def subscript(
+    ctx: Context, entity: Entity, type_: tree.Type, subscripts: Sequence[Value]
+) -> Reference:
+    """The element of a variable at the user's subscripts; for a scalar, the variable itself."""
+    b, view = ctx.builder, entity.value
+    if not isinstance(view.type, ViewType):
+        return Place(view, entity.dynamic, entity.size)
+    if not is_sized(type_):
+        return Place(b.element(view, subscripts))
+    address = b.element(view, [1, *subscripts]) if subscripts else b.first_element(view)
+    length = b.view_dim(view, "extent", 0)
+    if not type_.polymorphic:
+        return Text(address, length)
+    return Place(b.convert(address, MemRefType(ctx.types.stored(type_))), entity.dynamic, length)
+
+
+def stored_array(
+    ctx: Context, type_: tree.Type, extents: list[Value], reference: Callable[[Indices], Reference]
+) -> Array:
+    return Array(type_, extents, lambda at: ctx.read(reference(at), type_), reference=reference)
+
+
+def whole_array(ctx: Context, entity: Entity, type_: tree.Type) -> Array:
+    b, view, skip = ctx.builder, entity.value, int(is_sized(type_))
+    extents, lowers = b.view_dims(view, "extent"), b.view_dims(view, "lower")[skip:]
+
+    def reference(indices: Indices) -> Reference:
+        subscripts = [b.add(index, lower) for index, lower in zip(indices, lowers, strict=True)]
+        return subscript(ctx, entity, type_, subscripts)
+
+    array = stored_array(ctx, type_, extents[skip:], reference)
+    array.length, array.dynamic = extents[0] if skip else None, entity.dynamic
+    array.view, array.lowers = lambda: view, lowers
+    array.contiguous = view_type(view).layout != "strided"
+    return array
+
+
+def dimensions(like: Array) -> list[Value]:
+    """The extents of a view of it."""
+    return like.extents if like.length is None else [like.length, *like.extents]
+
+
+def packed_array(ctx: Context, data: Value, like: Array) -> Array:
+    """An array like `like` whose elements lie one after another at `data`."""
+    extents = dimensions(like)
+    view = ctx.builder.view(data, [1] * len(extents), extents)
+    return whole_array(ctx, Entity(view, like.dynamic), like.type)
+
+
+def scratch(ctx: Context, element: Type, extents: Sequence[Value], name: str = "tmp") -> Value:
+    """Memory that lasts as long as temporaries do: on the stack if it is small and fixed."""
+    b = ctx.builder
+    known = [extent for extent in map(integer_of, extents) if extent is not None]
+    if len(known) == len(extents) and prod(known) * layout_of(element)[0] <= STACK_LIMIT:
+        shape = known[::-1] if all(known) else [1]
+        return b.variable(array_of(element, shape), name, exclusive=True)
+    memory = b.allocate(element, b.product(extents), name)
+    ctx.defer(lambda: b.insert(memref.Dealloc(memory)))
+    return memory
+
+
+def text_temporary(ctx: Context, length: Value) -> Text:
+    memory = scratch(ctx, CHAR_POINTER.pointee, [length], "text")
+    return Text(ctx.builder.first_element(memory), length)
+
+
+def fill(ctx: Context, target: Array, source: Scalar | Array) -> None:
+    """Puts each element of `source` in `target`; they must not overlap."""
+    with ctx.loops(target.extents) as indices:
+        value = element_of(source, indices)
+        ctx.put(target.at(indices), value, target.type)
+
+
+def copy_of(ctx: Context, array: Array) -> Array:
+    """The array's present value, in a contiguous temporary."""
+    copy = ctx.temporary(array)
+    fill(ctx, copy, array)
+    return copy
+
+
+def in_memory(ctx: Context, array: Array) -> Array:
+    """The array with a `reference`, so that its elements are computed only once."""
+    return array if array.reference else copy_of(ctx, array)
+
+
+def data_of(ctx: Context, array: Array) -> Value:
+    """The address of the first element of an array that has a view."""
+    assert array.view is not None
+    return ctx.builder.first_element(array.view())
+
+
+def is_contiguous(ctx: Context, array: Array) -> Value:
+    b = ctx.builder
+    if array.contiguous or array.view is None:
+        return b.constant(array.contiguous, BOOL)
+    view, expected, dense = array.view(), b.index(1), None
+    for dimension, extent in enumerate(dimensions(array)):
+        in_step = b.compare("eq", b.view_dim(view, "stride", dimension), expected)
+        fits = b.binary("|", in_step, b.compare("le", extent, 1))
+        dense = fits if dense is None else b.binary("&", dense, fits)
+        expected = b.mul(expected, extent)
+    assert dense is not None
+    return b.binary("|", dense, b.compare("eq", expected, 0))
+
+
+def move(ctx: Context, target: Reference, source: Reference) -> None:
+    """Copies the bytes of a scalar, and nothing that they point to."""
+    b, length = ctx.builder, length_of(target)
+    if length is None:
+        b.store(b.load(b.convert(source.address, target.address.type)), target.address)
+    else:
+        arguments = [target.address, source.address, length]
+        b.call_library(RUNTIME, "accomp_move", arguments, purity="arguments")
+
+
+def move_all(ctx: Context, target: Array, source: Array) -> None:
+    with ctx.loops(target.extents) as indices:
+        move(ctx, target.at(indices), source.at(indices))
+
+
+def element_type(ctx: Context, array: Array) -> Type:
+    return ctx.types.view(array.type, array.rank).element
+
+
+def heap(ctx: Context, element: Type, count: Value, checked: bool = True) -> Value:
+    """Memory that may outlive the procedure. Unless `checked`, a failure gives a null pointer."""
+    where = ctx.where() if checked else ctx.null(CHAR_POINTER)
+    arguments = [count, ctx.builder.size_of(element), where]
+    memory = ctx.runtime("accomp_new", arguments, VOID_POINTER, "arguments")
+    return ctx.builder.convert(memory, MemRefType(element))
+
+
+def free(ctx: Context, data: Value) -> None:
+    ctx.builder.call_library(RUNTIME, "accomp_delete", [data], purity="arguments")
+
+
+def contiguous(ctx: Context, array: Array, *, reads: bool = True, writes: bool = False) -> Array:
+    """The array with no gaps, by copying in and out if it has any; see `data_of`."""
+    if array.reference is None:
+        return copy_of(ctx, array)
+    if array.contiguous and array.view is not None:
+        return array
+    b, element, extents = ctx.builder, element_type(ctx, array), dimensions(array)
+    reads = reads or not is_number(array.type)
+    if array.view is None or _has_gaps(ctx, array.view()):
+        copy = packed_array(ctx, scratch(ctx, element, extents, "packed"), array)
+        if reads:
+            move_all(ctx, copy, array)
+        if writes:
+            ctx.defer(lambda: move_all(ctx, array, copy))
+        return copy
+    scattered = b.logical_not(is_contiguous(ctx, array))
+    data = b.conditional(
+        scattered, lambda: heap(ctx, element, b.product(extents)), lambda: data_of(ctx, array)
+    )
+    data.name = "packed"
+    copy = packed_array(ctx, data, array)
+    if reads:
+        with b.if_(scattered):
+            move_all(ctx, copy, array)
+
+    def unpack() -> None:
+        with b.if_(scattered):
+            if writes:
+                move_all(ctx, array, copy)
+            free(ctx, data)
+
+    ctx.defer(unpack)
+    return copy
+
+
+def _has_gaps(ctx: Context, view: Value) -> bool:
+    """Whether it is so for certain, and small enough for a copy on the stack."""
+    extents = [integer_of(extent) for extent in ctx.builder.view_dims(view, "extent")]
+    stride = integer_of(ctx.builder.view_dim(view, "stride", 0))
+    return stride not in (None, 1) and all(extent is not None and extent > 1 for extent in extents)
+
+
+def rebased(ctx: Context, array: Array, lowers: Sequence[Value | int] | None = None) -> Value:
+    """The array's view with these lower bounds; by default, those that LBOUND gives."""
+    assert array.view is not None
+    b, view = ctx.builder, array.view()
+    if lowers is None and array.lowers is not None:
+        return view
+    bounds = [1] * (array.length is not None) + list(lowers or [1] * array.rank)
+    strides = b.view_dims(view, "stride")
+    layout = "contiguous" if array.contiguous else None
+    data = b.first_element(view)
+    return b.view(data, bounds, dimensions(array), strides, layout=layout)  # type: ignore[arg-type]
+
+
+def size_in_bytes(ctx: Context, reference: Reference) -> Value:
+    return length_of(reference) or ctx.builder.size_of(pointee_of(reference.address.type))

@@ -1,0 +1,219 @@
+"""The state of lowering one procedure, and what its parts ask of each other."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import cached_property
+from pathlib import PurePath
+from typing import TYPE_CHECKING, NamedTuple
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower.types import RUNTIME, TypeMap, is_number
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Entity,
+    Indices,
+    Reference,
+    Scalar,
+    Text,
+    characters,
+    number,
+)
+from accomp.frontend.options import SourceOptions
+from accomp.ir.builder import Builder
+from accomp.ir.core import Block, Value
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import func, lang, memref
+from accomp.ir.types import INDEX, Type, pointee_of
+
+if TYPE_CHECKING:
+    from accomp.frontend.directives.lowering import DirectiveLowering
+
+STOP = '"accomp_stop.h"'
+_INDEX_NAMES = "ijklmn"
+
+
+class Unit:
+    """What the procedures of one source file share."""
+
+    def __init__(self, builder: Builder, options: SourceOptions, diagnostics: Diagnostics) -> None:
+        self.builder = builder
+        self.options = options
+        self.diagnostics = diagnostics
+        self.types = TypeMap()
+        self.modules: set[tree.Scope] = set()
+        """Those that this file defines."""
+        self.static: set[tree.Variable] = set()
+        """The main program's variables that get static storage without SAVE."""
+        self.functions: dict[Hashable, func.Func] = {}
+        self.globals: dict[Hashable, memref.Global] = {}
+        self.commons: dict[str, tree.Storage] = {}
+        """The declaration that gives each COMMON block its C type."""
+
+    @cached_property
+    def directives(self) -> DirectiveLowering:
+        from accomp.frontend.directives.lowering import DirectiveLowering
+
+        return DirectiveLowering(self.builder, self.diagnostics)
+
+
+class Frame(NamedTuple):
+    """A statement or construct, and what must be done when control leaves it."""
+
+    cleanups: list[Callable[[], object]]
+    labels: Container[int]
+
+
+class Context(ABC):
+    """One function's variables and labels. Every method emits its code where the builder is."""
+
+    def __init__(self, unit: Unit, procedure: tree.Procedure | None = None) -> None:
+        self.unit = unit
+        self.builder = unit.builder
+        self.types = unit.types
+        self.procedure = procedure
+        self.entities: dict[tree.Variable, Entity] = {}
+        self.indices: dict[tree.Variable, Value] = {}
+        """Variables that are only values: the indices of FORALL and its like."""
+        self.selectors: dict[tree.Variable, tree.Expr] = {}
+        """What each associate name is another name for."""
+        self.frames: list[Frame] = []
+        self.labels: dict[int, Block] = {}
+        self.directives: list[tree.DirectiveStatement] = []
+        """The constructs around the statement being lowered."""
+
+    @abstractmethod
+    def evaluate(self, expr: tree.Expr) -> Scalar | Array:
+        """Any expression. Its temporaries last until the innermost `temporaries` ends."""
+
+    @abstractmethod
+    def reference(self, expr: tree.Expr) -> Reference:
+        """Where a scalar variable is; any other scalar is put in a temporary."""
+
+    @abstractmethod
+    def put(self, target: Reference, value: Scalar, type_: tree.Type) -> None:
+        """Converts a number, pads a string or deep-copies a structure. Nothing is finalized."""
+
+    @abstractmethod
+    def temporary(self, like: Array) -> Array:
+        """Contiguous memory with the type, length and extents of `like`."""
+
+    @abstractmethod
+    def is_present(self, expr: tree.Expr) -> Value | None:
+        """For what may be absent as an optional argument, whether it is there; otherwise None."""
+
+    @abstractmethod
+    def counting(self, control: tree.LoopControl) -> AbstractContextManager[object]:
+        """A DO loop over a variable of the program."""
+
+    @abstractmethod
+    def execute(self, statements: Sequence[tree.Statement]) -> None: ...
+
+    # Expressions of known kinds
+
+    def value(self, expr: tree.Expr) -> Value:
+        """A scalar number, or an `i1` for a logical. It leaves no temporaries behind."""
+        with self.temporaries():
+            return number(self.evaluate(expr))
+
+    def index(self, expr: tree.Expr) -> Value:
+        return self.builder.index(self.value(expr))
+
+    def text(self, expr: tree.Expr) -> Text:
+        return characters(self.evaluate(expr))
+
+    def scalar(self, expr: tree.Expr) -> Scalar:
+        result = self.evaluate(expr)
+        assert not isinstance(result, Array)
+        return result
+
+    def array(self, expr: tree.Expr) -> Array:
+        result = self.evaluate(expr)
+        assert isinstance(result, Array)
+        return result
+
+    def read(self, reference: Reference, type_: tree.Type) -> Scalar:
+        if not is_number(type_):
+            return reference
+        loaded = self.builder.load(reference.address)
+        return self.builder.convert(loaded, self.types.computed(type_))
+
+    def store(self, value: Value, address: Value) -> None:
+        """Stores a number, a logical or a pointer, converting it."""
+        self.builder.store(self.builder.convert(value, pointee_of(address.type)), address)
+
+    def spill(self, value: Value, type_: Type | None = None, name: str = "tmp") -> Value:
+        """The address of a new variable that holds `value`."""
+        address = self.builder.variable(type_ or value.type, name, exclusive=True)
+        self.store(value, address)
+        return address
+
+    # Temporaries and jumps
+
+    @contextmanager
+    def temporaries(self, labels: Container[int] = ()) -> Iterator[None]:
+        """Cleans up at its end. Code that makes temporaries in an IR region needs one there."""
+        self.frames.append(Frame([], labels))
+        try:
+            yield
+            self.unwind(len(self.frames) - 1)
+        finally:
+            self.frames.pop()
+
+    def defer(self, cleanup: Callable[[], object]) -> None:
+        """`cleanup` emits its code at each way out of the innermost `temporaries`."""
+        self.frames[-1].cleanups.append(cleanup)
+
+    def unwind(self, depth: int) -> None:
+        """Emits the cleanups of all but the outermost `depth` frames."""
+        if self.builder.reachable:
+            for frame in self.frames[depth:][::-1]:
+                for cleanup in frame.cleanups[::-1]:
+                    with self.temporaries():
+                        cleanup()
+
+    def label(self, number: int) -> Block:
+        if number not in self.labels:
+            self.labels[number] = Block(name=f"L{number}")
+        return self.labels[number]
+
+    def jump(self, label: int) -> None:
+        """GO TO, cleaning up whatever it leaves."""
+        kept = [depth for depth, frame in enumerate(self.frames) if label in frame.labels]
+        self.unwind(max(kept, default=0) + 1)
+        self.builder.goto(self.label(label))
+
+    @contextmanager
+    def loops(self, extents: Sequence[Value]) -> Iterator[Indices]:
+        """A nest over an array in array element order; its body has its own temporaries."""
+        with ExitStack() as nest:
+            indices = [
+                nest.enter_context(self.builder.range(0, extent, _INDEX_NAMES[dimension % 6] * 2))
+                for dimension, extent in reversed(list(enumerate(extents)))
+            ]
+            with self.temporaries():
+                yield indices[::-1]
+
+    # The runtime
+
+    def where(self) -> Value:
+        """The string "file:line" that the runtime puts in its messages."""
+        location = self.builder.location
+        return self.builder.string(f"{PurePath(location.file).name}:{location.line}")
+
+    def fail(self, message: str) -> None:
+        """Ends the program with a run-time error."""
+        self.builder.call_library(STOP, "accomp_fail", [self.where(), self.builder.string(message)])
+
+    def runtime(
+        self, name: str, arguments: Sequence[Value], result: Type, purity: func.Purity = "any"
+    ) -> Value:
+        return self.builder.call_library(RUNTIME, name, arguments, result, purity).result
+
+    def null(self, type_: Type) -> Value:
+        return self.builder.value(lang.Null(type_))
+
+    def at_least_zero(self, count: Value) -> Value:
+        return self.builder.binary("max", self.builder.convert(count, INDEX), 0)

@@ -1,0 +1,173 @@
+"""How Fortran's types and variables are laid out."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+from accomp.frontend.fortran import tree
+from accomp.ir.diagnostics import error
+from accomp.ir.types import (
+    BOOL,
+    CHAR,
+    INDEX,
+    U64,
+    VOID_POINTER,
+    ArrayType,
+    ComplexType,
+    FloatType,
+    FunctionType,
+    IntType,
+    Layout,
+    Member,
+    MemRefType,
+    RecordType,
+    Type,
+    ViewType,
+    array_of,
+)
+
+RUNTIME = '"accomp_fortran.h"'
+PROCEDURE = MemRefType(FunctionType(()))
+"""Any procedure's address; a call casts it to the type that its interface gives."""
+
+
+def is_boxed(variable: tree.Variable) -> bool:
+    return (variable.allocatable or variable.pointer) and variable.type.category != "procedure"
+
+
+def is_sized(type_: tree.Type) -> bool:
+    """Whether views of it are views of bytes."""
+    return type_.category == "character" or type_.polymorphic
+
+
+def is_number(type_: tree.Type) -> bool:
+    """Whether its scalars are plain IR values."""
+    return type_.category in ("integer", "real", "complex", "logical", "procedure")
+
+
+def is_c_address(derived: tree.DerivedType | None) -> bool:
+    return (
+        derived is not None
+        and derived.name in ("c_ptr", "c_funptr")
+        and derived.scope.name == "iso_c_binding"
+    )
+
+
+def fixed_dimensions(variable: tree.Variable) -> list[int] | None:
+    """The extents of its view, fastest first, if they are all constant."""
+    length = [variable.type.length] if variable.type.category == "character" else []
+    extents = [extent for extent in (*length, *variable.shape) if isinstance(extent, int)]
+    fixed = len(extents) == len(length) + variable.rank and not variable.type.polymorphic
+    return [max(extent, 0) for extent in extents] if fixed else None
+
+
+def layout_of(type_: Type) -> tuple[int, int]:
+    """Size and alignment in bytes, on the 64-bit machines that we target."""
+    match type_:
+        case IntType() | FloatType():
+            size = 16 if type_.width == 80 else (type_.width + 7) // 8
+            return size, size
+        case ComplexType():
+            size, alignment = layout_of(type_.element)
+            return 2 * size, alignment
+        case ViewType():
+            return 8 + 24 * type_.rank, 8
+        case ArrayType():
+            size, alignment = layout_of(type_.element)
+            return size * (type_.length or 0), alignment
+        case RecordType():
+            return member_offsets(type_)[1:]
+    return 8, 8
+
+
+def member_offsets(record: RecordType) -> tuple[list[int], int, int]:
+    """Each member's offset, then the record's size and alignment."""
+    offsets, end, widest = [], 0, 1
+    for member in record.members:
+        size, alignment = layout_of(member.type)
+        offsets.append(end + -end % alignment)
+        end, widest = offsets[-1] + size, max(widest, alignment)
+    return offsets, end + -end % widest, widest
+
+
+class TypeMap:
+    """The IR types of one file."""
+
+    def __init__(self) -> None:
+        self._records: dict[tree.DerivedType, RecordType] = {}
+        self._classes: dict[tuple[int, Layout], RecordType] = {}
+        self._names: Counter[str] = Counter()
+        self.type_record = RecordType("accomp_type", tag="accomp_type", from_header=True)
+        self.type_pointer = MemRefType(self.type_record.qualified("const"))
+        action = MemRefType(FunctionType([VOID_POINTER]))
+        self.type_record.definition.members = [
+            Member("id", U64),
+            Member("size", INDEX),
+            Member("parent", self.type_pointer),
+            *(Member(name, action) for name in ("initialize", "duplicate", "release", "destroy")),
+            Member("bindings", MemRefType(PROCEDURE.qualified("const"))),
+        ]
+
+    def stored(self, type_: tree.Type) -> Type:
+        """The type in memory: of one character for a string, of one byte for `class(*)`."""
+        match type_.category:
+            case "integer" | "logical":
+                return IntType(8 * type_.kind)
+            case "real":
+                return FloatType(8 * type_.kind)
+            case "complex":
+                return ComplexType(FloatType(8 * type_.kind))
+            case "procedure":
+                return PROCEDURE
+            case "derived":
+                assert type_.derived is not None
+                return VOID_POINTER if is_c_address(type_.derived) else self.record(type_.derived)
+        return CHAR
+
+    def computed(self, type_: tree.Type) -> Type:
+        """The type of a number or logical in an expression."""
+        return BOOL if type_.category == "logical" else self.stored(type_)
+
+    def new_record(self, name: str) -> RecordType:
+        self._names[name] += 1
+        unique = name if self._names[name] == 1 else f"{name}_V{self._names[name]}"
+        return RecordType(unique, tag=unique)
+
+    def record(self, derived: tree.DerivedType) -> RecordType:
+        if derived not in self._records:
+            self._records[derived] = record = self.new_record(derived.name)
+            members = [Member(part.name, self.variable(part)) for part in derived.components]
+            record.definition.members = members or [Member("Empty", CHAR)]
+        return self._records[derived]
+
+    def view(self, type_: tree.Type, rank: int, layout: Layout = "strided") -> ViewType:
+        if is_sized(type_):
+            return ViewType(CHAR, rank + 1, layout)
+        return ViewType(self.stored(type_), rank, layout)
+
+    def box(self, variable: tree.Variable) -> Type:
+        type_ = variable.type
+        if not variable.rank and not is_sized(type_):
+            return MemRefType(self.stored(type_))
+        packed: Layout = "contiguous" if variable.contiguous or not variable.rank else "strided"
+        layout: Layout = "allocatable" if variable.allocatable else packed
+        view = self.view(type_, variable.rank, layout)
+        if not type_.polymorphic:
+            return view
+        if (variable.rank, layout) not in self._classes:
+            record = self.new_record(f"Class{variable.rank}_{layout}")
+            record.definition.members = [Member("bytes", view), Member("type", self.type_pointer)]
+            self._classes[variable.rank, layout] = record
+        return self._classes[variable.rank, layout]
+
+    def variable(self, variable: tree.Variable) -> Type:
+        """The memory of a variable or component whose size is fixed."""
+        if is_boxed(variable):
+            return self.box(variable)
+        dimensions = fixed_dimensions(variable)
+        if dimensions is None:
+            raise error(variable.location, f"the size of '{variable.name}' must be constant")
+        element = self.stored(variable.type)
+        return array_of(
+            element.qualified("volatile") if variable.volatile else element, dimensions[::-1]
+        )
