@@ -272,6 +272,7 @@ class Loop(CountedLoop, Directive, Privatizing, name="acc.loop"):
     mode: Literal["independent", "seq", "auto"] = "auto"
     levels: tuple[str, ...] = ()
     """Those of `gang`, `worker` and `vector` that were written."""
+    gang_dim: int = 1
     tile: tuple[int, ...] = ()
     """Innermost first; 0 stands for `*`."""
     unstructured: bool = False

@@ -44,6 +44,8 @@ class Func(Linked, name="func.func"):
     purity: Purity = "any"
     inline: bool = False
     routine_level: Literal["gang", "worker", "vector", "seq"] | None = None
+    routine_bind: str | None = None
+    """What a compute region calls in its place: a source name, or a symbol in quotes."""
     body: Region = region()
 
     def check(self) -> str | None:

@@ -5,7 +5,7 @@ alone. Variables are as in the acc dialect, and a `lang.section` gives one bound
 block has an argument for each map entry (another name for its variable), then for each private
 variable, then for each reduction variable.
 
-`omp.distribute`, `omp.wsloop`, `omp.simd`, `omp.taskloop` and `omp.loop` are wrappers: the body
+`omp.distribute`, `omp.wsloop`, `omp.simd` and `omp.taskloop` are wrappers: the body
 of one is a single wrapper or `omp.loop_nest`, with no terminator. `distribute parallel for` is
 `omp.parallel {composite}` around `omp.distribute` around `omp.wsloop`, as upstream has it.
 """
@@ -126,6 +126,10 @@ class Sharing(OmpConstruct, kw_only=True):
     private_syms: tuple[Symbol, ...] = ()
     reduction_vars: Sequence[Value] = ()
     reduction_syms: tuple[Symbol, ...] = ()
+    reduction_clause: Literal["reduction", "in_reduction", "task_reduction"] = "reduction"
+    reduction_modifier: Literal["inscan", "task"] | None = None
+    shared_vars: Sequence[Value] = ()
+    """On a task or taskloop: every variable that it shares, since C would copy some of them."""
 
     @property
     def first_private(self) -> int:
@@ -244,6 +248,7 @@ class Parallel(Sharing, Conditional, name="omp.parallel"):
     concurrent = True
     num_threads: Value | None = clause("num_threads", default=None)
     proc_bind: str | None = clause("proc_bind", default=None)
+    copyin_vars: Sequence[Value] = clause("copyin", default=())
     composite: bool = False
 
 
@@ -287,12 +292,81 @@ class WsLoop(LoopWrapper, NoWait, name="omp.wsloop"):
     """With any modifiers: `static`, `monotonic: dynamic`."""
     schedule_chunk: Value | None = None
     ordered: bool = clause("ordered", default=False)
+    ordered_depth: int | None = clause("ordered", default=None)
+    """With this, the nest has that many loops, and only the first `collapsed` are shared out."""
+    collapsed: int | None = None
 
 
 class Simd(LoopWrapper, Conditional, name="omp.simd"):
     spelling = "simd"
     safelen: int | None = clause("safelen", default=None)
     simdlen: int | None = clause("simdlen", default=None)
+
+
+class Scan(OmpDirective, name="omp.scan"):
+    """Parts a loop body's input phase from its scan phase; no value crosses it but the indices."""
+
+    spelling = "scan"
+    inclusive_vars: Sequence[Value] = clause("inclusive", default=())
+    exclusive_vars: Sequence[Value] = clause("exclusive", default=())
+
+
+class Sections(Sharing, NoWait, name="omp.sections"):
+    """Its body holds only `omp.section`s."""
+
+    spelling = "sections"
+    concurrent = True
+
+
+class SectionBlock(OmpConstruct, name="omp.section"):
+    spelling = "section"
+    concurrent = True
+
+
+class Single(Sharing, NoWait, name="omp.single"):
+    spelling = "single"
+    copyprivate_vars: Sequence[Value] = clause("copyprivate", default=())
+
+
+class Master(OmpConstruct, name="omp.master"):
+    spelling = "master"
+
+
+class Masked(OmpConstruct, name="omp.masked"):
+    spelling = "masked"
+    filter: Value | None = clause("filter", default=None)
+
+
+# Tasks
+
+
+class Deferrable(Sharing, Conditional, kw_only=True):
+    concurrent = True
+    final: Value | None = clause("final", default=None)
+    priority: Value | None = clause("priority", default=None)
+    untied: bool = clause("untied", default=False)
+    mergeable: bool = clause("mergeable", default=False)
+
+
+class Task(Deferrable, Dependent, name="omp.task"):
+    spelling = "task"
+    event: Value | None = clause("detach", default=None)
+    """The address of the event handle."""
+
+
+class Taskloop(LoopWrapper, Deferrable, name="omp.taskloop"):
+    spelling = "taskloop"
+    grainsize: Value | None = clause("grainsize", default=None)
+    num_tasks: Value | None = clause("num_tasks", default=None)
+    nogroup: bool = clause("nogroup", default=False)
+
+
+class Taskgroup(Sharing, name="omp.taskgroup"):
+    spelling = "taskgroup"
+
+
+class Taskyield(OmpDirective, name="omp.taskyield"):
+    spelling = "taskyield"
 
 
 # Synchronisation
@@ -314,3 +388,51 @@ class Barrier(OmpDirective, name="omp.barrier"):
 
 class Taskwait(OmpDirective, Dependent, name="omp.taskwait"):
     spelling = "taskwait"
+
+
+class Flush(OmpDirective, name="omp.flush"):
+    spelling = "flush"
+    acq_rel: bool = clause("acq_rel", default=False)
+    release: bool = clause("release", default=False)
+    acquire: bool = clause("acquire", default=False)
+
+
+class OrderedRegion(OmpConstruct, name="omp.ordered.region"):
+    spelling = "ordered"
+    threads: bool = clause("threads", default=False)
+    simd: bool = clause("simd", default=False)
+
+
+class Ordered(OmpDirective, name="omp.ordered"):
+    """`depend(sink: ...)` on the iteration at these offsets from the indices of the loop nest.
+
+    With no offsets it is `depend(source)`.
+    """
+
+    spelling = "ordered"
+    offsets: tuple[int, ...] = ()
+
+
+class Cancelling(OmpDirective, kw_only=True):
+    """Exactly one flag is set."""
+
+    of_parallel: bool = clause("parallel", default=False)
+    of_sections: bool = clause("sections", default=False)
+    of_loop: bool = clause("for", default=False)
+    of_taskgroup: bool = clause("taskgroup", default=False)
+
+
+class Cancel(Conditional, Cancelling, name="omp.cancel"):
+    spelling = "cancel"
+
+
+class CancellationPoint(Cancelling, name="omp.cancellation_point"):
+    spelling = "cancellation point"
+
+
+class Requires(OmpDirective, name="omp.requires"):
+    """At file level: what the program needs of a device. The host always has it."""
+
+    spelling = "requires"
+    unified_address: bool = clause("unified_address", default=False)
+    unified_shared_memory: bool = clause("unified_shared_memory", default=False)
