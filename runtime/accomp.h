@@ -1,0 +1,161 @@
+/* What generated code needs beyond C: array descriptors, checked allocation and arithmetic.
+ *
+ * All of it may be used in device code.
+ */
+#ifndef ACCOMP_H
+#define ACCOMP_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+#include "accomp_stop.h"
+
+/* Descriptors. Dimensions go fastest first, and strides count elements. */
+
+typedef struct {
+    ptrdiff_t lower, extent, stride;
+} accomp_dim;
+
+#define ACCOMP_ARRAY(type, rank) struct { __typeof__(type) *data; accomp_dim dim[rank]; }
+
+/* AT(a, i, j) is Fortran's a(i, j), where the first stride is 1. AT_STRIDED takes any strides. */
+#define AT(a, ...) (a).data[ACCOMP_OFFSET(a, 1, __VA_ARGS__)]
+#define AT_STRIDED(a, ...) (a).data[ACCOMP_OFFSET(a, (a).dim[0].stride, __VA_ARGS__)]
+
+#define ACCOMP_OFFSET(a, first_stride, ...) \
+    ACCOMP_PICK(__VA_ARGS__, ACCOMP_D15, ACCOMP_D14, ACCOMP_D13, ACCOMP_D12, ACCOMP_D11, \
+                ACCOMP_D10, ACCOMP_D9, ACCOMP_D8, ACCOMP_D7, ACCOMP_D6, ACCOMP_D5, ACCOMP_D4, \
+                ACCOMP_D3, ACCOMP_D2, ACCOMP_D1, )(a, 0, first_stride, __VA_ARGS__)
+#define ACCOMP_PICK(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, chosen, ...) chosen
+#define ACCOMP_D1(a, k, s, i) ((i) - (a).dim[k].lower) * (s)
+#define ACCOMP_D2(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D1(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D3(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D2(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D4(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D3(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D5(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D4(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D6(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D5(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D7(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D6(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D8(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D7(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D9(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D8(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D10(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D9(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D11(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D10(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D12(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D11(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D13(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D12(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D14(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D13(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+#define ACCOMP_D15(a, k, s, i, ...) \
+    ACCOMP_D1(a, k, s, i) + ACCOMP_D14(a, k + 1, (a).dim[k + 1].stride, __VA_ARGS__)
+
+/* Allocation. `free` releases what these functions return. */
+
+void *aligned_alloc(size_t, size_t); /* C11; hidden under -std=c99. */
+
+#pragma omp declare target
+static void *(*accomp_aligned_allocator)(size_t, size_t);
+#pragma omp end declare target
+
+/* Only the host's copy of the pointer is set: a device's C library may lack aligned_alloc. */
+__attribute__((constructor)) static void accomp_find_aligned_allocator(void)
+{
+    accomp_aligned_allocator = aligned_alloc;
+}
+
+#pragma omp declare target
+
+enum { ACCOMP_CACHE_LINE = 64, ACCOMP_ALIGNED_FROM = 1024 };
+
+/* Returns NULL only if the memory cannot be had; a count below 1 gives a block of its own. */
+__attribute__((malloc)) static inline void *accomp_try_allocate(ptrdiff_t count, size_t size)
+{
+    ptrdiff_t bytes;
+    if (__builtin_mul_overflow(count > 0 ? count : 0, (ptrdiff_t)size, &bytes))
+        return NULL;
+    if (bytes >= ACCOMP_ALIGNED_FROM && accomp_aligned_allocator)
+        return accomp_aligned_allocator(ACCOMP_CACHE_LINE, ((size_t)bytes + ACCOMP_CACHE_LINE - 1) &
+                                                               -(size_t)ACCOMP_CACHE_LINE);
+    return malloc(bytes > 0 ? (size_t)bytes : 1);
+}
+
+/* Never returns NULL: it stops the program, naming the source line `where`. */
+__attribute__((malloc, returns_nonnull)) static inline void *
+accomp_allocate(ptrdiff_t count, size_t size, const char *where)
+{
+    void *memory = accomp_try_allocate(count, size);
+    if (!memory) {
+        size_t bytes;
+        accomp_fail_memory(where, __builtin_mul_overflow(count, size, &bytes) ? (size_t)-1 : bytes);
+    }
+    return memory;
+}
+
+/* Arithmetic */
+
+/* With a NaN, the minimum or maximum of reals may be either operand. */
+#define ACCOMP_EXTREMA(prefix, type) \
+    static inline type prefix##min(type a, type b) { return a < b ? a : b; } \
+    static inline type prefix##max(type a, type b) { return a > b ? a : b; }
+
+ACCOMP_EXTREMA(accomp_i, int)
+ACCOMP_EXTREMA(accomp_l, long)
+ACCOMP_EXTREMA(accomp_u, unsigned long)
+ACCOMP_EXTREMA(accomp_f, float)
+ACCOMP_EXTREMA(accomp_d, double)
+
+/* `base` to an integer power, by repeated squaring. */
+#define ACCOMP_POWER(name, type) \
+    static inline type name(type base, long power) \
+    { \
+        type result = power & 1 ? base : 1; \
+        for (long rest = power / 2; rest; rest /= 2) { \
+            base *= base; \
+            if (rest & 1) \
+                result *= base; \
+        } \
+        return power < 0 ? 1 / result : result; \
+    }
+
+ACCOMP_POWER(accomp_powif, float)
+ACCOMP_POWER(accomp_powi, double)
+
+/* The same for integers, where a negative power gives 0 unless the base is 1 or -1. */
+#define ACCOMP_INTEGER_POWER(name, type) \
+    static inline type name(type base, type power) \
+    { \
+        if (power < 0) \
+            return base == 1 || base == -1 ? (power & 1 ? base : 1) : 0; \
+        unsigned type result = 1; \
+        for (unsigned type factor = base; power; power /= 2, factor *= factor) \
+            if (power & 1) \
+                result *= factor; \
+        return result; \
+    }
+
+ACCOMP_INTEGER_POWER(accomp_ipow, int)
+ACCOMP_INTEGER_POWER(accomp_lpow, long)
+
+/* These count within the low `width` bits. */
+static inline int accomp_leading_zeros(unsigned long bits, int width)
+{
+    bits <<= 64 - width;
+    return bits ? __builtin_clzl(bits) : width;
+}
+
+static inline int accomp_trailing_zeros(unsigned long bits, int width)
+{
+    return bits ? __builtin_ctzl(bits) : width;
+}
+
+#pragma omp end declare target
+
+#endif
