@@ -1,0 +1,50 @@
+"""Passes, each in a file of its own and loaded only when asked for."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from accomp.ir.diagnostics import Diagnostics
+    from accomp.ir.dialects.builtin import Module
+
+
+class Pass:
+    """A subclass is a frozen dataclass whose fields are its options."""
+
+    name: ClassVar[str]
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        raise NotImplementedError
+
+
+PASS_NAMES = (
+    "acc-compute-lowering",
+    "acc-implicit-data",
+    "acc-loop-levels",
+    "acc-loop-to-scf",
+    "acc-optimize-firstprivate-map",
+    "acc-recipe-generation",
+    "acc-recipe-materialization",
+    "acc-scalar-privatization",
+    "acc-to-omp-host",
+    "acc-to-omp-offload",
+    "canonicalize",
+    "hoist-invariant-loads",
+    "implicit-declare-target",
+    "lang-loop-to-scf",
+    "omp-implicit-data",
+    "omp-legalize-data",
+    "omp-privatization",
+    "omp-target-to-host",
+    "print-last-writers",
+    "sink-variables",
+)
+
+
+def load_pass(name: str) -> type[Pass]:
+    """The pass of one of `PASS_NAMES`; its file has that name, with underscores."""
+    contents = vars(import_module(f"{__name__}.{name.replace('-', '_')}")).values()
+    classes = (item for item in contents if isinstance(item, type) and issubclass(item, Pass))
+    return next(kind for kind in classes if getattr(kind, "name", None) == name)
