@@ -1,0 +1,1 @@
+"""The commands, and all that stands between source files and a running program."""

@@ -1,0 +1,44 @@
+"""The devices that a program can be built for, and what each asks of gcc and clang."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Device(NamedTuple):
+    compilers: tuple[str, ...]
+    """Tried in order, unless ACCOMP_CC names one."""
+    gcc_flags: tuple[str, ...] | None
+    clang_flags: tuple[str, ...]
+    needs: str
+
+
+_CLANGS = (*(f"clang-{version}" for version in range(26, 16, -1)), "clang")
+_UNHARDENED = ("-fcf-protection=none", "-fno-stack-protector", "-no-pie")
+_DEVICE_LIBRARIES = "-foffload-options=-lm -latomic"
+
+DEVICES = {
+    "x86": Device(
+        _CLANGS,
+        None,
+        ("-fopenmp-targets=x86_64-pc-linux-gnu",),
+        "clang with its offload library (Debian: clang-22 libomp-22-dev liboffload-22-dev)",
+    ),
+    "nvptx": Device(
+        ("gcc",),
+        (
+            "-foffload=nvptx-none",
+            _DEVICE_LIBRARIES,
+            "-foffload-options=nvptx-none=-misa=sm_80",
+            *_UNHARDENED,
+        ),
+        ("-fopenmp-targets=nvptx64-nvidia-cuda",),
+        "gcc's NVIDIA offload compiler (Debian: gcc-12-offload-nvptx, or your gcc's version)",
+    ),
+    "amdgcn": Device(
+        ("gcc",),
+        ("-foffload=amdgcn-amdhsa", "-foffload-options=-lm", *_UNHARDENED),
+        ("-fopenmp-targets=amdgcn-amd-amdhsa",),
+        "gcc's AMD offload compiler (Debian: gcc-12-offload-amdgcn, or your gcc's version)",
+    ),
+}

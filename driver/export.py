@@ -1,0 +1,51 @@
+"""`accomp translate`: the C or the IR, printed, or written as a folder that builds anywhere."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import Path
+
+from accomp.driver import outputs
+from accomp.driver.errors import UsageError, report
+from accomp.driver.options import Source
+from accomp.driver.progress import Progress
+from accomp.driver.project import Project
+from accomp.driver.session import Session
+from accomp.driver.translation import Product
+
+
+def export(
+    session: Session, sources: Sequence[Source], product: Product, folder: Path | None
+) -> None:
+    if folder and folder.exists() and not folder.is_dir():
+        raise UsageError(f"-o takes a folder, and {folder} is a file")
+    with (
+        Progress(len(sources), 1) as progress,
+        Project(session, sources, progress, product) as project,
+    ):
+        list(project.translate())
+    report(project.warnings)
+    if folder is None:
+        outputs.deliver("\n".join(unit.text for unit in project.translations), None, ())
+    else:
+        files = _files(session, project, product.emit)
+        folder.mkdir(parents=True, exist_ok=True)
+        contents = {folder / name: outputs.encoded(text) for name, text in files.items()}
+        outputs.write(contents, project.files_read)
+    session.cache.trim()
+
+
+def _files(session: Session, project: Project, emit: str) -> dict[str, str]:
+    runtime = session.runtime
+    files: dict[str, str] = {}
+    if emit == "c":
+        headers = [name for unit in project.translations for name in runtime.included_by(unit.text)]
+        needed = runtime.needed(headers, linked=True)
+        files = {name: runtime.texts[name] for name in needed}
+    suffix = ".c" if emit == "c" else ".mlir"
+    for unit in project.translations:
+        stem = Path(unit.source.path).stem.lstrip(".")  # DIR/*.c would miss a hidden file.
+        names = (f"{stem}_{number}{suffix}" if number > 1 else stem + suffix for number in count(1))
+        files[next(name for name in names if name not in files)] = unit.text
+    return files

@@ -1,0 +1,265 @@
+"""gcc's and gfortran's command lines. A flag that no rule matches is an error."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal
+
+from accomp.driver.devices import DEVICES
+from accomp.driver.errors import UsageError
+from accomp.driver.options import (
+    OPTIMIZATION_LEVELS,
+    BuildOptions,
+    Language,
+    Source,
+    language_of,
+    require_file,
+)
+
+Mode = Literal["link", "compile", "check", "preprocess"]
+
+_TAKES_VALUE = re.compile(
+    r"-(o|[DUIJLlxuzBT]|M[FTQ]|include|imacros|isystem|iquote|idirafter|Xlinker|module|"
+    r"-(param|target|device))"
+)
+_OTHER_LANGUAGES = (".cc", ".cpp", ".cxx", ".C", ".cu", ".m", ".h", ".hpp")
+_RESPONSE_FILE_DEPTH = 16
+
+
+class Invocation:
+    """What one call of accomp-fc or accomp-cc asks for."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.options = BuildOptions(optimization="0", whole_program=False)
+        self.mode: Mode = "link"
+        self.output: Path | None = None
+        self.module_dir = Path()
+        self.sources: list[Source] = []
+        self.link_line: list[str | Source] = []
+        self.families: set[str] = set()
+        self.language: Language | None = None
+        self.switches: set[str] = set()
+        """Flags that only need to be remembered."""
+        self.dependency_flags: list[tuple[str, str]] = []
+        self.queries: list[str] = []
+        remaining = _expand(words, _RESPONSE_FILE_DEPTH)
+        for word in remaining:
+            if word.startswith("-"):
+                self._flag(word, remaining)
+            else:
+                self._file(word)
+        self._settle()
+
+    def _flag(self, word: str, remaining: Iterator[str]) -> None:
+        if _TAKES_VALUE.fullmatch(word):
+            value = next(remaining, None)
+            if value is None:
+                raise UsageError(f"{word} needs a value")
+            word += f"={value}" if word.startswith("--") else value
+        for pattern, action in _RULES:
+            if match := re.fullmatch(pattern, word, re.DOTALL):
+                action(self, match)
+                return
+        _refuse(word)
+
+    def _file(self, path: str) -> None:
+        require_file(path)
+        language = self.language or language_of(path)
+        if language:
+            self.sources.append(Source(path, language))
+            self.link_line.append(self.sources[-1])
+        elif path.endswith(_OTHER_LANGUAGES):
+            raise UsageError(f"{path}: only C and Fortran sources can be compiled")
+        else:
+            self.link_line.append(path)
+
+    def _settle(self) -> None:
+        if self.families:
+            self.reading(openacc="acc" in self.families, openmp="omp" in self.families)
+        if "-fdefault-real-8" in self.switches:
+            double = 8 if "-fdefault-double-8" in self.switches else 16
+            self.reading(default_real_kind=8, default_double_kind=double)
+        if self.options.device:
+            self.building(target="offload")
+        folders = (".", *self.options.source.include_dirs, str(self.module_dir))
+        self.building(module_dirs=tuple(dict.fromkeys(folders)))
+
+    def building(self, **changes: object) -> None:
+        self.options = BuildOptions._make((self.options._asdict() | changes).values())
+
+    def reading(self, **changes: object) -> None:
+        source = self.options.source
+        self.building(source=source._make((source._asdict() | changes).values()))
+
+    def preprocessing(self, *flags: str) -> None:
+        self.reading(preprocessor_flags=(*self.options.source.preprocessor_flags, *flags))
+
+    def compiling(self, *flags: str) -> None:
+        self.building(compile_flags=(*self.options.compile_flags, *flags))
+
+
+def _expand(words: Sequence[str], depth: int) -> Iterator[str]:
+    for word in words:
+        if not word.startswith("@"):
+            yield word
+        elif depth == 0:
+            raise UsageError(f"the response file {word[1:]} includes itself")
+        else:
+            require_file(word[1:])
+            try:
+                inner = shlex.split(Path(word[1:]).read_text("utf-8-sig", "surrogateescape"))
+            except ValueError as failure:
+                raise UsageError(f"{word[1:]}: {str(failure).lower()}") from None
+            yield from _expand(inner, depth - 1)
+
+
+Action = Callable[[Invocation, re.Match[str]], object]
+
+
+def _refuse(flag: str) -> None:
+    raise UsageError(f"the flag {flag} is not supported")
+
+
+def _reading(**changes: object) -> Action:
+    return lambda call, _: call.reading(**changes)
+
+
+def _building(**changes: object) -> Action:
+    return lambda call, _: call.building(**changes)
+
+
+def _mode(mode: Mode) -> Action:
+    def choose(call: Invocation, match: re.Match[str]) -> None:
+        call.switches.add(match[0])
+        if call.mode in ("link", "compile"):  # The earliest stop wins.
+            call.mode = mode
+
+    return choose
+
+
+def _language(call: Invocation, match: re.Match[str]) -> None:
+    call.language = None if match[1] == "none" else "c" if match[1] == "c" else "fortran"
+    if call.language == "fortran":
+        form = "fixed" if match[1].startswith("f77") else call.options.source.source_form
+        call.reading(source_form=form, preprocess=match[1].endswith("cpp-input") or None)
+
+
+def _standard(call: Invocation, match: re.Match[str]) -> None:
+    call.preprocessing(match[0])
+    if "gnu" not in match[0]:  # The headers must leave free the names that they left the user.
+        call.compiling("-std=c11")
+
+
+def _system_folder(call: Invocation, match: re.Match[str]) -> None:
+    call.preprocessing(match[1], match[2])
+    call.compiling(match[1], match[2])
+
+
+def _include_folder(call: Invocation, match: re.Match[str]) -> None:
+    call.reading(include_dirs=(*call.options.source.include_dirs, match[1]))
+
+
+def _both_steps(call: Invocation, match: re.Match[str]) -> None:
+    call.compiling(match[0])
+    call.link_line.append(match[0])
+
+
+def _machine(call: Invocation, match: re.Match[str]) -> None:
+    _both_steps(call, match)
+    call.preprocessing(match[0])  # It sets macros such as __AVX2__.
+
+
+def _nothing(call: Invocation, match: re.Match[str]) -> None:
+    """The flag selects gcc's own messages, or permits what we need not do, or is our default."""
+
+
+_LEVELS = "|".join(OPTIMIZATION_LEVELS)
+_RULES: tuple[tuple[str, Action], ...] = (
+    # What to produce.
+    ("-c", _mode("compile")),
+    ("-fsyntax-only", _mode("check")),
+    ("-E|-MM?", _mode("preprocess")),
+    ("-o(.+)", lambda call, m: setattr(call, "output", Path(m[1]))),
+    ("(?:-J|-module)(.+)", lambda call, m: setattr(call, "module_dir", Path(m[1]))),
+    ("(-M[FTQ])(.+)", lambda call, m: call.dependency_flags.append((m[1], m[2]))),
+    ("-MM?D|-MP|-P|-dM|-w|-v|--help", lambda call, m: call.switches.add(m[0])),
+    (
+        "--version|-dump(full)?version|-dumpmachine|--?print-.+",
+        lambda call, m: call.queries.append(m[0]),
+    ),
+    # Directives, and accomp's own options.
+    ("-fopenacc|-acc(=(multicore|host))?", lambda call, _: call.families.add("acc")),
+    ("-fopenmp(-simd)?|-mp(=multicore)?", lambda call, _: call.families.add("omp")),
+    ("--no-openacc|-fno-openacc", _reading(openacc=False)),
+    ("--no-openmp|-fno-openmp", _reading(openmp=False)),
+    ("--target=(host|offload)", lambda call, m: call.building(target=m[1])),
+    (f"--device=({'|'.join(DEVICES)})", lambda call, m: call.building(device=m[1])),
+    ("-foffload=(nvptx|amdgcn)(-none|-amdhsa)?", lambda call, m: call.building(device=m[1])),
+    ("-foffload-options=.+", _both_steps),
+    ("--copy-live-out", _building(copy_live_out=True)),
+    ("--strict-fp|-ffp-contract=off", _building(strict_fp=True)),
+    ("--check-bounds|-fbounds-check|-fcheck=(all|bounds)", _reading(check_bounds=True)),
+    # Reading the source.
+    ("-x(c|none|f77|f95|f77-cpp-input|f95-cpp-input)", _language),
+    ("-[DU].+|-undef", lambda call, m: call.preprocessing(m[0])),
+    ("-Wp,(-[DU][^,]+(,-[DU][^,]+)*)", lambda call, m: call.preprocessing(*m[1].split(","))),
+    ("(-include|-imacros)(.+)", lambda call, m: call.preprocessing(m[1], m[2])),
+    ("(-isystem|-idirafter)(.+)", _system_folder),
+    ("(?:-I|-iquote)(.+)", _include_folder),
+    (r"-std=(c|gnu|iso9899:)(89|90|9x|99|1x|11|17|18|19\d+|201\d)|-ansi", _standard),
+    ("-cpp", _reading(preprocess=True)),
+    ("-nocpp|-fpreprocessed", _reading(preprocess=False)),
+    ("-ffree-form", _reading(source_form="free")),
+    ("-ffixed-form", _reading(source_form="fixed")),
+    ("-ffixed-line-length-(none|0)", _reading(fixed_line_length=None)),
+    (r"-ffixed-line-length-(\d+)", lambda call, m: call.reading(fixed_line_length=int(m[1]))),
+    ("-fimplicit-none", _reading(implicit_none=True)),
+    ("-fdefault-integer-8|-i8", _reading(default_integer_kind=8)),
+    ("-fdefault-(real|double)-8", lambda call, m: call.switches.add(m[0])),
+    ("-r8", lambda call, _: call.switches.update(("-fdefault-real-8", "-fdefault-double-8"))),
+    # Generating code.
+    (
+        f"-O({_LEVELS})?",
+        lambda call, m: call.building(optimization=OPTIMIZATION_LEVELS[m[1] or "1"]),
+    ),
+    ("-g0", _building(debug=False)),
+    (r"-g(gdb|dwarf(-\d)?)?[1-3]?", _building(debug=True)),
+    ("-ffast-math", lambda call, _: call.compiling("-fno-math-errno")),
+    ("-m(16|x?32|long-double-.+|ms-bitfields|abi=.+)", lambda _, m: _refuse(m[0])),
+    ("-m.+|-pthread", _machine),
+    ("-fsanitize=.*offload.*", lambda _, m: _refuse(m[0])),
+    ("-f(no-)?(sanitize.*|lto(=.+)?|profile-arcs|test-coverage)|--coverage|-pg", _both_steps),
+    (
+        "-f(no-)?(pic|PIC|pie|PIE|plt|common|builtin(-.+)?|strict-aliasing|math-errno|"
+        "trapping-math|rounding-math|omit-frame-pointer|unroll-(all-)?loops|peel-loops|"
+        "inline(-.+)?|(tree|ipa|loop|align|sched(ule)?|graphite|opt-info|vect)(-.+)?|"
+        "prefetch-loop-arrays|expensive-optimizations|(function|data)-sections|exceptions|"
+        "stack-(protector.*|clash-protection)|cf-protection(=.+)?|visibility=.+|"
+        "semantic-interposition|(asynchronous-)?unwind-tables|fat-lto-objects|"
+        "(file|debug|macro)-prefix-map=.+|cx-limited-range|wrapv|strict-overflow)|--param=.+|-Wa,.+",
+        lambda call, m: call.compiling(m[0]),
+    ),
+    # Linking.
+    ("-lgfortran|-static-libgfortran", _nothing),
+    ("-Xlinker(.+)", lambda call, m: call.link_line.extend(("-Xlinker", m[1]))),
+    ("(-z)(.+)", lambda call, m: call.link_line.extend((m[1], m[2]))),
+    (
+        "-[lLuBT].+|-Wl,.+|-shared|-static(-libgcc|-pie)?|-rdynamic|-s|-r|-(no-)?pie|-fuse-ld=.+",
+        lambda call, m: call.link_line.append(m[0]),
+    ),
+    (
+        r"-W(?!p,).*|-pedantic(-errors)?|-pipe|-Minfo(=.+)?|-std=(f95|f20\d\d|gnu|legacy)|"
+        r"-f(no-)?(diagnostics-.+|backtrace|range-check|stack-arrays|protect-parens|"
+        r"frontend-(optimize|loop-interchange)|aggressive-function-elimination|"
+        r"unsafe-math-optimizations|finite-math-only|associative-math|reciprocal-math)|"
+        r"-f(max-errors|message-length|max-stack-var-size|max-array-constructor)=\d+|"
+        r"-ffree-line-length-(none|\d+)|-fallow-(argument-mismatch|invalid-boz)|-fdollar-ok|"
+        r"-f(recursive|automatic|underscoring|realloc-lhs|all-intrinsics|sign-zero)|"
+        r"-fno-(second-underscore|fast-math|signed-zeros|backslash|f2c|optimize-sibling-calls)|"
+        r"-fconvert=(native|little-endian)|-ffp-contract=fast|-foffload=disable|-ffpe-summary=none",
+        _nothing,
+    ),
+)

@@ -1,0 +1,38 @@
+"""The linker's complaints, in terms of the user's source."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from accomp.driver.errors import ToolError
+from accomp.driver.translation import Translation
+from accomp.ir.diagnostics import CompileError, Diagnostics
+
+_UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol:? `?)([\w$]+)")
+_DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([\w$]+)")
+_NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library) (-l[^\s:]+)")
+
+
+def explain(messages: str, units: Sequence[Translation]) -> Exception:
+    if library := _NO_LIBRARY.search(messages):
+        return ToolError(f"the library {library[1]} was not found; name its folder with -L")
+    undefined = list(dict.fromkeys(_UNDEFINED.findall(messages)))
+    if "main" in undefined:
+        return ToolError("none of the files has a main program")
+    diagnostics = Diagnostics()
+    for symbol in undefined:
+        user = next((unit for unit in units if symbol in unit.symbols.external), None)
+        if user is None:
+            return ToolError(f"the link failed:\n{messages}")
+        name = symbol.removesuffix("_") if user.source.language == "fortran" else symbol
+        message = f"'{name}' is not defined in any of the files and libraries given"
+        diagnostics.error(user.symbols.external[symbol], message)
+    if undefined:
+        return CompileError(diagnostics)
+    for symbol in _DUPLICATE.findall(messages):
+        files = [unit.source.path for unit in units if symbol in unit.symbols.defined]
+        if len(files) > 1:
+            what = "a main program" if symbol == "main" else f"'{symbol}'"
+            return ToolError(f"{what} is defined in both {files[0]} and {files[1]}")
+    return ToolError(f"the link failed:\n{messages}")

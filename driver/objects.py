@@ -1,0 +1,127 @@
+"""C to object files and those to a program, each through the cache."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from accomp.driver import runtime_files, stamps
+from accomp.driver.errors import InternalError, ToolError
+from accomp.driver.outputs import encoded
+from accomp.driver.session import Session
+from accomp.driver.tools import Outcome, call, first_installed
+from accomp.driver.translation import Translation
+
+_NOT_OUR_FAULT = re.compile(
+    r"No space left|[Qq]uota exceeded|File (too large|size limit)|Killed|out of memory|"
+    r"unrecognized (command|argument)|unknown (argument|target)|unsupported (option|argument)|"
+    r"bad value"
+)
+
+
+class Objects:
+    """Runs the C compiler in the background, on as many files at once as there are cores."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._toolchain = session.toolchain
+        self._runtime_flags = self._toolchain.runtime_flags()
+        self._pool = ThreadPoolExecutor(session.jobs)
+        self._runtime: dict[str, Future[Path]] = {}
+
+    def __enter__(self) -> Objects:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def of_translation(self, unit: Translation, errno_matters: bool) -> Future[Path]:
+        session, language = self._session, unit.source.language
+        flags = self._toolchain.compile_flags(session.options, language, unit.text, errno_matters)
+        flags += [f"-I{runtime_files.FOLDER}", *session.header_flags()]
+        system_headers = []
+        if language == "c":
+            flags += [f"-I{folder}" for folder in session.options.source.include_dirs]
+            system_headers = [unit.stamp[path] for path in unit.files_read[1:]]
+        native = stamps.cpu_identity() if any("=native" in flag for flag in flags) else None
+        key = self._key(unit.text, flags, system_headers, native)
+        return self._pool.submit(self._compile_generated, key, unit, flags)
+
+    def _compile_generated(self, key: str, unit: Translation, flags: list[str]) -> Path:
+        cache = self._session.cache
+
+        def make(output: Path) -> None:
+            code = cache.file(f"{key}.c", lambda path: path.write_bytes(encoded(unit.text) + b"\n"))
+            self._compile(code, flags, output, f"the C generated from {unit.source.path}")
+
+        return cache.file(f"{key}.o", make)
+
+    def of_runtime(self, headers: Iterable[str]) -> list[Future[Path]]:
+        """The objects behind the runtime's `headers`, the largest started first."""
+        runtime = self._session.runtime
+        names = [name for name in runtime.needed(headers, linked=True) if name.endswith(".c")]
+        for name in sorted(names, key=lambda name: -len(runtime.texts[name])):
+            if name not in self._runtime:
+                self._runtime[name] = self._pool.submit(self._compile_runtime, name)
+        return [self._runtime[name] for name in names]
+
+    def _compile_runtime(self, name: str) -> Path:
+        source, flags = runtime_files.FOLDER / name, self._runtime_flags
+        key = self._key(self._session.runtime.texts[name], flags)
+        return self._session.cache.file(
+            f"{source.stem}-{key}.o", lambda output: self._compile(source, flags, output, name)
+        )
+
+    def runtime_archive(self) -> Path:
+        """The whole runtime, for a link that cannot tell what its objects need."""
+        members = [future.result() for future in self.of_runtime(self._session.runtime.sources())]
+
+        def make(output: Path) -> None:
+            archiver = first_installed(("ar", "gcc-ar", "llvm-ar"))
+            if archiver is None:
+                raise ToolError("the archiver 'ar' was not found: install binutils")
+            archived = call([archiver, "rcs", output, *members])
+            if archived.status:
+                raise ToolError(archived.messages)
+
+        return self._session.cache.file(f"libaccomp-{stamps.digest(members)}.a", make)
+
+    def _key(self, code: str, *more: object) -> str:
+        runtime = self._session.runtime
+        headers = runtime.needed(runtime.included_by(code), linked=False)
+        texts = [runtime.texts[name] for name in headers]
+        return stamps.digest(self._toolchain.identity, code, texts, more)
+
+    def _compile(self, source: Path, flags: Sequence[str], output: Path, what: str) -> None:
+        compiler = self._toolchain.command
+        done = call([*compiler, *flags, "-pipe", "-c", source, "-o", output])
+        if done.status < 0 or (done.status and _NOT_OUR_FAULT.search(done.messages)):
+            raise ToolError(f"{compiler[0]} failed on {what}\n{done.messages}".rstrip())
+        if done.status:
+            raise InternalError(f"{compiler[0]} rejects {what}:\n{done.messages}")
+        if done.messages and self._toolchain.user_flags:  # They may have asked for a report.
+            print(done.messages, file=sys.stderr)
+
+
+def link(session: Session, arguments: Sequence[str | Path], output: Path) -> Outcome:
+    toolchain = session.toolchain
+    libraries = toolchain.system_libraries()
+    return call([*toolchain.command, *toolchain.link_flags(), *arguments, *libraries, "-o", output])
+
+
+def link_inputs(session: Session, arguments: Sequence[str]) -> list[str]:
+    """The files that the linker may read for `arguments`, whether they exist or not."""
+    folders = [word[2:] for word in arguments if word.startswith("-L")]
+    folders += filter(None, os.environ.get("LIBRARY_PATH", "").split(":"))
+    files = [word for word in arguments if not word.startswith("-")]
+    for library in (word[2:] for word in arguments if word.startswith("-l")):
+        names = (
+            [library[1:]] if library.startswith(":") else [f"lib{library}.so", f"lib{library}.a"]
+        )
+        files += [os.path.join(folder, name) for folder in folders for name in names]
+        files += next(([found] for found in map(session.toolchain.locate, names) if found), [])
+    return files

@@ -1,0 +1,50 @@
+"""Source files to something that runs. With a warm cache, this is one look-up."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from accomp.driver import stamps
+from accomp.driver.options import Source
+from accomp.driver.session import Session
+from accomp.ir.diagnostics import Diagnostic
+
+
+class Program(NamedTuple):
+    path: Path
+    """A shared library if the toolchain's output is loadable, otherwise an executable."""
+    warnings: list[Diagnostic]
+
+
+def build(session: Session, sources: Sequence[Source], *, needs_main: bool = True) -> Program:
+    cache = session.cache
+    key = stamps.digest(
+        session.surroundings,
+        session.toolchain.identity,
+        stamps.cpu_identity(),
+        session.options._replace(jobs=None),
+        sources,
+        needs_main,
+    )
+
+    def known() -> Program | None:
+        program = cache.load(key, Program)
+        return program if program and cache.find(program.path.name) else None
+
+    if program := known():
+        return program
+    with cache.lock(key):  # Of the ranks that mpirun starts, one builds and the rest wait.
+        if program := known():
+            return program
+        from accomp.driver.building import build_program
+
+        started = time.time_ns()
+        path, warnings, stamp = build_program(session, sources, needs_main)
+        program = Program(path, warnings)
+        if not stamps.changed_since(stamp, started):
+            cache.store(key, program, stamp)
+    cache.trim()
+    return program

@@ -1,0 +1,170 @@
+"""Translating a set of files: in module order, in parallel, and only those that changed."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import ExitStack
+from graphlib import TopologicalSorter
+
+from accomp.driver import ordering, stamps
+from accomp.driver.errors import ToolError
+from accomp.driver.options import Source
+from accomp.driver.progress import Progress
+from accomp.driver.session import Session
+from accomp.driver.translation import Product, Request, Translation
+from accomp.driver.workers import Workers
+from accomp.frontend.options import SourceOptions
+from accomp.ir.diagnostics import CompileError, Diagnostic
+
+
+class Project:
+    """Enter it before starting any thread, since it may fork."""
+
+    def __init__(
+        self,
+        session: Session,
+        sources: Sequence[Source],
+        progress: Progress,
+        product: Product,
+    ) -> None:
+        self._session = session
+        self._progress = progress
+        self._given = len(sources)
+        requests = [self._request(source, product) for source in sources]
+        self._requests, self._providers = ordering.plan(session, requests, self._supplied)
+        self._done: dict[int, Translation] = {}
+        self._interfaces: dict[int, str] = {}
+        self._workers = Workers()
+        self._cleanup = ExitStack()
+        self._started = time.time_ns()
+
+    def __enter__(self) -> Project:
+        self._folder = self._cleanup.enter_context(self._session.cache.workspace())
+        self._workers.fork(min(self._session.jobs, self._given))
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._workers.close(wait=failure is not KeyboardInterrupt)
+        self._cleanup.close()
+
+    @property
+    def translations(self) -> list[Translation]:
+        """Those of the files given, in the order given."""
+        return [self._done[index] for index in range(self._given)]
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        return list(dict.fromkeys(w for unit in self.translations for w in unit.warnings))
+
+    @property
+    def stamp(self) -> stamps.Stamp:
+        return {path: known for unit in self._done.values() for path, known in unit.stamp.items()}
+
+    @property
+    def files_read(self) -> list[str]:
+        return [path for path, fingerprint in self.stamp.items() if fingerprint]
+
+    def translate(self) -> Iterator[Translation]:
+        """Each given file's translation, as soon as it is final."""
+        finished = self._translate(self._providers)
+        if self._session.options.target == "offload" and self._given > 1:
+            indices = list(finished)
+            list(self._translate({index: [] for index in self._spread_device_symbols()}))
+            finished = iter(indices)
+        yield from (self._done[index] for index in finished if index < self._given)
+
+    def _request(self, source: Source, product: Product) -> Request:
+        options = self._session.options
+        reading = self._session.source_options(source.language)
+        module_dirs = (*options.module_dirs, *options.source.include_dirs)
+        return Request(
+            source=source,
+            options=reading,
+            module_dirs=module_dirs if source.language == "fortran" else (),
+            target=options.target,
+            optimize=options.optimization != "0",
+            copy_live_out=options.copy_live_out,
+            strict_fp=options.strict_fp,
+            debug=options.debug,
+            product=product,
+        )
+
+    def _supplied(self, source: Source) -> Request:
+        """Our modules are read the same way whatever the user's flags say about theirs."""
+        options = SourceOptions(include_dirs=self._session.source_options("fortran").include_dirs)
+        return Request(source, options, (), Product("modules"))
+
+    def _translate(self, providers: dict[int, list[int]]) -> Iterator[int]:
+        """A file is skipped if one that it needs has errors; all errors are raised at the end."""
+        order = TopologicalSorter(providers)
+        order.prepare()
+        running: dict[Future[Translation], int] = {}
+        errors: dict[int, list[Diagnostic]] = {}
+        while (ready := order.get_ready()) or running:
+            for index in ready:
+                running[self._start(index)] = index
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                index = running.pop(future)
+                try:
+                    self._finish(index, future.result())
+                except CompileError as failure:
+                    errors[index] = failure.diagnostics
+                except BrokenExecutor:
+                    raise ToolError("a compiler process was killed; is memory short?") from None
+                else:
+                    order.done(index)
+                    yield index
+        if errors:
+            raise CompileError(dict.fromkeys(e for index in sorted(errors) for e in errors[index]))
+
+    def _key(self, index: int) -> str:
+        used = [self._interfaces[provider] for provider in self._providers[index]]
+        return stamps.digest(self._session.surroundings, self._requests[index], sorted(used))
+
+    def _start(self, index: int) -> Future[Translation]:
+        future: Future[Translation]
+        if known := self._session.cache.load(self._key(index), Translation):
+            future = Future()
+            future.set_result(known._replace(fresh=False))
+            return future
+        scratch = self._folder / self._key(index)
+        return self._workers.submit(self._requests[index], self._folder, scratch)
+
+    def _finish(self, index: int, unit: Translation) -> None:
+        if unit.fresh and not stamps.changed_since(unit.stamp, self._started):
+            self._session.cache.store(self._key(index), unit, unit.stamp)
+        if index not in self._done:
+            for name, content in unit.modules.items():
+                (self._folder / name).write_bytes(content)
+            used = [self._interfaces[provider] for provider in self._providers[index]]
+            self._interfaces[index] = stamps.digest(unit.modules, sorted(used))
+            if index < self._given:
+                self._progress.advance(f"translated {unit.source.path}")
+        self._done[index] = unit
+
+    def _spread_device_symbols(self) -> list[int]:
+        """Tell each file what other files' regions reach in it; returns those to redo."""
+        symbols = [unit.symbols for unit in self.translations]
+        owners: dict[str, list[int]] = {}
+        for index, table in enumerate(symbols):
+            for name in table.defined:
+                owners.setdefault(name, []).append(index)
+        pending = [(index, name) for index, table in enumerate(symbols) for name in table.on_device]
+        seen = set(pending)
+        needed: dict[int, set[str]] = {}
+        while pending:
+            user, name = pending.pop()
+            reached = [(user, used) for used in symbols[user].defined.get(name, ())]
+            if name in symbols[user].external:
+                for owner in set(owners.get(name, ())) - {user}:
+                    needed.setdefault(owner, set()).add(name)
+                    reached.append((owner, name))
+            pending += [step for step in reached if step not in seen]
+            seen.update(reached)
+        for index, names in needed.items():
+            self._requests[index] = self._requests[index]._replace(
+                device_symbols=tuple(sorted(names))
+            )
+        return list(needed)

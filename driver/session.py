@@ -1,0 +1,47 @@
+"""What the steps of one command share."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from accomp.driver import runtime_files, stamps
+from accomp.driver.cache import Cache
+from accomp.driver.mpi import Mpi
+from accomp.driver.options import BuildOptions, Language
+from accomp.driver.toolchain import Toolchain, host_compiler
+from accomp.driver.tools import usable_cores
+from accomp.frontend.options import SourceOptions
+
+
+class Session:
+    def __init__(self, options: BuildOptions) -> None:
+        self.options = options
+        self.jobs = options.jobs or usable_cores()
+        self.cache = Cache()
+        self.host = Toolchain(self.cache)
+        self.mpi = Mpi(self.cache)
+        self.runtime = runtime_files.Runtime()
+
+    @cached_property
+    def toolchain(self) -> Toolchain:
+        return Toolchain(self.cache, self.options.device) if self.options.device else self.host
+
+    @cached_property
+    def surroundings(self) -> str:
+        """All that a translation depends on besides options and the files that it reads."""
+        verifying = os.environ.get("ACCOMP_VERIFY")
+        return stamps.digest(
+            stamps.own_version(), self.host.identity, self.mpi.identity, os.getcwd(), verifying
+        )
+
+    def source_options(self, language: Language) -> SourceOptions:
+        given = self.options.source._replace(compiler=host_compiler())
+        if language == "fortran":
+            folders = self.mpi.include_dirs(language)
+            return given._replace(include_dirs=(*given.include_dirs, *folders))
+        return given._replace(preprocessor_flags=(*given.preprocessor_flags, *self.header_flags()))
+
+    def header_flags(self) -> list[str]:
+        """Lets both the front end and the C compiler find mpi.h."""
+        return [f"-idirafter{folder}" for folder in self.mpi.include_dirs("c")]

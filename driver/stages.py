@@ -1,0 +1,150 @@
+"""One source file through the front end, the passes and code generation.
+
+A cache hit never imports this, and so none of the compiler proper.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from itertools import zip_longest
+from pathlib import Path
+
+from accomp.driver import stamps
+from accomp.driver.errors import InternalError, switched_on
+from accomp.driver.faults import guarded
+from accomp.driver.translation import FRONT_END, Request, Symbols, Translation
+from accomp.ir.attributes import symbol_uses
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import CompileError, Diagnostics
+from accomp.ir.dialects import acc, func, memref, omp
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.location import Location
+from accomp.ir.text import parse_module, print_module
+
+
+def translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
+    """`built_modules` has the module files of this build; `scratch` is a folder to make."""
+    return guarded(request.source.path, lambda: _translate(request, built_modules, scratch))
+
+
+def _translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
+    scratch.mkdir()
+    diagnostics = Diagnostics()
+    text, symbols = "", Symbols((), {}, {})
+    with diagnostics.recovering():
+        module = _read(request, diagnostics, built_modules, scratch)
+        diagnostics.raise_errors()
+        files_read = [
+            path for path in module.dependencies if not path.startswith(str(built_modules))
+        ]
+        if request.product.emit != "modules":
+            symbols = _symbols(module)
+            text = _lower(module, request, diagnostics)
+    diagnostics.raise_errors()
+    modules = {path.name: path.read_bytes() for path in sorted(scratch.iterdir())}
+    stamp = stamp_of(request, files_read)
+    return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp)
+
+
+def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
+    path = request.source.path
+    included = [file for file in files_read if file != path]
+    folders = (os.path.dirname(path), *request.options.include_dirs, *request.module_dirs)
+    return stamps.stamp([path, *included, *stamps.shadows(included, folders)])
+
+
+def _read(request: Request, diagnostics: Diagnostics, built_modules: Path, output: Path) -> Module:
+    if request.source.language == "c":
+        from accomp.frontend import c
+
+        return c.read(request.source.path, request.options, diagnostics)
+    from accomp.frontend import fortran
+    from accomp.frontend.fortran.modules import ModuleFiles
+
+    modules = ModuleFiles([str(built_modules), *request.module_dirs], str(output))
+    return fortran.read(request.source.path, request.options, diagnostics, modules)
+
+
+def _symbols(module: Module) -> Symbols:
+    on_device: dict[str, None] = {}
+    defined: dict[str, tuple[str, ...]] = {}
+    first_uses: dict[str, Location] = {}
+    for name, symbol in module.symbols().items():
+        used = {}
+        for op in symbol.walk():
+            for _, target in symbol_uses(op):
+                used[target] = None
+                first_uses.setdefault(target, op.location)
+            if isinstance(op, acc.Compute | omp.Target):
+                on_device |= {
+                    target: None for inner in op.walk() for _, target in symbol_uses(inner)
+                }
+        if not _is_declaration(symbol):
+            defined[name] = tuple(used)
+            if isinstance(symbol, func.Func) and (symbol.declare_target or symbol.routine_level):
+                on_device[name] = None
+    external = {name: place for name, place in first_uses.items() if name not in defined}
+    return Symbols(tuple(on_device), defined, external)
+
+
+def _is_declaration(symbol: Operation) -> bool:
+    if isinstance(symbol, func.Func):
+        return not symbol.body.blocks
+    return isinstance(symbol, memref.Global) and symbol.external
+
+
+def _lower(module: Module, request: Request, diagnostics: Diagnostics) -> str:
+    product, check = request.product, Verifier()
+    check(FRONT_END, module)
+    if product.after != FRONT_END:
+        from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline
+
+        options = PipelineOptions(
+            target=request.target,
+            optimize=request.optimize,
+            copy_live_out=request.copy_live_out,
+            strict_fp=request.strict_fp,
+            device_symbols=frozenset(request.device_symbols),
+        )
+        run_pipeline(module, options, diagnostics, stop_after=product.after, after_pass=check)
+        diagnostics.raise_errors()
+    if product.emit == "ir":
+        return print_module(module, generic=product.generic, upstream=product.upstream)
+    from accomp.codegen import emit
+
+    return emit(module)
+
+
+class Verifier:
+    """Under ACCOMP_VERIFY, holds each stage to valid IR; with `text`, to IR that reads back too."""
+
+    def __init__(self) -> None:
+        self._last_text = ""
+
+    def __call__(self, stage: str, module: Module) -> None:
+        if not switched_on("ACCOMP_VERIFY"):
+            return
+        from accomp.ir.verifier import verify
+
+        try:
+            verify(module)
+        except CompileError as failure:
+            raise InternalError(f"invalid IR after {stage}:\n{failure}") from None
+        if os.environ["ACCOMP_VERIFY"] == "text":
+            printed = print_module(module)
+            if printed != self._last_text:
+                _read_back(stage, printed)
+            self._last_text = printed
+
+
+def _read_back(stage: str, printed: str) -> None:
+    lines = printed.split("\n")
+    try:
+        again = print_module(parse_module(printed, "<printed>"))
+    except CompileError as failure:
+        line = lines[failure.diagnostics[0].location.line - 1]
+        raise InternalError(f"the IR after {stage} does not parse:\n{failure}\n{line}") from None
+    for before, after in zip_longest(lines, again.split("\n")):
+        if before != after:
+            raise InternalError(f"the IR after {stage} reads back changed:\n{before}\n{after}")

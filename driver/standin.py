@@ -1,0 +1,152 @@
+"""`accomp-fc` and `accomp-cc`, which take the place of gfortran and gcc in a build."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+from accomp import __version__
+from accomp.driver import link_errors, make_rules, outputs
+from accomp.driver.building import compile_sources
+from accomp.driver.errors import UsageError, report, run_command
+from accomp.driver.gcc_flags import Invocation
+from accomp.driver.objects import Objects, link
+from accomp.driver.options import Source
+from accomp.driver.progress import Progress
+from accomp.driver.project import Project
+from accomp.driver.session import Session
+from accomp.driver.tools import call as call_tool
+from accomp.driver.translation import Product
+
+_HELP = """\
+usage: {name} [options] FILE...
+
+Takes the place of {model} in a Make or CMake build. It accepts -c, -o, -I, -J, -D, -U, -O, -g,
+-l, -L, -fPIC, -shared, -MD, the source-form and default-kind flags, objects and archives.
+
+  -fopenacc, -fopenmp      honour only the directives named (default: both kinds)
+  --target host|offload    schedule for CPU cores (default), or for OpenMP offload
+  --device NAME            build for x86, nvptx or amdgcn
+  --strict-fp, --copy-live-out, --check-bounds      as for `accomp run`"""
+
+
+def fc() -> int:
+    return run_command("accomp-fc", lambda: _main("accomp-fc", "gfortran"))
+
+
+def cc() -> int:
+    return run_command("accomp-cc", lambda: _main("accomp-cc", "gcc"))
+
+
+def _main(name: str, model: str) -> int:
+    call = Invocation(sys.argv[1:])
+    if "--help" in call.switches:
+        print(_HELP.format(name=name, model=model))
+        return 0
+    session = Session(call.options)
+    banner = f"{name} {__version__}, in place of {model}, compiling with {session.host.command[0]}"
+    if call.queries:
+        print(banner if call.queries[0] == "--version" else _answer(session, call.queries[0]))
+        return 0
+    if "-v" in call.switches:
+        print(banner, file=sys.stderr)
+    files = [item for item in call.link_line if isinstance(item, str) and item[0] != "-"]
+    if call.mode == "link" and (call.sources or files):
+        _link(session, call, files)
+    elif call.sources:
+        {"compile": _compile, "check": _check, "preprocess": _preprocess}[call.mode](session, call)
+    elif "-v" not in call.switches:
+        raise UsageError("no source files" if files else "no input files")
+    session.cache.trim()
+    return 0
+
+
+def _answer(session: Session, query: str) -> str:
+    if query.lstrip("-") == "print-file-name=libaccomp.a":
+        with Objects(session) as objects:
+            return str(objects.runtime_archive())
+    answered = call_tool([*session.toolchain.command, query])
+    if answered.status:
+        raise UsageError(answered.messages)
+    return answered.output.rstrip("\n")
+
+
+def _object_name(source: Source) -> Path:
+    return Path(f"{Path(source.path).stem}.o")
+
+
+def _compile(session: Session, call: Invocation) -> None:
+    if call.output and len(call.sources) > 1:
+        raise UsageError("-o names one object, but -c was given several sources")
+    project, objects = compile_sources(session, call.sources, with_runtime=False)
+    products = [call.output or _object_name(source) for source in call.sources]
+    contents = {product: path.read_bytes() for product, path in zip(products, objects, strict=True)}
+    # Objects go last, so that make never sees a new object beside an old module file.
+    outputs.write(_by_products(call, project, products) | contents, project.files_read)
+
+
+def _check(session: Session, call: Invocation) -> None:
+    with (
+        Progress(len(call.sources), 1) as progress,
+        Project(session, call.sources, progress, Product("modules")) as project,
+    ):
+        list(project.translate())
+    products = [_object_name(source) for source in call.sources]
+    files = _by_products(call, project, products)
+    if call.switches & {"-M", "-MM"}:
+        pairs = zip(project.translations, products, strict=True)
+        rules = "".join(make_rules.rule(call, unit, product) for unit, product in pairs)
+        named = dict(call.dependency_flags).get("-MF")
+        outputs.deliver(rules, Path(named) if named else call.output, project.files_read)
+    outputs.write(files, project.files_read)
+
+
+def _preprocess(session: Session, call: Invocation) -> None:
+    if call.switches & {"-M", "-MM"}:
+        _check(session, call)
+        return
+    from accomp.driver.preprocessing import preprocess
+
+    preprocess(session, call)
+
+
+def _by_products(call: Invocation, project: Project, products: list[Path]) -> dict[Path, bytes]:
+    """Reports warnings, and returns the module and dependency files to write."""
+    if "-w" not in call.switches:
+        report(project.warnings)
+    files = {}
+    for unit, product in zip(project.translations, products, strict=True):
+        for name, content in unit.modules.items():
+            path = call.module_dir / name
+            # An unchanged module keeps its date, so that its users are not rebuilt.
+            if not path.is_file() or path.read_bytes() != content:
+                files[path] = content
+        if call.switches & {"-MD", "-MMD"}:
+            text = make_rules.rule(call, unit, product)
+            files[make_rules.destination(call, product)] = outputs.encoded(text)
+    return files
+
+
+def _link(session: Session, call: Invocation, files: list[str]) -> None:
+    output = call.output or Path("a.out")
+    outputs.protect([*files, *(source.path for source in call.sources)], [output])
+    project, objects = compile_sources(session, call.sources, with_runtime=False)
+    compiled = dict(zip(call.sources, objects, strict=True))
+    arguments = [compiled[item] if isinstance(item, Source) else item for item in call.link_line]
+    with Objects(session) as builder:
+        arguments.append(builder.runtime_archive())
+    arguments += session.mpi.link_arguments(project.files_read)
+    if "-v" in call.switches:  # CMake learns from the link line what other languages must add.
+        arguments.append("-v")
+    with session.cache.workspace() as folder:
+        linked = link(session, arguments, folder / output.name)
+        if linked.status:
+            raise link_errors.explain(linked.messages, project.translations)
+        product = (folder / output.name).read_bytes()
+    sys.stdout.write(linked.output)
+    if linked.messages:
+        print(linked.messages, file=sys.stderr)
+    inputs = [*files, *project.files_read]
+    products = [output if len(call.sources) == 1 else _object_name(s) for s in call.sources]
+    outputs.write(_by_products(call, project, products), inputs)
+    outputs.write({output: product}, inputs, mode=0o777)

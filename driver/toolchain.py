@@ -1,0 +1,162 @@
+"""The C compiler: which one, what it can do, and the flags that we give it."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from accomp.driver import stamps
+from accomp.driver.cache import Cache
+from accomp.driver.devices import DEVICES
+from accomp.driver.errors import ToolError, UsageError
+from accomp.driver.options import BuildOptions, Language
+from accomp.driver.tools import call, first_installed, words_of
+
+_SEARCH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH", "GCC_EXEC_PREFIX", "COMPILER_PATH")
+_DEVICE_TRIAL = """int main(void) {
+    int x = 1;
+#pragma omp target map(x)
+    x = 0;
+    return x;
+}
+"""
+_READS_FP_STATE = re.compile(r"#include [<\"](fenv|accomp_ieee)\.h")
+
+
+class Traits(NamedTuple):
+    clang: bool
+    x86: bool
+    arm: bool
+
+
+def host_compiler() -> tuple[str, ...]:
+    command = words_of("ACCOMP_CC")
+    if not command:
+        found = first_installed(("cc", "gcc", "clang"))
+        if found is None:
+            raise ToolError("no C compiler found: install gcc or clang, or set ACCOMP_CC")
+        return (found,)
+    found = shutil.which(command[0])
+    if found is None:
+        raise ToolError(f"the C compiler '{command[0]}' that ACCOMP_CC names was not found")
+    if os.path.basename(found).startswith("accomp"):
+        raise UsageError("ACCOMP_CC must name a C compiler such as gcc, not accomp itself")
+    return (found, *command[1:])
+
+
+class Toolchain:
+    def __init__(self, cache: Cache, device: str | None = None) -> None:
+        self._cache = cache
+        self.device = device
+        self.command = host_compiler()
+        if device and not os.environ.get("ACCOMP_CC"):
+            found = first_installed(DEVICES[device].compilers)
+            if found is None:
+                raise ToolError(f"the device {device} needs {DEVICES[device].needs}")
+            self.command = (found,)
+        self.user_flags = words_of("ACCOMP_CFLAGS")
+        programs = filter(None, map(shutil.which, self.command))
+        self.identity = stamps.digest(
+            [stamps.identity(program) for program in programs],
+            self.command,
+            self.user_flags,
+            device,
+            [os.environ.get(variable) for variable in _SEARCH_VARIABLES],
+        )
+
+    @cached_property
+    def traits(self) -> Traits:
+        return self._cache.remember(stamps.digest("traits", self.identity), Traits, self._probe)
+
+    def _probe(self) -> Traits:
+        name = self.command[0]
+        command = [*self.command, "-fopenmp", "-dM", "-E", "-x", "c", "-"]
+        probed = call(command, "#include <omp.h>\n")
+        if probed.status or "_OPENMP" not in probed.output:
+            raise ToolError(
+                f"the C compiler {name} has no OpenMP; install its OpenMP library, or set "
+                f"ACCOMP_CC to gcc\n{probed.messages}".rstrip()
+            )
+        macros = set(re.findall(r"#define (\w+)", probed.output))
+        traits = Traits("__clang__" in macros, "__x86_64__" in macros, "__aarch64__" in macros)
+        if self.user_flags:
+            tried = call([*command, *self.user_flags])
+            if tried.status:
+                raise UsageError(f"{name} refuses ACCOMP_CFLAGS:\n{tried.messages}")
+        if self.device:
+            self._try_device(self.device, traits)
+        return traits
+
+    def _try_device(self, device: str, traits: Traits) -> None:
+        with self._cache.workspace() as folder:
+            flags = [*self._openmp_flags(traits), *self.user_flags]
+            tried = call([*self.command, *flags, "-xc", "-", "-o", folder / "a"], _DEVICE_TRIAL)
+        if tried.status:
+            raise ToolError(f"the device {device} needs {DEVICES[device].needs}\n{tried.messages}")
+
+    def _openmp_flags(self, traits: Traits) -> tuple[str, ...]:
+        if self.device is None:
+            # Once an offload compiler is installed, gcc links for it unless told otherwise.
+            return ("-fopenmp",) if traits.clang else ("-fopenmp", "-foffload=disable")
+        device = DEVICES[self.device]
+        flags = device.clang_flags if traits.clang else device.gcc_flags
+        if flags is None:
+            raise ToolError(f"the device {self.device} needs {device.needs}, not {self.command[0]}")
+        return ("-fopenmp", *flags)
+
+    @property
+    def loadable(self) -> bool:
+        """Whether its output works inside Python; device images and sanitizers need a process."""
+        return not self.device and not any(f.startswith("-fsanitize=") for f in self.user_flags)
+
+    def runtime_flags(self) -> list[str]:
+        """The same whatever the program's flags, so that the runtime is built once."""
+        return [*self._openmp_flags(self.traits), *self._pic_flags(), "-O1", *self.user_flags]
+
+    def _pic_flags(self) -> list[str]:
+        return [] if self.device else ["-fPIC", "-fno-semantic-interposition"]
+
+    def compile_flags(
+        self, options: BuildOptions, language: Language, code: str, errno_matters: bool
+    ) -> list[str]:
+        flags = [*self._openmp_flags(self.traits), f"-O{options.optimization}"]
+        flags.append("-ffp-contract=off" if options.strict_fp else "-ffp-contract=fast")
+        flags.append("-frounding-math" if _READS_FP_STATE.search(code) else "-fno-trapping-math")
+        if language == "fortran" or not errno_matters:
+            flags.append("-fno-math-errno")
+        if language == "fortran":
+            flags.append("-fno-strict-aliasing")  # EQUIVALENCE and COMMON overlay types.
+            flags += [] if self.traits.clang else ["-fcx-fortran-rules"]
+        if options.whole_program:
+            flags += self._pic_flags()
+            flags += ["-march=native"] if self.traits.x86 else []
+            flags += ["-mcpu=native"] if self.traits.arm else []
+        if self.traits.x86 and not self.device:
+            flags.append("-mprefer-vector-width=512")
+        if options.debug:
+            flags.append("-g")
+        return [*flags, *options.compile_flags, *self.user_flags]
+
+    def link_flags(self) -> list[str]:
+        flags = list(self._openmp_flags(self.traits))
+        if self.traits.clang:
+            libraries = Path(self.command[0]).resolve().parent.parent / "lib"
+            if (libraries / "libomp.so").exists():
+                flags.append(f"-Wl,-rpath,{libraries}")
+        return [*flags, *self.user_flags]
+
+    def system_libraries(self) -> list[str]:
+        return ["-Wl,--as-needed", "-lm", *(["-latomic"] if self.locate("libatomic.so") else [])]
+
+    def locate(self, name: str) -> str:
+        """Where the compiler's own folders hold a library, or nothing."""
+
+        def ask() -> str:
+            path = call([*self.command, f"-print-file-name={name}"]).output.strip()
+            return path if os.path.isabs(path) else ""
+
+        return self._cache.remember(stamps.digest("locate", self.identity, name), str, ask)

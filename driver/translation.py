@@ -1,0 +1,63 @@
+"""The request for one source file, and its result, as workers and the cache exchange them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from accomp.driver.options import Source, Target
+from accomp.driver.stamps import Stamp
+from accomp.frontend.options import SourceOptions
+from accomp.ir.diagnostics import Diagnostic
+from accomp.ir.location import Location
+
+FRONT_END = "frontend"
+"""As the name of a pass: the point before the first one."""
+
+
+class Product(NamedTuple):
+    emit: Literal["c", "ir", "modules"] = "c"
+    after: str | None = None
+    """The pass to stop after."""
+    generic: bool = False
+    upstream: bool = False
+
+
+class Request(NamedTuple):
+    source: Source
+    options: SourceOptions
+    module_dirs: tuple[str, ...]
+    product: Product
+    target: Target = "host"
+    optimize: bool = False
+    copy_live_out: bool = False
+    strict_fp: bool = False
+    debug: bool = False
+    device_symbols: tuple[str, ...] = ()
+
+
+class Symbols(NamedTuple):
+    """How a file is tied to the others."""
+
+    on_device: tuple[str, ...]
+    """What its compute regions refer to."""
+    defined: Mapping[str, tuple[str, ...]]
+    """What each of its procedures and globals refers to."""
+    external: Mapping[str, Location]
+    """Where it first uses each symbol that it does not define."""
+
+
+class Translation(NamedTuple):
+    source: Source
+    text: str
+    modules: Mapping[str, bytes]
+    """The module files that it defines, by file name."""
+    symbols: Symbols
+    warnings: tuple[Diagnostic, ...]
+    stamp: Stamp
+    fresh: bool = True
+    """False if it came from the cache."""
+
+    @property
+    def files_read(self) -> list[str]:
+        return [path for path, fingerprint in self.stamp.items() if fingerprint]
