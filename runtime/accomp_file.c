@@ -94,15 +94,13 @@ static void open_new(accomp_io *io, const char *name)
     static const int flags[] = {[UNKNOWN] = O_CREAT, [OLD] = 0, [NEW] = O_CREAT | O_EXCL,
                                 [REPLACE] = O_CREAT | O_TRUNC, [SCRATCH] = 0};
     io_unit *unit = io->unit;
-    int position = configure(io), other;
+    int position = configure(io);
     int status = accomp_io_choice(io, "status", STATUS_WORDS, UNKNOWN);
     char numbered[32];
     snprintf(numbered, sizeof numbered, "fort.%d", unit->number);
     if (status == SCRATCH && name)
         accomp_io_error(io, IO_BAD_OPTION, "FILE parameter must not be present in OPEN statement");
     name = status == SCRATCH ? NULL : name ? name : numbered;
-    if (name && unit->action != IO_READ_ONLY && accomp_io_find_file(name, &other))
-        accomp_io_error(io, IO_ALREADY_OPEN, "File already opened in another unit");
     int wanted = status == UNKNOWN && unit->action == IO_READ_ONLY ? 0 : flags[status];
     if (!io->status && accomp_io_connect(io, name, wanted, !accomp_io_given(io, "action")))
         move_to_position(io, position);
@@ -287,6 +285,13 @@ accomp_io *accomp_wait(int unit, const char *where)
 int accomp_new_unit(void)
 {
     return accomp_io_reserve_unit();
+}
+
+void accomp_flush_unit(int unit)
+{
+    accomp_io *io = accomp_flush(unit, "");
+    accomp_io_handles(io, true, true, true);
+    accomp_io_end(io);
 }
 
 void accomp_flush_all(void)

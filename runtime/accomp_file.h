@@ -18,7 +18,8 @@ accomp_io *accomp_wait(int unit, const char *where);
 /* A number for OPEN (NEWUNIT=). */
 int accomp_new_unit(void);
 
-/* CALL FLUSH with no unit. */
+/* CALL FLUSH, which passes over a unit that is not connected. */
+void accomp_flush_unit(int unit);
 void accomp_flush_all(void);
 
 /* INQUIRE. For an inquiry by file, `unit` is ignored and the option "file" comes next. */

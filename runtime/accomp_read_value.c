@@ -55,7 +55,7 @@ enum io_conversion accomp_read_integer(const accomp_io *io, const io_edit *edit,
     unsigned base = code == 'B' ? 2 : code == 'O' ? 8 : code == 'Z' ? 16 : 10;
     field f = open_field(io, edit, text, length);
     bool blank = f.at == f.end, negative = read_sign(&f);
-    if (!blank && f.at == f.end)
+    if (!blank && peek(&f) == IO_NO_MORE)
         return IO_MALFORMED;
     accomp_unsigned_wide limit = ~(accomp_unsigned_wide)0 >> (128 - 8 * kind), value = 0;
     if (base == 10)
@@ -138,7 +138,7 @@ static bool read_exponent(field *f, long long *exponent)
         f->at++;
     else if (letter != '+' && letter != '-')
         return false;
-    bool negative = read_sign(f), any = f->at < f->end;
+    bool negative = read_sign(f), any = io_is_digit(peek(f));
     int value = 0;
     for (; io_is_digit(peek(f)); f->at++)
         value = value < EXPONENT_LIMIT ? value * 10 + peek(f) - '0' : value;
@@ -191,6 +191,7 @@ enum io_conversion accomp_read_real(const accomp_io *io, const io_edit *edit, co
     }
     if (!edit && !has_digit)
         return IO_MALFORMED;
+    negative &= has_digit;
     if (edit && !has_point && edit->digits > 0)
         exponent -= edit->digits;
     if (peek(&f) == IO_NO_MORE)

@@ -203,7 +203,7 @@ static bool append_scientific(accomp_io *io, const io_edit *edit, decimal *value
     char prefix[3];
     bool fits = spell_exponent(edit, exponent, prefix, &digits);
     int room = edit->width ? edit->width - digits - (int)strlen(prefix) : after + 3;
-    append_number(io, value, value->count || before < 1 ? before : 1, after, room);
+    append_number(io, value, before, after, room);
     if (!exponent && !edit->width)
         return true;
     append(io, prefix);

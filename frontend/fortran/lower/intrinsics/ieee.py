@@ -1,0 +1,136 @@
+"""ieee_arithmetic and ieee_exceptions. Classes, flags and modes are gfortran's integers."""
+
+from __future__ import annotations
+
+import math as python_math
+
+from accomp.frontend.fortran.lower.intrinsics.numeric import ELEMENTALS as NUMERIC
+from accomp.frontend.fortran.lower.intrinsics.numeric import MODELS, absolute, is_finite, is_nan
+from accomp.frontend.fortran.lower.intrinsics.support import (
+    Elemental,
+    Site,
+    Subroutine,
+    assign_number,
+    pick,
+    width_of,
+)
+from accomp.frontend.fortran.lower.values import Array, element_of, number
+from accomp.ir.core import Value
+from accomp.ir.dialects import math
+from accomp.ir.types import BOOL, I32
+
+_HEADER = '"accomp_ieee.h"'
+_QUIET_NAN = 2
+_NEGATIVE_ZERO, _POSITIVE_ZERO = 6, 7
+"""The other classes lie at steps outward from these: denormal, normal, infinite."""
+
+
+def _tiny(site: Site, x: Value) -> Value:
+    power = site.b.constant(MODELS[width_of(x)].min_exponent - 1, I32)
+    return site.libm("scalbn", site.b.constant(1, x.type), power)
+
+
+def _sign_bit(site: Site, x: Value) -> Value:
+    b = site.b
+    return b.compare("lt", b.value(math.CopySign(b.constant(1, x.type), x)), 0)
+
+
+def _class(site: Site, x: Value) -> Value:
+    b, size = site.b, absolute(site, x)
+    steps = b.constant(0, I32)
+    tests = (
+        b.compare("ne", x, 0),
+        b.compare("ge", size, _tiny(site, x)),
+        b.logical_not(is_finite(site, x)),
+    )
+    for test in tests:
+        steps = b.add(steps, b.convert(test, I32))
+    signed = b.select(
+        _sign_bit(site, x), b.sub(_NEGATIVE_ZERO, steps), b.add(_POSITIVE_ZERO, steps)
+    )
+    return b.select(is_nan(b, x), _QUIET_NAN, signed)
+
+
+def _value(site: Site, x: Value, class_: Value) -> Value:
+    b = site.b
+    nan, zero, normal, infinity = (
+        b.constant(value, x.type) for value in (python_math.nan, 0, 42, python_math.inf)
+    )
+    positive = [zero, b.div(_tiny(site, x), 2), normal, infinity]
+    return pick(b, [zero, nan, nan, *map(b.negate, positive[::-1]), *positive], class_)
+
+
+def _is_normal(site: Site, x: Value) -> Value:
+    b = site.b
+    large = b.binary("&", is_finite(site, x), b.compare("ge", absolute(site, x), _tiny(site, x)))
+    return b.binary("|", large, b.compare("eq", x, 0))
+
+
+def _widened(site: Site, x: Value, y: Value) -> list[Value]:
+    widest = max(x, y, key=width_of).type
+    return [site.b.convert(x, widest), site.b.convert(y, widest)]
+
+
+def _next_after(site: Site, x: Value, y: Value) -> Value:
+    b = site.b
+    rising = b.compare("lt", *_widened(site, x, y))
+    limit = b.constant(python_math.inf, x.type)
+    moved = site.libm("nextafter", x, b.select(rising, limit, b.negate(limit)))
+    moved = b.select(b.compare("eq", *_widened(site, x, y)), x, moved)
+    return b.select(is_nan(b, y), b.convert(y, x.type), moved)
+
+
+def _flags(site: Site) -> None:
+    """IEEE_GET_FLAG and IEEE_SET_FLAG, which are elemental."""
+    ctx, b = site.ctx, site.b
+    flags, state = site.given.values()
+    getting = site.call.name == "ieee_get_flag"
+    which = ctx.evaluate(flags)
+    values = ctx.reference(state) if getting and not state.rank else ctx.evaluate(state)
+    extents = next((array.extents for array in (which, values) if isinstance(array, Array)), [])
+    with ctx.loops(extents) as at:
+        flag = number(element_of(which, at))
+        if not getting:
+            b.call_library(_HEADER, "accomp_ieee_set_flag", [flag, number(element_of(values, at))])
+            return
+        target = values.at(at) if isinstance(values, Array) else values
+        assert not isinstance(target, Value)
+        ctx.store(
+            b.call_library(_HEADER, "accomp_ieee_get_flag", [flag], BOOL).result, target.address
+        )
+
+
+def _get_rounding_mode(site: Site) -> None:
+    mode = site.b.call_library(_HEADER, "accomp_ieee_get_rounding_mode", [], I32).result
+    assign_number(site.ctx, site.given["round_value"], mode)
+
+
+def _set_rounding_mode(site: Site) -> None:
+    mode = [site.ctx.value(site.given["round_value"])]
+    direction = site.b.call_library(_HEADER, "accomp_ieee_direction", mode, I32, "none").result
+    site.b.call_library(_HEADER, "fesetround", [direction])
+
+
+ELEMENTALS: dict[str, Elemental] = {
+    "ieee_class": _class,
+    "ieee_copy_sign": lambda site, x, y: site.b.value(math.CopySign(x, site.b.convert(y, x.type))),
+    "ieee_is_finite": is_finite,
+    "ieee_is_nan": lambda site, x: is_nan(site.b, x),
+    "ieee_is_negative": lambda site, x: site.b.select(is_nan(site.b, x), 0, _sign_bit(site, x)),
+    "ieee_is_normal": _is_normal,
+    "ieee_logb": lambda site, x: site.libm("logb", x),
+    "ieee_next_after": _next_after,
+    "ieee_rem": lambda site, x, y: site.libm("remainder", *_widened(site, x, y)),
+    "ieee_rint": lambda site, x: site.libm("rint", x),
+    "ieee_scalb": NUMERIC["scale"],
+    "ieee_signbit": _sign_bit,
+    "ieee_unordered": lambda site, x, y: site.b.binary("|", is_nan(site.b, x), is_nan(site.b, y)),
+    "ieee_value": _value,
+}
+
+SUBROUTINES: dict[str, Subroutine] = {
+    "ieee_get_flag": _flags,
+    "ieee_get_rounding_mode": _get_rounding_mode,
+    "ieee_set_flag": _flags,
+    "ieee_set_rounding_mode": _set_rounding_mode,
+}

@@ -1,0 +1,229 @@
+"""Procedures that reach outside the program, and random numbers; see runtime/accomp_system.h."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower.context import STOP
+from accomp.frontend.fortran.lower.intrinsics.support import (
+    SYSTEM,
+    Function,
+    Site,
+    Subroutine,
+    assign_number,
+    if_present,
+)
+from accomp.frontend.fortran.lower.values import Text, number
+from accomp.ir.core import Value
+from accomp.ir.types import BOOL, CHAR, F32, F64, I32, I64, ArrayType, MemRefType, Type
+
+_C_STRING = MemRefType(CHAR.qualified("const"))
+_FILE = '"accomp_file.h"'
+_SEED_SIZE = 8
+_DATE_VALUES = 8
+_MISSING_ARGUMENT, _MISSING_VARIABLE = 42, 1
+
+
+def _ask(site: Site, name: str, result: Type, *arguments: Value) -> Value:
+    return site.b.call_library(SYSTEM, f"accomp_{name}", arguments, result).result
+
+
+def _tell(site: Site, name: str, *arguments: Value) -> None:
+    site.b.call_library(SYSTEM, f"accomp_{name}", arguments)
+
+
+def _arguments(site: Site) -> list[tree.Expr]:
+    """For the extensions, whose keywords no standard fixes."""
+    return list(site.given.values())
+
+
+def _give_text(site: Site, result: Value, target: tree.Expr | None, missing: int = 1) -> None:
+    """Defines VALUE, LENGTH and STATUS from a C string that may be null."""
+    ctx, b = site.ctx, site.b
+    room = ctx.spill(b.index(-1), name="room") if "status" in site.given else None
+    if target is not None:
+        with if_present(ctx, target):
+            text = ctx.text(target)
+            _tell(site, "result_value", result, *text)
+            if room is not None:
+                b.store(text.length, room)
+    if "length" in site.given:
+        assign_number(ctx, site.given["length"], _ask(site, "result_length", I64, result))
+    if room is not None:
+        status = _ask(site, "result_status", I32, result, b.load(room), b.constant(missing, I32))
+        assign_number(ctx, site.given["status"], status)
+
+
+def _get_argument(site: Site) -> None:
+    position, *rest = _arguments(site)
+    result = _ask(site, "argument", _C_STRING, site.ctx.value(position))
+    target = rest[0] if site.call.name == "getarg" else site.given.get("value")
+    _give_text(site, result, target, _MISSING_ARGUMENT)
+
+
+def _get_environment(site: Site) -> None:
+    name, *rest = _arguments(site)
+    trim = site.value_or("trim_name", site.b.constant(1, BOOL))
+    result = _ask(site, "environment", _C_STRING, *site.ctx.text(name), trim)
+    target = rest[0] if site.call.name == "getenv" else site.given.get("value")
+    _give_text(site, result, target, _MISSING_VARIABLE)
+
+
+def _get_name(query: str, site: Site) -> Value:
+    result = _ask(site, query, _C_STRING)
+    _give_text(site, result, _arguments(site)[0])
+    return site.b.compare("eq", result, 0)
+
+
+def _on_text(action: str, site: Site) -> Value:
+    """An extension that acts on a string, and gives a status as its result or next argument."""
+    text, *status = _arguments(site)
+    wait = [site.b.constant(1, BOOL)] if action == "execute" else []
+    result = _ask(site, action, I32, *site.ctx.text(text), *wait)
+    assign_number(site.ctx, status[0] if status else None, result)
+    return result
+
+
+def _execute_command_line(site: Site) -> None:
+    ctx, b, given = site.ctx, site.b, site.given
+    wait = site.value_or("wait", b.constant(1, BOOL))
+    status = _ask(site, "execute", I32, *ctx.text(given["command"]), wait)
+    with b.if_(wait):
+        assign_number(ctx, given.get("exitstat"), status)
+    # A shell reports a command that it cannot run by 126 or 127.
+    invalid = b.compare("eq", b.binary("|", status, 1), 127)
+    failure = b.select(invalid, 3, b.convert(b.compare("lt", status, 0), I32))
+    assign_number(ctx, given.get("cmdstat"), failure)
+    with b.if_(b.compare("ne", failure, 0)), ctx.temporaries():
+        message = "Invalid command line"
+        if "cmdstat" not in given:
+            ctx.fail(f"execute_command_line: {message}")
+        elif "cmdmsg" in given:
+            with if_present(ctx, given["cmdmsg"]):
+                text = Text(b.string(message), b.index(len(message)))
+                ctx.put(ctx.text(given["cmdmsg"]), text, given["cmdmsg"].type)
+
+
+def _system_clock(site: Site) -> None:
+    b = site.b
+    kind = min((expr.type.kind for expr in site.given.values()), default=4)
+    kind = min(kind, 8)
+    if kind < 4:
+        count, rate, most = b.constant(1 - 2 ** (8 * kind - 1), I64), 0, 0
+    else:
+        count = _ask(site, "clock_count", I64, b.constant(kind, I32))
+        rate, most = 10**9 if kind == 8 else 1000, 2 ** (8 * kind - 1) - 1
+    assign_number(site.ctx, site.given.get("count"), count)
+    assign_number(site.ctx, site.given.get("count_rate"), b.constant(rate, I64))
+    assign_number(site.ctx, site.given.get("count_max"), b.constant(most, I64))
+
+
+def _copy_out(site: Site, values: Value, count: int, target: tree.Expr) -> None:
+    """Copies as many of a C array's integers as `target` has room for."""
+    ctx, b = site.ctx, site.b
+    array = ctx.array(target)
+    with ctx.loops([b.binary("min", array.extents[0], count)]) as at:
+        ctx.store(b.load(b.element(values, at)), array.at(at).address)
+
+
+def _date_and_time(site: Site) -> None:
+    ctx, b = site.ctx, site.b
+    values = b.variable(ArrayType(I32, _DATE_VALUES), "now")
+    _tell(site, "date_and_time", b.first_element(values))
+    for keyword, expr in site.given.items():
+        with if_present(ctx, expr):
+            if keyword == "values":
+                _copy_out(site, values, _DATE_VALUES, expr)
+            else:
+                part = b.constant(("date", "time", "zone").index(keyword), I32)
+                _tell(site, "date_text", b.first_element(values), part, *ctx.text(expr))
+
+
+def _random_number(site: Site) -> None:
+    ctx, (harvest,) = site.ctx, _arguments(site)
+    name, type_ = ("random_float", F32) if harvest.type.kind == 4 else ("random_double", F64)
+    if not harvest.rank:
+        assign_number(ctx, harvest, _ask(site, name, type_))
+        return
+    array = ctx.array(harvest)
+    with ctx.loops(array.extents) as at:
+        ctx.store(_ask(site, name, type_), array.at(at).address)
+
+
+def _random_seed(site: Site) -> None:
+    ctx, b, given = site.ctx, site.b, site.given
+    if not given:
+        _tell(site, "random_init", b.constant(0, BOOL))
+    assign_number(ctx, given.get("size"), b.constant(_SEED_SIZE, I32))
+    for keyword in ("put", "get"):
+        if keyword not in given:
+            continue
+        with if_present(ctx, given[keyword]):
+            array, seed = ctx.array(given[keyword]), b.variable(ArrayType(I32, _SEED_SIZE), "seed")
+            with b.if_(b.compare("lt", array.extents[0], _SEED_SIZE)):
+                ctx.fail(f"{keyword.upper()} of random_seed needs {_SEED_SIZE} elements")
+            if keyword == "put":
+                with ctx.loops([b.index(_SEED_SIZE)]) as at:
+                    ctx.store(number(array.element(at)), b.element(seed, at))
+            _tell(site, f"random_{keyword}", b.first_element(seed))
+            if keyword == "get":
+                _copy_out(site, seed, _SEED_SIZE, given[keyword])
+
+
+def _exit(site: Site) -> None:
+    status = [site.ctx.value(expr) for expr in _arguments(site)] or [site.b.constant(0, I32)]
+    site.b.call_library(STOP, "accomp_exit", status)
+
+
+def _flush(site: Site) -> None:
+    units = [site.ctx.value(expr) for expr in _arguments(site)]
+    site.b.call_library(_FILE, "accomp_flush_unit" if units else "accomp_flush_all", units)
+
+
+def _cpu_time(site: Site) -> Value:
+    seconds = _ask(site, "cpu_time", F64)
+    for target in _arguments(site):
+        assign_number(site.ctx, target, seconds)
+    return seconds
+
+
+_BOTH_WAYS: dict[str, Function] = {
+    "chdir": partial(_on_text, "change_directory"),
+    "getcwd": partial(_get_name, "directory"),
+    "hostnm": partial(_get_name, "host_name"),
+    "second": _cpu_time,
+    "system": partial(_on_text, "execute"),
+    "unlink": partial(_on_text, "remove_file"),
+}
+
+FUNCTIONS: dict[str, Function] = {
+    **_BOTH_WAYS,
+    "command_argument_count": lambda site: _ask(site, "argument_count", I32),
+    "getpid": lambda site: _ask(site, "process_id", I32),
+    "iargc": lambda site: _ask(site, "argument_count", I32),
+}
+
+SUBROUTINES: dict[str, Subroutine] = {
+    **_BOTH_WAYS,
+    "abort": lambda site: site.b.call_library("<stdlib.h>", "abort"),
+    "cpu_time": _cpu_time,
+    "date_and_time": _date_and_time,
+    "execute_command_line": _execute_command_line,
+    "exit": _exit,
+    "flush": _flush,
+    "get_command": lambda site: _give_text(
+        site, _ask(site, "command", _C_STRING), site.given.get("command")
+    ),
+    "get_command_argument": _get_argument,
+    "get_environment_variable": _get_environment,
+    "getarg": _get_argument,
+    "getenv": _get_environment,
+    "random_init": lambda site: _tell(
+        site, "random_init", site.ctx.value(site.given["repeatable"])
+    ),
+    "random_number": _random_number,
+    "random_seed": _random_seed,
+    "sleep": lambda site: _tell(site, "sleep", site.ctx.value(_arguments(site)[0])),
+    "system_clock": _system_clock,
+}

@@ -1,0 +1,302 @@
+"""I/O statements and STOP, as the runs of calls that runtime/accomp_io.h describes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays, designators
+from accomp.frontend.fortran.lower.context import STOP, Context
+from accomp.frontend.fortran.lower.intrinsics.support import SYSTEM, assign_number
+from accomp.frontend.fortran.lower.types import is_c_address
+from accomp.frontend.fortran.lower.values import Array, Place, Scalar, Text, length_of
+from accomp.ir.arithmetic import Relation
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.types import BOOL, I32, I64, MemRefType, RecordType, Type
+
+_HEADERS = {
+    "read": '"accomp_read.h"',
+    "write": '"accomp_write.h"',
+    "unformatted": '"accomp_unformatted.h"',
+    "namelist": '"accomp_namelist.h"',
+    "file": '"accomp_file.h"',
+}
+_STATEMENT = MemRefType(
+    RecordType("accomp_io", tag="accomp_io", from_header=True).spelled("accomp_io")
+)
+_STANDARD_UNITS = {"read": 5, "write": 6}
+_TRANSFERS = {
+    "integer": "accomp_io_integers",
+    "logical": "accomp_io_logicals",
+    "real": "accomp_io_reals",
+    "complex": "accomp_io_complexes",
+    "character": "accomp_io_texts",
+}
+_BY_VALUE = frozenset(("integer", "logical", "real"))
+_OWN_SPECIFIERS = frozenset(("unit", "fmt", "iostat", "iomsg", "newunit", "iolength", "id"))
+"""Those that the runtime does not take by name."""
+_FAILURES: dict[str, tuple[Relation, int]] = {
+    "err": ("gt", 0),
+    "end": ("eq", -1),
+    "eor": ("eq", -2),
+}
+
+
+def start_program(ctx: Context, argc: Value, argv: Value) -> None:
+    ctx.builder.call_library(SYSTEM, "accomp_set_arguments", [argc, argv])
+
+
+def stop(ctx: Context, source: tree.Stop) -> None:
+    b, name = ctx.builder, "accomp_error_stop" if source.error else "accomp_stop"
+    with ctx.temporaries():
+        code = None if source.code is None else ctx.scalar(source.code)
+        if isinstance(code, Value):
+            b.call_library(STOP, f"{name}_code", [code])
+        elif code is None and not source.error:
+            b.call_library(STOP, "accomp_exit", [b.constant(0, I32)])
+        else:
+            text = code if isinstance(code, Text) else Text(b.string(""), b.index(0))
+            b.call_library(STOP, f"{name}_text", text)
+
+
+def statement(ctx: Context, source: tree.InputOutput) -> None:
+    b = ctx.builder
+    with ctx.temporaries():
+        status = _Statement(ctx, source).run()
+    assign_number(ctx, source.specifiers.get("iostat"), status)
+    for name, label in source.labels.items():
+        relation, code = _FAILURES[name]
+        with b.if_(b.compare(relation, status, code)):
+            ctx.jump(label)
+
+
+class _Statement:
+    def __init__(self, ctx: Context, source: tree.InputOutput) -> None:
+        self.ctx = ctx
+        self.source = source
+        self.given = source.specifiers
+        self.transfers = source.verb in _STANDARD_UNITS
+        self.formatted = bool("fmt" in self.given or source.list_directed or source.namelist)
+        self.recovers = "iostat" in self.given or bool(source.labels)
+        if "iolength" in self.given or (self.transfers and not self.formatted):
+            self.header = _HEADERS["unformatted"]
+        else:
+            self.header = _HEADERS[source.verb if self.transfers else "file"]
+        self.new_unit = (
+            self._library("accomp_new_unit", [], I32) if "newunit" in self.given else None
+        )
+        self.io = self._begin()
+        self.io.name = "io"
+
+    def run(self) -> Value:
+        ctx, b, given = self.ctx, self.ctx.builder, self.given
+        self._declare_handlers()
+        counted = given.get("size") if self.transfers else given.get("iolength")
+        count = None if counted is None else b.variable(I64.spelled("long long"), "size")
+        if count is not None:
+            self._call("accomp_io_size", count)
+        self._give_specifiers()
+        if self.source.namelist:
+            self._namelist(self.source.namelist)
+        self._items(self.source.items)
+        status = self._library("accomp_io_end", [self.io], I32)
+        status.name = "status"
+        if count is not None:
+            assign_number(ctx, counted, b.load(count))
+        if self.transfers:
+            # Transfers finish at once, so they need no distinct identifiers.
+            assign_number(ctx, given.get("id"), b.constant(0, I32))
+        if self.new_unit is not None and self.recovers:
+            with b.if_(b.compare("eq", status, 0)):
+                assign_number(ctx, given["newunit"], self.new_unit)
+        elif self.new_unit is not None:
+            assign_number(ctx, given["newunit"], self.new_unit)
+        return status
+
+    def _library(self, name: str, arguments: Sequence[Value], result: Type) -> Value:
+        return self.ctx.builder.call_library(self.header, name, arguments, result).result
+
+    def _call(self, name: str, *arguments: Value | int | str) -> None:
+        b = self.ctx.builder
+        values = [
+            b.string(a) if isinstance(a, str) else b.constant(a, I32) if isinstance(a, int) else a
+            for a in arguments
+        ]
+        b.call_library(self.header, name, [self.io, *values])
+
+    def _begin(self) -> Value:
+        ctx, b, unit = self.ctx, self.ctx.builder, self.given.get("unit")
+        name = f"accomp_{self.source.verb}"
+        if "iolength" in self.given:
+            return self._library("accomp_inquire_length", [ctx.where()], _STATEMENT)
+        if unit is None:
+            arguments = [
+                self.new_unit or b.constant(_STANDARD_UNITS.get(self.source.verb, -1), I32)
+            ]
+        elif unit.type.category == "character":
+            name, arguments = f"{name}_internal", self._internal_file(unit)
+        else:
+            arguments = [b.convert(ctx.value(unit), I32)]
+        if "fmt" in self.given:
+            arguments += self._format(self.given["fmt"])
+        elif self.formatted:
+            arguments += b.string("*"), b.index(1)
+        elif self.transfers:
+            name += "_unformatted"
+        return self._library(name, [*arguments, ctx.where()], _STATEMENT)
+
+    def _internal_file(self, unit: tree.Expr) -> list[Value]:
+        ctx = self.ctx
+        if not unit.rank:
+            return [*ctx.text(unit), ctx.builder.index(1)]
+        lines = arrays.contiguous(ctx, ctx.array(unit), writes=self.source.verb == "write")
+        assert lines.length is not None
+        return [arrays.data_of(ctx, lines), lines.length, ctx.builder.product(lines.extents)]
+
+    def _format(self, format_: tree.Expr) -> Text:
+        ctx = self.ctx
+        if not format_.rank:
+            return ctx.text(format_)
+        pieces = arrays.contiguous(ctx, ctx.array(format_))
+        return Text(arrays.data_of(ctx, pieces), ctx.builder.product(arrays.dimensions(pieces)))
+
+    def _declare_handlers(self) -> None:
+        if self.recovers:
+            handled = ("iostat" in self.given or name in self.source.labels for name in _FAILURES)
+            self._call("accomp_io_handles", *map(int, handled))
+        if "iomsg" in self.given:
+            self._call("accomp_io_message", *self.ctx.text(self.given["iomsg"]))
+
+    def _give_specifiers(self) -> None:
+        # An inquiry's file comes before its questions.
+        for name, expr in sorted(self.given.items(), key=lambda given: given[0] != "file"):
+            if name in _OWN_SPECIFIERS or (name == "size" and self.transfers):
+                continue
+            if self.source.verb == "inquire" and name != "file":
+                self._inquire(name, expr)
+            elif expr.type.category == "character":
+                self._call("accomp_io_option", name, *self.ctx.text(expr))
+            else:
+                self._call("accomp_io_number", name, self.ctx.value(expr))
+
+    def _inquire(self, name: str, answer: tree.Expr) -> None:
+        if answer.type.category == "character":
+            self._call("accomp_inquire_text", name, *self.ctx.text(answer))
+            return
+        form, type_ = ("flag", BOOL) if answer.type.category == "logical" else ("number", I64)
+        question = [self.io, self.ctx.builder.string(name)]
+        assign_number(self.ctx, answer, self._library(f"accomp_inquire_{form}", question, type_))
+
+    def _items(self, items: Sequence[tree.Expr | tree.ImpliedDo]) -> None:
+        ctx, b = self.ctx, self.ctx.builder
+        for item in items:
+            if isinstance(item, tree.ImpliedDo):
+                with ctx.counting(tree.LoopControl(item.variable, item.start, item.end, item.step)):
+                    self._items(item.items)
+                    if self.recovers:
+                        with b.if_(self._library("accomp_io_failed", [self.io], BOOL)):
+                            b.break_()
+                continue
+            _check_transferable(item.type, item)
+            with ctx.temporaries():
+                in_place = self.source.verb == "read" and not item.rank
+                self._item(ctx.reference(item) if in_place else ctx.evaluate(item), item.type)
+
+    def _item(self, item: Scalar | Array, type_: tree.Type) -> None:
+        ctx = self.ctx
+        if isinstance(item, Array):
+            self._array(item)
+        elif isinstance(item, Text) and self.source.verb == "write":
+            self._call("accomp_put_text", *item)
+        elif isinstance(item, Text):
+            self._call(_TRANSFERS["character"], *item, 1)
+        elif isinstance(item, Value) and type_.category in _BY_VALUE and type_.kind <= 8:
+            self._call(f"accomp_put_{type_.category}", item, type_.kind)
+        elif isinstance(item, Value):
+            self._item(Place(ctx.spill(item, ctx.types.stored(type_))), type_)
+        elif type_.derived is None:
+            self._call(_TRANSFERS[type_.category], item.address, type_.kind, 1)
+        elif is_c_address(type_.derived):
+            self._call(_TRANSFERS["integer"], item.address, 8, 1)
+        else:
+            for component in type_.derived.components:
+                self._item(designators.component(ctx, item, component), component.type)
+
+    def _array(self, array: Array) -> None:
+        ctx, b = self.ctx, self.ctx.builder
+        if array.view is None or array.type.category not in _TRANSFERS:
+            self._elements(array)
+        elif array.contiguous:
+            self._adjacent(array)
+        elif self.formatted:
+            self._elements(array)
+        else:
+            with b.if_(arrays.is_contiguous(ctx, array)) as test:
+                self._adjacent(array)
+            with b.inside(test.otherwise):
+                self._elements(array)
+
+    def _adjacent(self, array: Array) -> None:
+        data, count = arrays.data_of(self.ctx, array), self.ctx.builder.product(array.extents)
+        self._call(_TRANSFERS[array.type.category], data, array.length or array.type.kind, count)
+
+    def _elements(self, array: Array) -> None:
+        with self.ctx.loops(array.extents) as at:
+            self._item(
+                array.at(at) if self.source.verb == "read" else array.element(at), array.type
+            )
+
+    def _namelist(self, group: tree.Namelist) -> None:
+        self.header = _HEADERS["namelist"]
+        self._call("accomp_namelist", group.name)
+        for name, variable in group.members:
+            whole = tree.Name(self.source.location, variable.type, variable.shape, variable)
+            _check_transferable(variable.type, whole)
+            member = self.ctx.array(whole) if variable.rank else self.ctx.reference(whole)
+            self._describe(name, member, variable.type, 0)
+
+    def _describe(
+        self, name: str, member: Text | Place | Array, type_: tree.Type, depth: int
+    ) -> None:
+        ctx, b = self.ctx, self.ctx.builder
+        if isinstance(member, Array):
+            assert member.view is not None
+            data = arrays.data_of(ctx, member)
+            first = Place(data) if member.length is None else Text(data, member.length)
+        else:
+            first = member
+        size = length_of(first) or type_.kind
+        self._call("accomp_namelist_object", name, depth, type_.category, size, first.address)
+        if isinstance(member, Array) and member.view is not None:
+            unit = b.index(1) if member.length else b.size_of(ctx.types.stored(type_))
+            strides = b.view_dims(member.view(), "stride")[-member.rank :]
+            lowers = member.lowers or [b.index(1)] * member.rank
+            for lower, extent, stride in zip(lowers, member.extents, strides, strict=True):
+                self._call("accomp_namelist_dimension", lower, extent, b.mul(stride, unit))
+        if type_.derived is not None and isinstance(first, Place):
+            self._describe_components(first, type_.derived, depth + 1)
+
+    def _describe_components(self, place: Place, derived: tree.DerivedType, depth: int) -> None:
+        for position, component in enumerate(derived.components):
+            part = designators.component(self.ctx, place, component)
+            if position == 0 and derived.parent is not None and isinstance(part, Place):
+                self._describe_components(part, derived.parent, depth)
+            else:
+                self._describe(component.name, part, component.type, depth)
+
+
+def _check_transferable(type_: tree.Type, item: tree.Expr) -> None:
+    if type_.polymorphic or (type_.derived is None and type_.category not in _TRANSFERS):
+        raise error(item.location, "an I/O item cannot be polymorphic or a procedure")
+    if type_.derived is None:
+        return
+    if any(name.startswith(("read(", "write(")) for name in type_.derived.generics):
+        raise error(item.location, "user-defined derived-type I/O is not supported")
+    for component in type_.derived.components:
+        if component.allocatable or component.pointer:
+            message = (
+                f"an I/O item cannot have the allocatable or pointer component '{component.name}'"
+            )
+            raise error(item.location, message)
+        _check_transferable(component.type, item)

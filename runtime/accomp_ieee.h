@@ -1,0 +1,46 @@
+/* The procedures of ieee_arithmetic and ieee_exceptions that are more than one libm call.
+ * Classes, flags and rounding modes have gfortran's numbers. */
+#ifndef ACCOMP_IEEE_H
+#define ACCOMP_IEEE_H
+
+#include <fenv.h>
+
+static inline int accomp_ieee_exception(int flag)
+{
+    const int exceptions[] = {0, FE_INVALID, FE_OVERFLOW, FE_DIVBYZERO, FE_UNDERFLOW, FE_INEXACT};
+    return flag >= 1 && flag <= 5 ? exceptions[flag] : 0;
+}
+
+static inline _Bool accomp_ieee_get_flag(int flag)
+{
+    return fetestexcept(accomp_ieee_exception(flag));
+}
+
+static inline void accomp_ieee_set_flag(int flag, _Bool signalling)
+{
+    int exception = accomp_ieee_exception(flag);
+    if (!signalling) {
+        feclearexcept(exception);
+        return;
+    }
+    /* Raising an overflow or an underflow may raise "inexact" too. */
+    int others = FE_ALL_EXCEPT & ~exception & ~fetestexcept(FE_ALL_EXCEPT);
+    feraiseexcept(exception);
+    feclearexcept(others);
+}
+
+static inline int accomp_ieee_direction(int mode)
+{
+    const int directions[] = {FE_TONEAREST, FE_DOWNWARD, FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD};
+    return directions[mode >= 1 && mode <= 4 ? mode : 0];
+}
+
+static inline int accomp_ieee_get_rounding_mode(void)
+{
+    int mode = 4;
+    while (mode > 0 && accomp_ieee_direction(mode) != fegetround())
+        mode--;
+    return mode;
+}
+
+#endif
