@@ -1,4 +1,4 @@
-"""`-E`: the source after preprocessing, which configure scripts and CMake's Ninja builds ask for."""
+"""`-E`: the preprocessed source, which configure scripts and CMake with Ninja ask for."""
 
 from __future__ import annotations
 

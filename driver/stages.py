@@ -20,7 +20,7 @@ from accomp.ir.diagnostics import CompileError, Diagnostics
 from accomp.ir.dialects import acc, func, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
-from accomp.ir.text import parse_module, print_module
+from accomp.ir.text import print_module
 
 
 def translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
@@ -139,6 +139,8 @@ class Verifier:
 
 
 def _read_back(stage: str, printed: str) -> None:
+    from accomp.ir.text import parse_module
+
     lines = printed.split("\n")
     try:
         again = print_module(parse_module(printed, "<printed>"))
