@@ -2,32 +2,36 @@
 
 from __future__ import annotations
 
+import inspect
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from accomp.driver import outputs
 from accomp.driver.errors import UsageError, report
 from accomp.driver.faults import guarded
 from accomp.driver.options import require_file
-from accomp.driver.stages import Verifier
+from accomp.driver.stages import Verifier, require_pass
 from accomp.driver.translation import Product
-from accomp.ir import passes
 from accomp.ir.diagnostics import Diagnostics, suggestion
+from accomp.ir.passes import PASS_NAMES, Pass, load_pass
 from accomp.ir.text import parse_module, print_module
 from accomp.ir.verifier import verify
 
+_OPTION_READERS: dict[type, Callable[[str], object]] = {
+    bool: {"true": True, "1": True, "false": False, "0": False}.__getitem__,
+    int: int,
+    frozenset: lambda text: frozenset(text.split(",")),
+}
+
 
 def list_passes() -> None:
-    print("\n".join(sorted(passes.PASSES)))
+    print("\n".join(PASS_NAMES))
 
 
 def transform(path: str, lists: Sequence[str], product: Product, output: Path | None) -> None:
-    names = [name.strip() for listed in lists for name in listed.split(",") if name.strip()]
-    for name in names:
-        if name not in passes.PASSES:
-            hint = suggestion(name, passes.PASSES) or "; --list names them"
-            raise UsageError(f"there is no pass '{name}'{hint}")
+    chosen = [_configured(text) for text in re.findall(r"(?:[^,{]|\{[^}]*\}?)+", ",".join(lists))]
     if path == "-":
         content = sys.stdin.buffer.read()
     else:
@@ -40,12 +44,31 @@ def transform(path: str, lists: Sequence[str], product: Product, output: Path | 
         module = parse_module(text, "<stdin>" if path == "-" else path)
         verify(module)
         check = Verifier()
-        for name in names:
-            passes.run_pass(name, module, diagnostics)
+        for step in chosen:
+            step.run(module, diagnostics)
             diagnostics.raise_errors()
-            check(name, module)
+            check(step.name, module)
         return print_module(module, generic=product.generic, upstream=product.upstream)
 
     printed = guarded(path, work)
     report(diagnostics)
     outputs.deliver(printed, output, [path])
+
+
+def _configured(text: str) -> Pass:
+    """`name` or, as in MLIR, `name{option=value switch}`."""
+    name, _, settings = text.strip().removesuffix("}").partition("{")
+    require_pass(name)
+    kind = load_pass(name)
+    known = {key.replace("_", "-"): it for key, it in inspect.signature(kind).parameters.items()}
+    options: dict[str, object] = {}
+    for setting in settings.split():
+        key, assigned, value = setting.partition("=")
+        if key not in known:
+            raise UsageError(f"{name} has no option '{key}'{suggestion(key, known)}")
+        try:
+            read = _OPTION_READERS.get(type(known[key].default), str)
+            options[known[key].name] = read(value if assigned else "true")
+        except (KeyError, ValueError):
+            raise UsageError(f"'{value}' is no value for the option '{key}' of {name}") from None
+    return kind(**options)

@@ -11,15 +11,16 @@ from itertools import zip_longest
 from pathlib import Path
 
 from accomp.driver import stamps
-from accomp.driver.errors import InternalError, switched_on
+from accomp.driver.errors import InternalError, UsageError, switched_on
 from accomp.driver.faults import guarded
 from accomp.driver.translation import FRONT_END, Request, Symbols, Translation
 from accomp.ir.attributes import symbol_uses
 from accomp.ir.core import Operation
-from accomp.ir.diagnostics import CompileError, Diagnostics
+from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 from accomp.ir.dialects import acc, func, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
+from accomp.ir.passes import PASS_NAMES
 from accomp.ir.text import print_module
 
 
@@ -29,6 +30,8 @@ def translate(request: Request, built_modules: Path, scratch: Path) -> Translati
 
 
 def _translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
+    if request.product.after not in (None, FRONT_END):
+        require_pass(str(request.product.after))
     scratch.mkdir()
     diagnostics = Diagnostics()
     text, symbols = "", Symbols((), {}, {})
@@ -45,6 +48,12 @@ def _translate(request: Request, built_modules: Path, scratch: Path) -> Translat
     modules = {path.name: path.read_bytes() for path in sorted(scratch.iterdir())}
     stamp = stamp_of(request, files_read)
     return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp)
+
+
+def require_pass(name: str) -> None:
+    if name not in PASS_NAMES:
+        hint = suggestion(name, PASS_NAMES) or "; `accomp opt --list` names them"
+        raise UsageError(f"there is no pass '{name}'{hint}")
 
 
 def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
@@ -109,6 +118,8 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics) -> str:
         )
         run_pipeline(module, options, diagnostics, stop_after=product.after, after_pass=check)
         diagnostics.raise_errors()
+    if product.after not in (None, check.last_stage):
+        raise UsageError(f"the pass {product.after} does not run for this target and these options")
     if product.emit == "ir":
         return print_module(module, generic=product.generic, upstream=product.upstream)
     from accomp.codegen import emit
@@ -120,9 +131,11 @@ class Verifier:
     """Under ACCOMP_VERIFY, holds each stage to valid IR; with `text`, to IR that reads back too."""
 
     def __init__(self) -> None:
+        self.last_stage = ""
         self._last_text = ""
 
     def __call__(self, stage: str, module: Module) -> None:
+        self.last_stage = stage
         if not switched_on("ACCOMP_VERIFY"):
             return
         from accomp.ir.verifier import verify
