@@ -18,6 +18,12 @@ def attribute_fields(kind: type[Operation]) -> dict[str, Field]:
 
 
 @cache
+def declares_results(kind: type[Operation]) -> bool:
+    """Whether its result types are given; otherwise they follow from its operands."""
+    return any(field.role.startswith("result") for field in kind.fields)
+
+
+@cache
 def symbol_fields(kind: type[Operation]) -> tuple[str, ...]:
     """The attributes that name symbols."""
     return tuple(name for name, f in attribute_fields(kind).items() if "Symbol" in f.annotation)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from accomp.ir.attributes import attribute_fields, conforms, declared_type, symbol_uses
+from accomp.ir.attributes import attribute_fields, conforms, declared_type, declares_results, symbol_uses
 from accomp.ir.constraints import broken_constraint
 from accomp.ir.core import Block, Operation, Region, Value
 from accomp.ir.declaration import REQUIRED
@@ -47,12 +47,16 @@ def structural_fault(op: Operation) -> str | None:
     return None
 
 
-def _type_fault(op: Operation) -> str | None:
-    if any(field.role.startswith("result") for field in op.fields):
-        return op.check()
-    if problem := op.check():
-        return problem
-    found, wanted = [result.type for result in op.results], list(op.infer_results())
+def type_fault(op: Operation) -> str | None:
+    """What is wrong with the types of an operation that has no structural fault."""
+    try:
+        if (problem := op.check()) or declares_results(type(op)):
+            return problem
+        found, wanted = [result.type for result in op.results], list(op.infer_results())
+    except TypeError:
+        return f"cannot take operands {describe([value.type for value in op.operands])}"
+    except KeyError as missing:
+        return f"names the unknown member {missing}"
     if found == wanted:
         return None
     return f"has results {describe(found)}, where its operands give {describe(wanted)}"
@@ -94,13 +98,7 @@ class _Verifier:
             if region.blocks:
                 self._region(region)
         self.visible, self.scope = outer
-        try:
-            problem = _type_fault(op) or broken_constraint(op, self.symbols)
-        except TypeError:
-            problem = f"cannot take operands {describe([value.type for value in op.operands])}"
-        except KeyError as missing:
-            problem = f"names the unknown member {missing}"
-        if problem:
+        if problem := type_fault(op) or broken_constraint(op, self.symbols):
             raise fault(op, problem)
 
     def _operand_fault(self, op: Operation, position: int) -> str:
@@ -128,7 +126,7 @@ class _Verifier:
             return "must be the last operation of its block"
         for block in op.successors:
             if block.region is op.block.region:
-                if block is block.parent.regions[0].blocks[0] and not isinstance(op, lang.Goto):
+                if block.region and block is block.region.entry and not isinstance(op, lang.Goto):
                     return "cannot branch to the first block of a region"
             elif not isinstance(op, lang.Goto | cf.Switch):
                 return "cannot branch to a block of another region"

@@ -6,7 +6,17 @@ from accomp.ir.dialects.builtin import Module
 
 
 def print_module(module: Module, *, generic: bool = False, upstream: bool = False) -> str:
-    """With `upstream`, what MLIR's own tools would refuse is replaced, so it cannot be read back."""
+    """With `upstream`, what MLIR's own tools would refuse is replaced; we cannot read that back."""
     from accomp.ir.text.printer import Printer
 
-    return Printer(generic=generic, upstream=upstream).module(module)
+    return Printer(module, generic=generic, upstream=upstream).text()
+
+
+def parse_module(text: str, file: str = "<input>") -> Module:
+    """Read a module and verify it. Errors are located in `file`."""
+    from accomp.ir.text.parser import Parser
+    from accomp.ir.verifier import verify
+
+    module = Parser(text, file).module()
+    verify(module)
+    return module

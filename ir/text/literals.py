@@ -5,15 +5,17 @@ from __future__ import annotations
 import math
 import re
 import struct
+from contextlib import suppress
 from typing import NamedTuple
 
-from accomp.ir.types import Type
+from accomp.ir.types import FloatType, IntType, Type
 
 _BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 _ESCAPED = re.compile(rb'[^ -~]|["\\]')
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|.)", re.DOTALL)
 _LETTER_ESCAPES = {b"n": b"\n", b"t": b"\t", b'"': b'"', b"\\": b"\\"}
-FLOAT_FORMATS = {16: ">e", 32: ">f", 64: ">d"}
+_FLOAT_FORMATS = {16: ">e", 32: ">f", 64: ">d"}
+NO_VALUE = "#lang.none"
 
 
 class SymbolName(str):
@@ -29,7 +31,7 @@ class Verbatim(NamedTuple):
 class Typed(NamedTuple):
     """`value : type`."""
 
-    value: object
+    value: int | float
     type: Type
 
 
@@ -40,17 +42,15 @@ class DenseArray(NamedTuple):
     items: tuple[object, ...]
 
 
-class Unit:
-    """The value of an attribute that is only a name."""
+class Dense(NamedTuple):
+    """`dense<[1, 2]> : vector<2xi32>`. A number in place of the list stands for every element."""
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Unit)
-
-    def __hash__(self) -> int:
-        return 0
+    items: object
+    shape: str | None = None
 
 
-UNIT = Unit()
+UNIT = Verbatim("unit")
+"""The value of an attribute that is only a name."""
 
 
 def quoted(text: str | bytes) -> str:
@@ -72,26 +72,49 @@ def bare_or_quoted(name: str) -> str:
     return name if _BARE_NAME.fullmatch(name) else quoted(name)
 
 
+def number_text(number: int | float, type_: Type) -> str:
+    if isinstance(type_, IntType) and isinstance(number, int):
+        wrapped = type_.wrap(number)
+        return str(wrapped) if type_.width > 1 else "true" if wrapped else "false"
+    return float_text(number, type_.width if isinstance(type_, FloatType) else 64)
+
+
+def number_of(literal: object, type_: Type) -> int | float:
+    """The value of a literal in a type; an integer is a float's bits. ValueError if it has none."""
+    if isinstance(type_, IntType) and isinstance(literal, int):
+        if -(1 << type_.width - 1) <= literal < 1 << type_.width:
+            return type_.wrap(literal)
+    elif isinstance(type_, FloatType) and isinstance(literal, float):
+        return rounded(literal, type_.width)
+    elif isinstance(type_, FloatType) and isinstance(literal, int):
+        with suppress(OverflowError):
+            return _float_of_bits(literal, type_.width)
+    else:
+        raise ValueError("the constant does not have this type")
+    raise ValueError("the constant is out of range for its type")
+
+
 def float_text(number: float, width: int = 64) -> str:
     """Six decimals where they are exact, as MLIR has it. Infinities and NaNs are bit patterns."""
     if not math.isfinite(number):
-        if width not in FLOAT_FORMATS:
+        if width not in _FLOAT_FORMATS:
             return _wide_pattern(number, width)
-        return "0x" + struct.pack(FLOAT_FORMATS[width], number).hex().upper()
+        return "0x" + struct.pack(_FLOAT_FORMATS[width], number).hex().upper()
     texts = (f"{number:.{digits}e}" for digits in (6, 8, 15, 16))
     return next(text for text in texts if rounded(float(text), width) == rounded(number, width))
 
 
 def _wide_pattern(number: float, width: int) -> str:
-    fraction = (0x8 if width == 80 else 0) | (0 if math.isinf(number) else 0x4 if width == 80 else 8)
-    return f"0x{'F' if number < 0 else '7'}FFF{fraction:X}".ljust(2 + width // 4, "0")
+    infinity, nan = ("8", "C") if width == 80 else ("0", "8")
+    start = f"0x{'F' if number < 0 else '7'}FFF{infinity if math.isinf(number) else nan}"
+    return start.ljust(2 + width // 4, "0")
 
 
-def float_of_bits(bits: int, width: int) -> float:
+def _float_of_bits(bits: int, width: int) -> float:
     """The number with this bit pattern; OverflowError if the pattern does not fit."""
     data = bits.to_bytes(width // 8, "big")
-    if width in FLOAT_FORMATS:
-        return float(struct.unpack(FLOAT_FORMATS[width], data)[0])
+    if width in _FLOAT_FORMATS:
+        return float(struct.unpack(_FLOAT_FORMATS[width], data)[0])
     places = 63 if width == 80 else 112
     exponent, fraction = bits >> width - 16 & 0x7FFF, bits & (1 << places) - 1
     if exponent == 0x7FFF:
@@ -105,7 +128,7 @@ def rounded(number: float, width: int) -> float:
     """`number` as a float of this width holds it."""
     if width >= 64:
         return number
-    layout = FLOAT_FORMATS[width]
+    layout = _FLOAT_FORMATS[width]
     try:
         return float(struct.unpack(layout, struct.pack(layout, number))[0])
     except OverflowError:

@@ -2,56 +2,218 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Iterable, Sequence
 
-from accomp.ir.core import Block, Operation, Value
+from accomp.ir.core import Block, Operation, Region, Value
+from accomp.ir.dialects import arith, func, memref, scf
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.text.literals import quoted
+from accomp.ir.text.departures import Departures
+from accomp.ir.text.draft import Printed
+from accomp.ir.text.formats import syntax_of
+from accomp.ir.text.literals import (
+    NO_VALUE,
+    UNIT,
+    Dense,
+    DenseArray,
+    SymbolName,
+    Typed,
+    Verbatim,
+    bare_or_quoted,
+    float_text,
+    number_text,
+    quoted,
+)
+from accomp.ir.text.translation import export, flat_operands
 from accomp.ir.text.types import TypePrinter
-from accomp.ir.types import Type
+from accomp.ir.types import BOOL, INDEX, IntType, Type
+from accomp.ir.verifier import structural_fault, type_fault
+
+_NOT_IN_A_NAME = re.compile(r"^(?=[0-9])|\W", re.ASCII)
+_DEEPEST_INDENT = 60
+
+
+class _Names:
+    """Gives each value and block of a function a name of its own, like its hint."""
+
+    def __init__(self) -> None:
+        self._given: dict[Value | Block, str] = {}
+        self._taken = {"^bb0"}
+        self._counts: dict[str, int] = {}
+
+    def __getitem__(self, item: Value | Block) -> str:
+        if item not in self._given:
+            hint = item.name or (_hint(item) if isinstance(item, Value) else None)
+            sigil = "%" if isinstance(item, Value) else "^"
+            if hint:
+                name = sigil + _NOT_IN_A_NAME.sub("_", hint)
+                name = self._numbered(f"{name}_") if name in self._taken else name
+            elif isinstance(item, Block):
+                name = self._numbered("^bb")
+            else:
+                name = self._numbered("%arg" if isinstance(item.owner, Block) else "%")
+            self._given[item] = name
+            self._taken.add(name)
+        return self._given[item]
+
+    def _numbered(self, stem: str) -> str:
+        number = self._counts.get(stem, 0)
+        while f"{stem}{number}" in self._taken:
+            number += 1
+        self._counts[stem] = number + 1
+        return f"{stem}{number}"
+
+
+def _hint(value: Value) -> str | None:
+    """The names that MLIR gives."""
+    op = value.owner
+    if isinstance(op, memref.Allocation):
+        return op.name.removeprefix("memref.")
+    if not isinstance(op, arith.Constant):
+        return None
+    if not isinstance(value.type, IntType):
+        return "cst"
+    text = number_text(op.value, value.type)
+    if value.type == BOOL:
+        return text
+    return f"c{text}" if value.type == INDEX else f"c{text}_i{value.type.width}"
 
 
 class Printer:
-    def __init__(self, generic: bool, upstream: bool) -> None:
+    def __init__(self, module: Module, *, generic: bool, upstream: bool) -> None:
+        self.module = module
+        self.generic = generic
+        self.upstream = upstream
         self.type = TypePrinter(upstream)
-        self.names: dict[Value | Block, str] = {}
+        self._departures = Departures(module) if upstream else None
+        self._names = _Names()
+        self._depth = 0
 
-    def module(self, module: Module) -> str:
-        lines = self.operation(module, "")
-        return "\n".join([*self.type.definitions(), *lines, ""])
+    def text(self) -> str:
+        body = self._operation(self.module)
+        return "\n".join([*self.type.definitions(), body, ""])
 
-    def name(self, item: Value | Block) -> str:
-        if item not in self.names:
-            hint = re.sub(r"\W", "_", item.name + "_") if item.name else ""
-            self.names[item] = f"{'%' if isinstance(item, Value) else '^'}{hint}{len(self.names)}"
-        return self.names[item]
+    # Values and attributes
+
+    def value(self, value: Value) -> str:
+        return self._names[value]
+
+    def label(self, block: Block) -> str:
+        return self._names[block]
+
+    def values(self, values: Iterable[Value]) -> str:
+        return ", ".join(map(self.value, values))
+
+    def typed_values(self, values: Sequence[Value]) -> str:
+        return f"{self.values(values)} : {self.type.join(value.type for value in values)}"
+
+    def argument(self, value: Value) -> str:
+        return f"{self.value(value)}: {self.type(value.type)}"
 
     def attribute(self, value: object) -> str:
-        if isinstance(value, tuple):
-            return f"[{', '.join(map(self.attribute, value))}]"
-        if isinstance(value, str | bytes):
-            return quoted(value)
-        return self.type(value) if isinstance(value, Type) else str(value)
+        match value:
+            case SymbolName():
+                return "@" + bare_or_quoted(value)
+            case str() | bytes():
+                return quoted(value)
+            case bool():
+                return "true" if value else "false"
+            case int():
+                return str(value) if value.bit_length() <= 64 else f"{value} : i256"
+            case float():
+                return float_text(value) + ("" if math.isfinite(value) else " : f64")
+            case Type():
+                return self.type(value)
+            case Verbatim():
+                return value.text
+            case Typed(number, type_):
+                text = number_text(number, type_)
+                return text if self.type(type_) == "i1" else f"{text} : {self.type(type_)}"
+            case DenseArray(type_, items):
+                return f"array<{self.type(type_)}{': ' * bool(items)}{self._attributes(items)}>"
+            case Dense(items, shape):
+                return f"dense<{self.attribute(items)}>" + (f" : {shape}" if shape else "")
+            case tuple() | list():
+                return f"[{self._attributes(value)}]"
+            case dict():
+                return f"{{{', '.join(self._entry(key, value[key]) for key in sorted(value))}}}"
+        return NO_VALUE if value is None else quoted(repr(value))
 
-    def operation(self, op: Operation, indent: str) -> list[str]:
-        text = ", ".join(map(self.name, op.results)) + " = " * bool(op.results)
-        text += f'"{op.name}"({", ".join(map(self.name, op.operands))})'
-        if op.successors:
-            text += f"[{', '.join(map(self.name, op.successors))}]"
-        items = [f"{key} = {self.attribute(value)}" for key, value in op.attributes.items()]
-        if sum(f.role != "operand" for f in op.operand_fields) > 1:
-            sizes = zip(op.operand_fields, op.segments, strict=True)
-            items += [f"{field.name} = {size}" for field, size in sizes if size]
-        lines = [indent + text + (f" <{{{', '.join(items)}}}>" if items else "")]
-        for region in op.regions:
-            lines[-1] += " {"
-            for block in region.blocks:
-                if block.arguments or block.users:
-                    arguments = (f"{self.name(a)}: {self.type(a.type)}" for a in block.arguments)
-                    lines.append(f"{indent}{self.name(block)}({', '.join(arguments)}):")
-                for inner in block:
-                    lines += self.operation(inner, indent + "  ")
-            lines.append(indent + "}")
-        inputs = self.type.join(value.type for value in op.operands)
-        lines[-1] += f" : ({inputs}) -> {self.type.results([r.type for r in op.results])}"
-        return lines
+    def _attributes(self, values: Iterable[object]) -> str:
+        return ", ".join(map(self.attribute, values))
+
+    def _entry(self, key: str, value: object) -> str:
+        return bare_or_quoted(key) + ("" if value is UNIT else f" = {self.attribute(value)}")
+
+    # Regions
+
+    def region(self, region: Region, named_arguments: int = 0, whole: bool = False) -> str:
+        """Unless `whole`, what the reader can supply is left out."""
+        indent = "  " * min(self._depth, _DEEPEST_INDENT)
+        lines = ["{"]
+        self._depth += 1
+        for block in region.blocks:
+            is_first = block is region.blocks[0]
+            is_blank = whole and block.first is None
+            if not is_first or block.users or is_blank or len(block.arguments) != named_arguments:
+                label = self.label(block) if block.users or not is_first else "^bb0"
+                arguments = ", ".join(map(self.argument, block.arguments))
+                lines.append(indent + label + (f"({arguments}):" if arguments else ":"))
+            for op in block:
+                if whole or not _is_implied(op):
+                    lines.append(f"{indent}  {self._operation(op)}")
+        self._depth -= 1
+        return "\n".join([*lines, indent + "}"])
+
+    # Operations
+
+    def _operation(self, op: Operation) -> str:
+        outer = self._names
+        if op.isolated:
+            self._names = _Names()
+        results = f"{self.values(op.results)} = " if op.results else ""
+        text = results + self._form(op)
+        self._names = outer
+        return text
+
+    def _form(self, op: Operation) -> str:
+        draft = Printed(op)
+        if self._departures and op in self._departures:
+            return self._generic(f"lang.{op.name.removeprefix('lang.')}", draft)
+        if structural_fault(op) or type_fault(op):
+            return self._generic(op.name, draft)
+        syntax = None if self.generic else syntax_of(type(op))
+        draft.is_generic = syntax is None or not syntax.fits(self, draft)
+        export(draft)
+        if syntax is None or draft.is_generic:
+            return self._generic(op.name, draft)
+        name = op.name.removeprefix("builtin.")
+        if isinstance(op.parent, func.Func):
+            name = name.removeprefix("func.")
+        return name + syntax.show(self, draft)
+
+    def _generic(self, name: str, draft: Printed) -> str:
+        op = draft.op
+        operands = flat_operands(draft)
+        text = f"{quoted(name)}({self.values(operands)})"
+        successors = op.successors
+        if self._departures:
+            successors = self._departures.successors(op)
+        if successors:
+            text += f"[{', '.join(map(self.label, successors))}]"
+        # Upstream drops a property that it does not know, so only our own operations have any.
+        if draft.attributes and name.startswith("lang."):
+            text += f" <{self.attribute(draft.attributes)}>"
+        if op.regions and (op.regions[0].blocks or not isinstance(op, memref.Global)):
+            text += f" ({', '.join(self.region(region, whole=True) for region in op.regions)})"
+        if draft.attributes and not name.startswith("lang."):
+            text += f" {self.attribute(draft.attributes)}"
+        inputs = self.type.join(value.type for value in operands)
+        return f"{text} : ({inputs}) -> {self.type.results([r.type for r in op.results])}"
+
+
+def _is_implied(op: Operation) -> bool:
+    if not isinstance(op, scf.Yield) or op.operands or op.attributes:
+        return False
+    return isinstance(op.parent, scf.If | scf.For)

@@ -18,7 +18,6 @@ from accomp.ir.types import (
     RecordType,
     Type,
     ViewType,
-    split_array,
 )
 
 QUALIFIERS = {"const": "const", "volatile": "volatile", "restrict": "restrict", "_Atomic": "atomic"}
@@ -77,13 +76,14 @@ class TypePrinter:
         return None
 
     def _shaped(self, type_: Type) -> str:
-        element, shape = split_array(type_)
-        return "".join(f"{'?' if length is None else length}x" for length in shape) + self(element)
+        if isinstance(type_, ArrayType) and (self.upstream or not type_.qualifiers):
+            return f"{'?' if type_.length is None else type_.length}x{self._shaped(type_.element)}"
+        return self(type_)
 
     def _own(self, type_: Type) -> str:
         match type_:
             case ArrayType():
-                return f"array<{self._shaped(type_)}>"
+                return f"array<{self._shaped(type_.qualified())}>"
             case ViewType():
                 known = "" if type_.layout == "strided" or self.upstream else f", {type_.layout}"
                 return f"view<{self(type_.element)}, {type_.rank}{known}>"
