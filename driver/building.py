@@ -35,7 +35,7 @@ def compile_sources(
         if language == "c"
     )
     compiling: dict[Source, Future[Path]] = {}
-    headers: list[str] = []
+    headers = ["accomp_require_device.c"] if with_runtime and session.options.device else []
     with (
         Progress(len(sources), 2) as progress,
         Project(session, sources, progress, Product()) as project,

@@ -18,6 +18,7 @@ from accomp.driver.options import (
     language_of,
     require_file,
 )
+from accomp.frontend.options import SourceOptions
 
 Mode = Literal["link", "compile", "check", "preprocess"]
 
@@ -88,11 +89,10 @@ class Invocation:
         self.building(module_dirs=tuple(dict.fromkeys(folders)))
 
     def building(self, **changes: object) -> None:
-        self.options = BuildOptions._make((self.options._asdict() | changes).values())
+        self.options = BuildOptions(**self.options._asdict() | changes)
 
     def reading(self, **changes: object) -> None:
-        source = self.options.source
-        self.building(source=source._make((source._asdict() | changes).values()))
+        self.building(source=SourceOptions(**self.options.source._asdict() | changes))
 
     def preprocessing(self, *flags: str) -> None:
         self.reading(preprocessor_flags=(*self.options.source.preprocessor_flags, *flags))

@@ -44,9 +44,10 @@ class Mpi:
         """The libraries behind whichever of its headers are among `files_read`."""
         arguments: list[str] = []
         for path in files_read:
-            language = _HEADERS.get(os.path.basename(path))
-            folder = os.path.realpath(os.path.dirname(path)) if language else None
-            if language and folder in map(os.path.realpath, self.include_dirs(language)):
+            folder, name = os.path.split(path)
+            language = _HEADERS.get(name)
+            theirs = [os.path.realpath(d) for d in self.include_dirs(language)] if language else []
+            if language and os.path.realpath(folder) in theirs:
                 arguments += self._flags[language].link_arguments
         return arguments
 

@@ -80,7 +80,7 @@ def _symbols(module: Module) -> Symbols:
     defined: dict[str, tuple[str, ...]] = {}
     first_uses: dict[str, Location] = {}
     for name, symbol in module.symbols().items():
-        used = {}
+        used: dict[str, None] = {}
         for op in symbol.walk():
             for _, target in symbol_uses(op):
                 used[target] = None

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.18)
+project(series LANGUAGES C Fortran)
+
+include_directories(include)
+add_library(series SHARED kinds.f90 series.F90)
+set_target_properties(series PROPERTIES Fortran_MODULE_DIRECTORY modules)
+target_include_directories(series PUBLIC ${PROJECT_BINARY_DIR}/modules)
+add_library(triangle STATIC triangle.c)
+add_executable(program main.f90)
+target_link_libraries(program series triangle)

@@ -1,0 +1,1 @@
+#define TERMS 100

@@ -1,0 +1,162 @@
+"""`accomp-fc` and `accomp-cc` in place of gfortran and gcc."""
+
+import gzip
+import os
+import shutil
+from functools import partial
+from pathlib import Path
+
+import pytest
+from support import ROOT, results
+
+from accomp.driver.errors import UsageError
+from accomp.driver.gcc_flags import Invocation
+
+MODULE = "module m\ninteger, parameter :: n = 3\nend module\n"
+USER = "use m\nprint '(i0)', n\nend\n"
+
+
+@pytest.fixture
+def fc(accomp):
+    return partial(accomp, command="accomp-fc")
+
+
+@pytest.fixture
+def cc(accomp):
+    return partial(accomp, command="accomp-cc")
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copytree(Path(__file__).with_name("project"), tmp_path, dirs_exist_ok=True)
+
+
+def test_parallel_make_with_dependency_files(tool, write, project):
+    make = ["make", "-j3", "FC=accomp-fc", "CC=accomp-cc"]
+    tool(*make)
+    assert tool("./program").stdout == "338350.0 5050\n"
+    write({"include/settings.h": "#define TERMS 3\n"})
+    assert "kinds.f90" not in tool(*make).stdout
+    assert tool("./program").stdout == "14.0 6\n"
+
+
+@pytest.mark.needs("cmake")
+def test_cmake(tool, project):
+    configured = tool("cmake", "-B", "build", FC="accomp-fc", CC="accomp-cc").stdout
+    assert "failed" not in configured
+    tool("cmake", "--build", "build", "-j2")
+    assert tool("build/program").stdout == "338350.0 5050\n"
+
+
+@pytest.mark.needs("mpirun", "mpif90")
+def test_behind_the_mpi_wrapper(tool):
+    tool("mpif90", "-O1", ROOT / "samples" / "halo_exchange.f90", OMPI_FC="accomp-fc")
+    alone, shared = (results(tool("mpirun", "-n", n, "./a.out", "20", "9").stdout) for n in "12")
+    assert shared == pytest.approx(alone | {"ranks": 2})
+
+
+@pytest.mark.needs("-llapack")
+def test_lapack(accomp, fc, tool, write):
+    write(
+        {
+            "solve.f90": """double precision :: a(2, 2), b(2), c(2)
+double precision, external :: ddot
+integer :: pivots(2)
+a = reshape([2, 1, 4, 3], [2, 2])
+call dgemv('T', 2, 2, 1d0, a, 2, [1d0, 2d0], 1, 0d0, c, 1)
+b = [10, 7]
+call dgesv(2, 1, a, 2, pivots, b, 2, info)
+print '(i0, 5f5.1)', info, b, c, ddot(2, b, 1, c, 1)
+end
+"""
+        }
+    )
+    expected = "0  1.0  2.0  4.0 10.0 24.0\n"
+    assert accomp("run", "solve.f90", "-llapack", "-lblas").stdout == expected
+    fc("solve.f90", "-llapack", "-lblas")
+    assert tool("./a.out").stdout == expected
+
+
+def test_source_form_and_default_kinds(fc, tool, write):
+    write({"kinds.f": "print '(4i3)', kind(1), kind(1.0), kind(1d0), N\nend\n"})
+    write({"flags": "-ffree-form -cpp\n'-DN=(2 + 3)'"})
+    fc("@flags", "-fdefault-integer-8", "-fdefault-real-8", "-fdefault-double-8", "kinds.f")
+    assert tool("./a.out").stdout == "  8  8  8  5\n"
+    assert "kind(1d0), (2 + 3)\n" in fc("@flags", "-E", "kinds.f").stdout
+
+
+def test_module_files(fc, tool, write, tmp_path):
+    write({"m.f90": MODULE, "user.f90": USER})
+    module = tmp_path / "m.mod"
+    assert "user.f90:1:" in fc("-c", "user.f90", status=1).stderr
+    module.write_bytes(gzip.compress(b"GFORTRAN module version '15' created from m.f90"))
+    assert "m.mod" in fc("-c", "user.f90", status=1).stderr
+    fc("-fsyntax-only", "m.f90")
+    os.utime(module, (1, 1))
+    fc("-c", "m.f90")
+    assert module.stat().st_mtime == 1, "an unchanged module is not written again"
+    for value in "34":
+        write({"m.f90": MODULE.replace("3", value)})
+        fc("-c", "m.f90")
+        fc("user.f90", "m.o")
+        assert tool("./a.out").stdout == f"{value}\n"
+
+
+def test_outputs_never_destroy(cc, write, tmp_path):
+    write({"a.c": "int main(void) { return 0; }\n"})
+    for flags in (), ("-c",), ("-E",):
+        assert "would overwrite the input" in cc(*flags, "a.c", "-o", "./a.c", status=2).stderr
+    cc("-c", "a.c")
+    before = (tmp_path / "a.o").read_bytes()
+    write({"a.c": "int main(void) { return }\n"})
+    cc("-c", "a.c", status=1)
+    assert (tmp_path / "a.o").read_bytes() == before
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.c", "a.o"]
+
+
+def test_an_output_that_is_a_pipe_stays_one(cc, write, tmp_path):
+    write({"a.c": "int a = N;\n"})
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    cc("-E", "-P", "-DN=1", "a.c", "-o", "pipe")
+    assert os.read(reader, 100).strip() == b"int a = 1;"
+    os.close(reader)
+
+
+def test_make_rules(cc, write):
+    write({"a b.c": '#include <stdio.h>\n#include "$.h"\n', "$.h": ""})
+    assert cc("-MM", "-MP", "a b.c").stdout == "a\\ b.o: a\\ b.c \\\n $$.h\n$$.h:\n"
+    assert "/stdio.h" in cc("-M", "-MT", "target", "a b.c").stdout.removeprefix("target:")
+
+
+def test_another_compiler_can_link_our_objects(fc, tool, write):
+    write({"a.f90": "print '(a)', 'linked'\nend\n"})
+    fc("-c", "a.f90")
+    runtime = fc("-print-file-name=libaccomp.a").stdout.strip()
+    tool("gcc", "-fopenmp", "-foffload=disable", "a.o", runtime, "-lm")
+    assert tool("./a.out").stdout == "linked\n"
+
+
+@pytest.mark.parametrize(
+    ("flags", "openacc", "openmp"),
+    [("", True, True), ("-fopenacc", True, False), ("-mp", False, True), ("-acc -mp", True, True)],
+)
+def test_flags_narrow_the_directives(flags, openacc, openmp):
+    source = Invocation(flags.split()).options.source
+    assert (source.openacc, source.openmp) == (openacc, openmp)
+
+
+REFUSED = """-m32 -fno-automatic -finit-local-zero -fconvert=big-endian -fno-underscoring -S -o
+-fcoarray=single -ffpe-trap=zero -funsigned-char -fshort-enums -fpack-struct -fbackslash"""
+
+
+@pytest.mark.parametrize("flag", REFUSED.split())
+def test_a_flag_that_would_change_meaning_is_refused(flag):
+    with pytest.raises(UsageError, match=flag):
+        Invocation([flag])
+
+
+def test_fast_math_never_reaches_the_c_compiler():
+    options = Invocation(["-Ofast", "-ffast-math", "-funroll-loops", "-march=native"]).options
+    assert options.optimization == "3"
+    assert options.compile_flags == ("-fno-math-errno", "-funroll-loops", "-march=native")

@@ -1,0 +1,107 @@
+"""The cache never serves a stale result, and survives what happens to it."""
+
+import os
+import subprocess
+import time
+
+import pytest
+
+from accomp.driver import stamps
+from accomp.driver.cache import Cache
+
+MAIN = """#include <stdio.h>
+#include "value.h"
+int main(void) { printf("%d", VALUE); }
+"""
+LONG_AGO = time.time() - 7 * 24 * 3600
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("ACCOMP_CACHE", str(tmp_path / "cache"))
+    return Cache()
+
+
+def test_whatever_matters_is_in_the_key(accomp, write, tmp_path):
+    def run(*flags, **environment):
+        return accomp("run", "-O0", "-Ifirst", "-Isecond", *flags, "main.c", **environment).stdout
+
+    write({"main.c": MAIN, "second/value.h": "#define VALUE 1\n"})
+    assert run() == "1"
+    header = tmp_path / "second/value.h"
+    saved = header.stat()
+    header.write_text("#define VALUE 2\n")
+    os.utime(header, ns=(saved.st_atime_ns, saved.st_mtime_ns))
+    assert run() == "2", "an edit that keeps the size and the date"
+    write({"first/value.h": "#ifndef VALUE\n#define VALUE 3\n#endif\n"})
+    assert run() == "3", "a new header that is found sooner"
+    assert run("-DVALUE=4") == "4"
+    write({"main.c": MAIN.replace('"value.h"', "<value.h>")})
+    for folder, value in ("second", "2"), ("first", "3"):
+        assert accomp("run", "-O0", "main.c", CPATH=folder).stdout == value
+
+
+def test_a_rebuilt_archive_is_linked_again(accomp, tool, write):
+    write({"main.c": MAIN, "value.h": "int value(void);\n#define VALUE value()\n"})
+    for value in "5", "6":
+        tool("cc", "-fPIC", "-c", "-xc", "-", "-ov.o", stdin=f"int value() {{ return {value}; }}")
+        tool("ar", "rcs", "libvalue.a", "v.o")
+        assert accomp("run", "-O0", "main.c", "-L.", "-lvalue").stdout == value
+
+
+def test_parallel_builds_and_damage(accomp, cache, write, tmp_path):
+    write({"main.c": MAIN, "value.h": "#define VALUE 8\n"})
+    command = ["accomp", "run", "-O0", "main.c"]
+    runs = [subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) for _ in range(3)]
+    assert [run.communicate()[0] for run in runs] == [b"8"] * 3
+    for entry in cache.root.glob("entries/*"):
+        entry.write_bytes(entry.read_bytes()[:20] if entry.suffix == ".pickle" else b"")
+    assert accomp(*command[1:]).stdout == "8"
+    assert not list(cache.root.glob("scratch/*"))
+
+
+def test_a_failed_write_leaves_no_entry(cache):
+    def fill_the_disk(path):
+        path.write_text("half")
+        raise OSError(28, "No space left on device")
+
+    with pytest.raises(OSError, match="No space left") as failure:
+        cache.file("entry", fill_the_disk)
+    assert failure.value.filename == str(cache.root)
+    assert cache.find("entry") is None
+    assert cache.file("entry", lambda path: path.write_text("whole")).read_text() == "whole"
+
+
+def test_trimming_drops_the_least_recently_used(cache, monkeypatch):
+    monkeypatch.setenv("ACCOMP_CACHE_SIZE", "2")
+    for age, name in enumerate("abcd"):
+        entry = cache.file(name, lambda path: path.write_bytes(bytes(1 << 20)))
+        os.utime(entry, (LONG_AGO + age, LONG_AGO + age))
+    abandoned, theirs = cache.root / "scratch" / "killed", cache.root.parent / "notes"
+    abandoned.mkdir()
+    theirs.write_text("not ours")
+    for path in abandoned, theirs:
+        os.utime(path, (LONG_AGO, LONG_AGO))
+    cache.find("a")
+    cache.trim()
+    assert [name for name in "abcd" if cache.find(name)] == ["a", "d"]
+    assert theirs.exists()
+    assert not abandoned.exists()
+
+
+def test_the_cache_is_private(accomp, cache, write):
+    assert cache.root.stat().st_mode & 0o777 == 0o700
+    cache.root.chmod(0o777)
+    write({"a.c": "int a;"})
+    assert "other users can write" in accomp("translate", "a.c", status=1).stderr
+    assert (
+        "cannot make the cache" in accomp("translate", "a.c", status=1, ACCOMP_CACHE="a.c").stderr
+    )
+
+
+def test_a_file_saved_during_a_build_is_noticed(tmp_path):
+    started = time.time_ns() - 10**9
+    (tmp_path / "a.c").write_text("int a;")
+    stamp = stamps.stamp([str(tmp_path / "a.c")])
+    assert stamps.changed_since(stamp, started)
+    assert not stamps.changed_since(stamp, time.time_ns())

@@ -1,0 +1,14 @@
+"""The benchmark command works, and a kernel's builds agree."""
+
+import sys
+
+import pytest
+from support import ROOT
+
+
+@pytest.mark.needs("gfortran")
+def test_a_small_run_prints_the_table(tool):
+    command = [sys.executable, ROOT / "benchmarks" / "run.py", "--size=small", "--repeats=1"]
+    table = tool(*command, "jacobi", "monte_carlo").stdout
+    rows = {line.split()[1]: line for line in table.splitlines() if line.startswith("|")}
+    assert rows["jacobi.f90"].count(" s ") == rows["monte_carlo.c"].count(" s ") == 3
