@@ -22,6 +22,8 @@ int accomp_new_unit(void);
 void accomp_flush_unit(int unit);
 void accomp_flush_all(void);
 
+_Bool accomp_is_terminal(int unit);
+
 /* INQUIRE. For an inquiry by file, `unit` is ignored and the option "file" comes next. */
 accomp_io *accomp_inquire(int unit, const char *where);
 void accomp_inquire_text(accomp_io *io, const char *name, char *text, ptrdiff_t length);

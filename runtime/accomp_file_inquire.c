@@ -152,3 +152,12 @@ bool accomp_inquire_flag(accomp_io *io, const char *name)
         return unit ? unit->name != NULL : file != NULL;
     return unit && !strcmp(name, "opened");
 }
+
+bool accomp_is_terminal(int number)
+{
+    accomp_io *io = accomp_inquire(number, "");
+    io_unit *unit = connected_unit(io);
+    bool terminal = unit && isatty(fileno(unit->file));
+    accomp_io_end(io);
+    return terminal;
+}

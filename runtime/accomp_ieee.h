@@ -29,6 +29,21 @@ static inline void accomp_ieee_set_flag(int flag, _Bool signalling)
     feclearexcept(others);
 }
 
+#ifdef __GLIBC__
+/* <fenv.h> declares these only under _GNU_SOURCE. */
+int feenableexcept(int), fedisableexcept(int), fegetexcept(void);
+
+static inline _Bool accomp_ieee_get_halting_mode(int flag)
+{
+    return fegetexcept() & accomp_ieee_exception(flag);
+}
+
+static inline void accomp_ieee_set_halting_mode(int flag, _Bool halting)
+{
+    (halting ? feenableexcept : fedisableexcept)(accomp_ieee_exception(flag));
+}
+#endif
+
 static inline int accomp_ieee_direction(int mode)
 {
     const int directions[] = {FE_TONEAREST, FE_DOWNWARD, FE_TONEAREST, FE_TOWARDZERO, FE_UPWARD};

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -83,6 +84,15 @@ const char *accomp_host_name(void)
     return gethostname(name, NAME_LIMIT) ? NULL : name;
 }
 
+const char *accomp_date_words(void)
+{
+    time_t now = time(NULL);
+    char *words = ctime_r(&now, scratch(NAME_LIMIT));
+    if (words)
+        words[strcspn(words, "\n")] = 0;
+    return words;
+}
+
 ptrdiff_t accomp_result_length(const char *result)
 {
     return result ? (ptrdiff_t)strlen(result) : 0;
@@ -118,6 +128,26 @@ int accomp_remove_file(const char *name, ptrdiff_t length)
     return unlink(trimmed(name, length)) ? errno : 0;
 }
 
+int accomp_rename(const char *from, ptrdiff_t from_length, const char *to, ptrdiff_t to_length)
+{
+    from_length = accomp_len_trim(from, from_length);
+    to_length = accomp_len_trim(to, to_length);
+    char *old = c_string(from, from_length, (size_t)to_length + 1), *new = old + from_length + 1;
+    accomp_string_assign(new, to_length, to, to_length);
+    new[to_length] = 0;
+    return rename(old, new) ? errno : 0;
+}
+
+int accomp_access(const char *name, ptrdiff_t length, const char *mode, ptrdiff_t mode_length)
+{
+    if (accomp_verify(mode, mode_length, "rRwWxX ", 7, 0))
+        return -1;
+    int wanted = (accomp_scan(mode, mode_length, "rR", 2, 0) ? R_OK : 0) |
+                 (accomp_scan(mode, mode_length, "wW", 2, 0) ? W_OK : 0) |
+                 (accomp_scan(mode, mode_length, "xX", 2, 0) ? X_OK : 0);
+    return access(trimmed(name, length), wanted) ? errno : 0;
+}
+
 int accomp_process_id(void)
 {
     return (int)getpid();
@@ -144,6 +174,24 @@ long long accomp_clock_count(int kind)
 double accomp_cpu_time(void)
 {
     return (double)nanoseconds(CLOCK_PROCESS_CPUTIME_ID) / 1e9;
+}
+
+long long accomp_epoch_time(void)
+{
+    return time(NULL);
+}
+
+void accomp_process_times(float *seconds, _Bool lap)
+{
+    static _Thread_local double last_lap[2];
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    const struct timeval times[] = {usage.ru_utime, usage.ru_stime};
+    for (int i = 0; i < 2; i++) {
+        double now = (double)times[i].tv_sec + (double)times[i].tv_usec / 1e6;
+        seconds[i] = (float)(lap ? now - last_lap[i] : now);
+        last_lap[i] = lap ? now : last_lap[i];
+    }
 }
 
 void accomp_date_and_time(int *values)

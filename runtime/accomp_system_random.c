@@ -113,3 +113,32 @@ void accomp_random_init(bool repeatable)
         memcpy(seed.word, seed_keys, sizeof seed_keys);
     take_stream(&seed);
 }
+
+static uint64_t minimal_state = 1;
+
+static void seed_minimal(int seed)
+{
+    minimal_state = seed ? (uint64_t)seed : 123459876;
+}
+
+void accomp_srand(int seed)
+{
+    pthread_mutex_lock(&master_lock);
+    seed_minimal(seed);
+    pthread_mutex_unlock(&master_lock);
+}
+
+int accomp_irand(int flag)
+{
+    pthread_mutex_lock(&master_lock);
+    if (flag)
+        seed_minimal(flag == 1 ? 0 : flag);
+    int number = (int)(minimal_state = minimal_state * 16807 % INT32_MAX);
+    pthread_mutex_unlock(&master_lock);
+    return number;
+}
+
+float accomp_rand(int flag)
+{
+    return (float)((accomp_irand(flag) - 1) >> 8) * 0x1p-23f;
+}

@@ -20,6 +20,7 @@ _HEADERS = {
     "write": '"accomp_write.h"',
     "unformatted": '"accomp_unformatted.h"',
     "namelist": '"accomp_namelist.h"',
+    "print": '"accomp_print.h"',
     "file": '"accomp_file.h"',
 }
 _STATEMENT = MemRefType(
@@ -63,6 +64,9 @@ def stop(ctx: Context, source: tree.Stop) -> None:
 def statement(ctx: Context, source: tree.InputOutput) -> None:
     b = ctx.builder
     with ctx.temporaries():
+        if _may_run_on_device(ctx) and _is_plain_print(source):
+            _DevicePrint(ctx, source).print()
+            return
         status = _Statement(ctx, source).run()
     assign_number(ctx, source.specifiers.get("iostat"), status)
     for name, label in source.labels.items():
@@ -72,6 +76,8 @@ def statement(ctx: Context, source: tree.InputOutput) -> None:
 
 
 class _Statement:
+    put = "accomp_put"
+
     def __init__(self, ctx: Context, source: tree.InputOutput) -> None:
         self.ctx = ctx
         self.source = source
@@ -138,10 +144,8 @@ class _Statement:
             name, arguments = f"{name}_internal", self._internal_file(unit)
         else:
             arguments = [b.convert(ctx.value(unit), I32)]
-        if "fmt" in self.given:
-            arguments += self._format(self.given["fmt"])
-        elif self.formatted:
-            arguments += b.string("*"), b.index(1)
+        if self.formatted:
+            arguments += self._format()
         elif self.transfers:
             name += "_unformatted"
         return self._library(name, [*arguments, ctx.where()], _STATEMENT)
@@ -154,8 +158,10 @@ class _Statement:
         assert lines.length is not None
         return [arrays.data_of(ctx, lines), lines.length, ctx.builder.product(lines.extents)]
 
-    def _format(self, format_: tree.Expr) -> Text:
-        ctx = self.ctx
+    def _format(self) -> Text:
+        ctx, format_ = self.ctx, self.given.get("fmt")
+        if format_ is None:
+            return Text(ctx.builder.string("*"), ctx.builder.index(1))
         if not format_.rank:
             return ctx.text(format_)
         pieces = arrays.contiguous(ctx, ctx.array(format_))
@@ -208,11 +214,11 @@ class _Statement:
         if isinstance(item, Array):
             self._array(item)
         elif isinstance(item, Text) and self.source.verb == "write":
-            self._call("accomp_put_text", *item)
+            self._call(f"{self.put}_text", *item)
         elif isinstance(item, Text):
             self._call(_TRANSFERS["character"], *item, 1)
         elif isinstance(item, Value) and type_.category in _BY_VALUE and type_.kind <= 8:
-            self._call(f"accomp_put_{type_.category}", item, type_.kind)
+            self._call(f"{self.put}_{type_.category}", item, type_.kind)
         elif isinstance(item, Value):
             self._item(Place(ctx.spill(item, ctx.types.stored(type_))), type_)
         elif type_.derived is None:
@@ -284,6 +290,50 @@ class _Statement:
                 self._describe_components(part, derived.parent, depth)
             else:
                 self._describe(component.name, part, component.type, depth)
+
+
+class _DevicePrint(_Statement):
+    """Output through runtime/accomp_print.h, which device code can link."""
+
+    put = "accomp_print"
+
+    def print(self) -> None:
+        self._items(self.source.items)
+        self._call("accomp_print_end")
+
+    def _begin(self) -> Value:
+        self.header = _HEADERS["print"]
+        return self._library("accomp_print", [*self._format(), self.ctx.where()], _STATEMENT)
+
+    def _array(self, array: Array) -> None:
+        self._elements(array)
+
+
+def _may_run_on_device(ctx: Context) -> bool:
+    marks = ctx.procedure.marks if ctx.procedure else {}
+    constructs = (construct.directive for construct in ctx.directives)
+    return bool(marks.keys() & {"declare_target", "routine_level"}) or any(
+        "data" not in directive.name and (directive.family == "acc" or "target" in directive.name)
+        for directive in constructs
+    )
+
+
+def _is_plain_print(source: tree.InputOutput) -> bool:
+    given = source.specifiers
+    return (
+        source.verb == "write"
+        and (source.list_directed or "fmt" in given)
+        and given.keys() <= {"unit", "fmt"}
+        and ("unit" not in given or given["unit"].value == _STANDARD_UNITS["write"])
+        and not source.labels
+        and all(map(_is_plain, source.items))
+    )
+
+
+def _is_plain(item: tree.Expr | tree.ImpliedDo) -> bool:
+    if isinstance(item, tree.ImpliedDo):
+        return all(map(_is_plain, item.items))
+    return item.type.category in (*_BY_VALUE, "character") and item.type.kind <= 8
 
 
 def _check_transferable(type_: tree.Type, item: tree.Expr) -> None:

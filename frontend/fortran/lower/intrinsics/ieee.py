@@ -81,23 +81,21 @@ def _next_after(site: Site, x: Value, y: Value) -> Value:
 
 
 def _flags(site: Site) -> None:
-    """IEEE_GET_FLAG and IEEE_SET_FLAG, which are elemental."""
+    """Gets or sets the flags or the halting modes of some exceptions."""
     ctx, b = site.ctx, site.b
     flags, state = site.given.values()
-    getting = site.call.name == "ieee_get_flag"
+    name, getting = f"accomp_{site.call.name}", "_get_" in site.call.name
     which = ctx.evaluate(flags)
     values = ctx.reference(state) if getting and not state.rank else ctx.evaluate(state)
     extents = next((array.extents for array in (which, values) if isinstance(array, Array)), [])
     with ctx.loops(extents) as at:
         flag = number(element_of(which, at))
         if not getting:
-            b.call_library(_HEADER, "accomp_ieee_set_flag", [flag, number(element_of(values, at))])
+            b.call_library(_HEADER, name, [flag, number(element_of(values, at))])
             return
         target = values.at(at) if isinstance(values, Array) else values
         assert not isinstance(target, Value)
-        ctx.store(
-            b.call_library(_HEADER, "accomp_ieee_get_flag", [flag], BOOL).result, target.address
-        )
+        ctx.store(b.call_library(_HEADER, name, [flag], BOOL).result, target.address)
 
 
 def _get_rounding_mode(site: Site) -> None:
@@ -123,14 +121,15 @@ ELEMENTALS: dict[str, Elemental] = {
     "ieee_rem": lambda site, x, y: site.libm("remainder", *_widened(site, x, y)),
     "ieee_rint": lambda site, x: site.libm("rint", x),
     "ieee_scalb": NUMERIC["scale"],
-    "ieee_signbit": _sign_bit,
     "ieee_unordered": lambda site, x, y: site.b.binary("|", is_nan(site.b, x), is_nan(site.b, y)),
     "ieee_value": _value,
 }
 
 SUBROUTINES: dict[str, Subroutine] = {
     "ieee_get_flag": _flags,
+    "ieee_get_halting_mode": _flags,
     "ieee_get_rounding_mode": _get_rounding_mode,
     "ieee_set_flag": _flags,
+    "ieee_set_halting_mode": _flags,
     "ieee_set_rounding_mode": _set_rounding_mode,
 }

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TypeGuard
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays
-from accomp.frontend.fortran.lower.intrinsics.support import Function, Site, blank, reusable
+from accomp.frontend.fortran.lower.intrinsics.support import Function, Site, blank, transposed
 from accomp.frontend.fortran.lower.values import Array, Indices, Scalar, number
 from accomp.ir.core import Value
 from accomp.ir.dialects import complex as complex_
+from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import BOOL, ComplexType
+
+_HEADER = '"accomp_matmul.h"'
+_SMALL = 8
+"""With a constant extent below this, plain loops beat the runtime's blocked product."""
 
 
 def _accumulate(site: Site, total: Value, left: Scalar, right: Scalar) -> None:
@@ -40,26 +46,55 @@ def _dot_product(site: Site) -> Value:
     return _inner(site, left.extents[0], factors)
 
 
-def _matmul(site: Site) -> Array:
-    ctx, b = site.ctx, site.b
-    first, second = site.given.values()
-    left, right = reusable(ctx, first), reusable(ctx, second)
+def _is_transpose(expr: tree.Expr) -> TypeGuard[tree.IntrinsicCall]:
+    return isinstance(expr, tree.IntrinsicCall) and expr.name == "transpose"
+
+
+def _factor(site: Site, expr: tree.Expr) -> tuple[Array, list[Value] | None]:
+    """An operand of MATMUL, and its first element and strides if it has them."""
+    if _is_transpose(expr):
+        matrix, layout = _factor(site, expr.arguments["matrix"])
+        return transposed(matrix), layout and [layout[0], layout[2], layout[1]]
+    array = arrays.in_memory(site.ctx, site.ctx.array(expr))
+    if array.view is None or array.rank != 2 or expr.type != site.call.type:
+        return array, None
+    return array, [arrays.data_of(site.ctx, array), *site.b.view_dims(array.view(), "stride")]
+
+
+def _multiply(site: Site, result: Array, left: Array, right: Array, by_rows: bool) -> None:
+    ctx = site.ctx
     rows, inner, columns = left.extents[:-1], left.extents[-1], right.extents[1:]
-    with b.if_(b.compare("ne", inner, right.extents[0])):
-        ctx.fail("the extents of matmul's arguments do not agree")
-    result = blank(ctx, site.call.type, [*rows, *columns])
 
     def dot(at: Indices) -> Value:
         i, j = at[: len(rows)], at[len(rows) :]
         return _inner(site, inner, lambda k: (left.element([*i, k]), right.element([k, *j])))
 
-    # The innermost loop follows the left operand's memory.
-    if not rows or (isinstance(first, tree.IntrinsicCall) and first.name == "transpose"):
+    if by_rows:
         arrays.fill(ctx, result, Array(result.type, result.extents, dot))
-        return result
-    arrays.fill(ctx, result, b.constant(0, site.result_type))
+        return
+    arrays.fill(ctx, result, site.b.constant(0, site.result_type))
     with ctx.loops([*rows, inner, *columns]) as (i, k, *j):
         _accumulate(site, result.at([i, *j]).address, left.element([i, k]), right.element([k, *j]))
+
+
+def _matmul(site: Site) -> Array:
+    ctx, b, type_ = site.ctx, site.b, site.call.type
+    first, second = site.given.values()
+    (left, left_layout), (right, right_layout) = _factor(site, first), _factor(site, second)
+    with b.if_(b.compare("ne", left.extents[-1], right.extents[0])):
+        ctx.fail("the extents of matmul's arguments do not agree")
+    result = blank(ctx, type_, [*left.extents[:-1], *right.extents[1:]])
+    extents = [*left.extents, *right.extents[1:]]
+    small = any((integer_of(extent) or _SMALL) < _SMALL for extent in extents)
+    # The innermost loop follows the left operand's memory.
+    by_rows = left.rank == 1 or _is_transpose(first)
+    if small or not (left_layout and right_layout) or type_.category != "real" or type_.kind > 8:
+        _multiply(site, result, left, right, by_rows)
+        return result
+    arguments = [arrays.data_of(ctx, result), *left_layout, *right_layout, *extents]
+    done = b.call_library(_HEADER, f"accomp_matmul{type_.kind}", arguments, BOOL, "arguments")
+    with b.if_(b.logical_not(done.result)):
+        _multiply(site, result, left, right, by_rows)
     return result
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays
@@ -15,8 +16,8 @@ from accomp.frontend.fortran.lower.intrinsics.support import (
     choose,
     derived_from,
     inserted,
+    number_at,
     pick,
-    reusable,
     transposed,
     without,
 )
@@ -34,7 +35,7 @@ from accomp.frontend.fortran.lower.values import (
 )
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
-from accomp.ir.types import CHAR, CHAR_POINTER
+from accomp.ir.types import BOOL, CHAR, CHAR_POINTER
 
 
 def _integers(site: Site, keyword: str) -> list[Value]:
@@ -42,8 +43,17 @@ def _integers(site: Site, keyword: str) -> list[Value]:
     b, expr = site.b, site.given[keyword]
     if isinstance(expr.value, tuple):
         return [b.index(value) for value in expr.value if isinstance(value, int)]
-    values = site.ctx.array(expr)
-    return [b.index(number(values.element([b.index(i)]))) for i in range(site.call.rank)]
+    values, present = site.ctx.array(expr), site.ctx.is_present(expr)
+
+    def given(position: int) -> Value:
+        return b.index(number_at(site.ctx, values, [b.index(position)]))
+
+    if present is None or keyword != "order":
+        return [given(position) for position in range(site.call.rank)]
+    return [
+        b.conditional(present, partial(given, position), partial(b.index, position + 1))
+        for position in range(site.call.rank)
+    ]
 
 
 def _flat(site: Site, expr: tree.Expr) -> Array:
@@ -90,7 +100,7 @@ def _reshape(site: Site) -> Array:
 
 def _spread(site: Site) -> Array:
     ctx, b, expr = site.ctx, site.b, site.given["source"]
-    source = reusable(ctx, expr) if expr.rank else ctx.scalar(expr)
+    source = arrays.in_memory(ctx, ctx.array(expr)) if expr.rank else ctx.scalar(expr)
     axis, copies = site.axis(expr.rank + 1), ctx.at_least_zero(ctx.value(site.given["ncopies"]))
     return Array(
         site.call.type,
@@ -104,7 +114,9 @@ def _spread(site: Site) -> Array:
 def _per_line(site: Site, keyword: str, axis: Value) -> Callable[[Indices], Scalar]:
     """An argument that is a scalar, or has a value for each line along `axis`."""
     expr = site.given[keyword]
-    operand = reusable(site.ctx, expr) if expr.rank else site.ctx.scalar(expr)
+    operand = (
+        arrays.in_memory(site.ctx, site.ctx.array(expr)) if expr.rank else site.ctx.scalar(expr)
+    )
     return lambda at: element_of(operand, without(site.b, at, axis))
 
 
@@ -136,16 +148,24 @@ def _default_boundary(site: Site, array: Array) -> Scalar:
     return blanks
 
 
+def _boundary(site: Site, array: Array, axis: Value) -> Callable[[Indices], Scalar]:
+    ctx, expr = site.ctx, site.given.get("boundary")
+    present = None if expr is None else ctx.is_present(expr)
+    if expr is not None and (present is None or array.type.derived):
+        return _per_line(site, "boundary", axis)
+    default = _default_boundary(site, array)
+    if expr is None or present is None:
+        return lambda _: default
+    given = _per_line(site, "boundary", axis) if expr.rank else lambda _: ctx.scalar(expr)
+    return lambda at: choose(ctx, array, present, lambda: given(at), lambda: default)
+
+
 def _eoshift(site: Site) -> Array:
     ctx, b = site.ctx, site.b
     array = branchable(ctx, ctx.array(site.given["array"]))
     axis = site.axis(array.rank)
     shifts, extent = _per_line(site, "shift", axis), pick(b, array.extents, axis)
-    if "boundary" in site.given:
-        boundary = _per_line(site, "boundary", axis)
-    else:
-        default = _default_boundary(site, array)
-        boundary = lambda _: default  # noqa: E731
+    boundary = _boundary(site, array, axis)
 
     def element(at: Indices) -> Scalar:
         ahead = b.add(pick(b, at, axis), b.index(number(shifts(at))))
@@ -166,10 +186,13 @@ def _pack(site: Site) -> Array:
         size = _count(site, array, mask)
     else:
         size = b.product(array.extents)
+    room = size
     if vector is not None:
-        with b.if_(b.compare("gt", size, vector.extents[0])):
+        present = ctx.is_present(site.given["vector"]) or b.constant(1, BOOL)
+        room = b.select(present, vector.extents[0], size)
+        with b.if_(b.compare("gt", size, room)):
             ctx.fail("VECTOR of pack has too few elements")
-    result = blank(ctx, array.type, vector.extents if vector else [size], array)
+    result = blank(ctx, array.type, [room], array)
     taken = ctx.spill(b.index(0), name="taken")
     with ctx.loops(array.extents) as at, b.if_(mask(at)), ctx.temporaries():
         ctx.put(result.at([b.load(taken)]), array.element(at), array.type)
@@ -177,7 +200,7 @@ def _pack(site: Site) -> Array:
     if vector is None:
         filled = derived_from(array, [b.load(taken)], result.element)
         return arrays.packed_array(ctx, arrays.data_of(ctx, result), filled)
-    with ctx.loops([b.sub(vector.extents[0], size)]) as (step,):
+    with ctx.loops([b.sub(room, size)]) as (step,):
         rest = [b.add(step, size)]
         ctx.put(result.at(rest), vector.element(rest), array.type)
     return result

@@ -170,13 +170,6 @@ def choose(
     return Place(chosen, like.dynamic, like.length)
 
 
-def reusable(ctx: Context, expr: tree.Expr) -> Array:
-    """An array whose elements are cheap to read more than once."""
-    if isinstance(expr, tree.IntrinsicCall) and expr.name == "transpose":
-        return transposed(reusable(ctx, expr.arguments["matrix"]))
-    return arrays.in_memory(ctx, ctx.array(expr))
-
-
 def derived_from(
     source: Array, extents: list[Value], element: Callable[[Indices], Scalar]
 ) -> Array:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower.context import STOP
@@ -14,7 +16,7 @@ from accomp.frontend.fortran.lower.intrinsics.support import (
     assign_number,
     if_present,
 )
-from accomp.frontend.fortran.lower.values import Text, number
+from accomp.frontend.fortran.lower.values import Array, Text, number
 from accomp.ir.core import Value
 from accomp.ir.types import BOOL, CHAR, F32, F64, I32, I64, ArrayType, MemRefType, Type
 
@@ -77,11 +79,11 @@ def _get_name(query: str, site: Site) -> Value:
 
 
 def _on_text(action: str, site: Site) -> Value:
-    """An extension that acts on a string, and gives a status as its result or next argument."""
-    text, *status = _arguments(site)
+    """An extension that acts on strings, and gives a status as its result or last argument."""
+    texts = (site.ctx.text(expr) for name, expr in site.given.items() if name != "status")
     wait = [site.b.constant(1, BOOL)] if action == "execute" else []
-    result = _ask(site, action, I32, *site.ctx.text(text), *wait)
-    assign_number(site.ctx, status[0] if status else None, result)
+    result = _ask(site, action, I32, *chain.from_iterable(texts), *wait)
+    assign_number(site.ctx, site.given.get("status"), result)
     return result
 
 
@@ -119,22 +121,42 @@ def _system_clock(site: Site) -> None:
     assign_number(site.ctx, site.given.get("count_max"), b.constant(most, I64))
 
 
-def _copy_out(site: Site, values: Value, count: int, target: tree.Expr) -> None:
-    """Copies as many of a C array's integers as `target` has room for."""
+def _copy_out(site: Site, values: Value, positions: Sequence[int], target: tree.Expr) -> None:
+    """Fills the start of `target` with the elements of a C array at `positions`."""
     ctx, b = site.ctx, site.b
     array = ctx.array(target)
-    with ctx.loops([b.binary("min", array.extents[0], count)]) as at:
-        ctx.store(b.load(b.element(values, at)), array.at(at).address)
+    _require_size(site, array, len(positions))
+    for index, position in enumerate(positions):
+        ctx.store(b.load(b.element(values, [position])), array.at([b.index(index)]).address)
+
+
+def _require_size(site: Site, array: Array, size: int) -> None:
+    with site.b.if_(site.b.compare("lt", array.extents[0], size)):
+        site.ctx.fail(f"{site.call.name} needs an array of {size} elements")
+
+
+def _now(site: Site) -> Value:
+    values = site.b.variable(ArrayType(I32, _DATE_VALUES), "now")
+    _tell(site, "date_and_time", site.b.first_element(values))
+    return values
+
+
+def _process_times(site: Site) -> Value:
+    b = site.b
+    times, lap = b.variable(ArrayType(F32, 2), "times"), b.constant(site.call.name == "dtime", BOOL)
+    _tell(site, "process_times", b.first_element(times), lap)
+    _copy_out(site, times, range(2), site.given["values"])
+    total = b.add(*(b.load(b.element(times, [part])) for part in range(2)))
+    assign_number(site.ctx, site.given.get("time"), total)
+    return total
 
 
 def _date_and_time(site: Site) -> None:
-    ctx, b = site.ctx, site.b
-    values = b.variable(ArrayType(I32, _DATE_VALUES), "now")
-    _tell(site, "date_and_time", b.first_element(values))
+    ctx, b, values = site.ctx, site.b, _now(site)
     for keyword, expr in site.given.items():
         with if_present(ctx, expr):
             if keyword == "values":
-                _copy_out(site, values, _DATE_VALUES, expr)
+                _copy_out(site, values, range(_DATE_VALUES), expr)
             else:
                 part = b.constant(("date", "time", "zone").index(keyword), I32)
                 _tell(site, "date_text", b.first_element(values), part, *ctx.text(expr))
@@ -161,14 +183,13 @@ def _random_seed(site: Site) -> None:
             continue
         with if_present(ctx, given[keyword]):
             array, seed = ctx.array(given[keyword]), b.variable(ArrayType(I32, _SEED_SIZE), "seed")
-            with b.if_(b.compare("lt", array.extents[0], _SEED_SIZE)):
-                ctx.fail(f"{keyword.upper()} of random_seed needs {_SEED_SIZE} elements")
             if keyword == "put":
+                _require_size(site, array, _SEED_SIZE)
                 with ctx.loops([b.index(_SEED_SIZE)]) as at:
                     ctx.store(number(array.element(at)), b.element(seed, at))
             _tell(site, f"random_{keyword}", b.first_element(seed))
             if keyword == "get":
-                _copy_out(site, seed, _SEED_SIZE, given[keyword])
+                _copy_out(site, seed, range(_SEED_SIZE), given[keyword])
 
 
 def _exit(site: Site) -> None:
@@ -181,6 +202,11 @@ def _flush(site: Site) -> None:
     site.b.call_library(_FILE, "accomp_flush_unit" if units else "accomp_flush_all", units)
 
 
+def _is_terminal(site: Site) -> Value:
+    unit = [site.ctx.value(site.given["unit"])]
+    return site.b.call_library(_FILE, "accomp_is_terminal", unit, BOOL).result
+
+
 def _cpu_time(site: Site) -> Value:
     seconds = _ask(site, "cpu_time", F64)
     for target in _arguments(site):
@@ -190,6 +216,9 @@ def _cpu_time(site: Site) -> Value:
 
 _BOTH_WAYS: dict[str, Function] = {
     "chdir": partial(_on_text, "change_directory"),
+    "dtime": _process_times,
+    "etime": _process_times,
+    "rename": partial(_on_text, "rename"),
     "getcwd": partial(_get_name, "directory"),
     "hostnm": partial(_get_name, "host_name"),
     "second": _cpu_time,
@@ -201,7 +230,12 @@ FUNCTIONS: dict[str, Function] = {
     **_BOTH_WAYS,
     "command_argument_count": lambda site: _ask(site, "argument_count", I32),
     "getpid": lambda site: _ask(site, "process_id", I32),
-    "iargc": lambda site: _ask(site, "argument_count", I32),
+    "access": partial(_on_text, "access"),
+    "irand": lambda site: _ask(site, "irand", I32, site.value_or("flag", site.b.constant(0, I32))),
+    "isatty": _is_terminal,
+    "rand": lambda site: _ask(site, "rand", F32, site.value_or("flag", site.b.constant(0, I32))),
+    "time": lambda site: _ask(site, "epoch_time", I64),
+    "time8": lambda site: _ask(site, "epoch_time", I64),
 }
 
 SUBROUTINES: dict[str, Subroutine] = {
@@ -211,7 +245,11 @@ SUBROUTINES: dict[str, Subroutine] = {
     "date_and_time": _date_and_time,
     "execute_command_line": _execute_command_line,
     "exit": _exit,
+    "fdate": lambda site: _give_text(site, _ask(site, "date_words", _C_STRING), site.given["date"]),
     "flush": _flush,
+    "idate": lambda site: _copy_out(site, _now(site), (2, 1, 0), site.given["values"]),
+    "itime": lambda site: _copy_out(site, _now(site), (4, 5, 6), site.given["values"]),
+    "srand": lambda site: _tell(site, "srand", site.ctx.value(site.given["seed"])),
     "get_command": lambda site: _give_text(
         site, _ask(site, "command", _C_STRING), site.given.get("command")
     ),
