@@ -117,7 +117,8 @@ static void open_file(accomp_io *io)
     int holder;
     if (unit->number < 0 && !unit->reserved) {
         accomp_io_error(io, IO_BAD_OPTION, "Bad unit number in OPEN statement");
-    } else if (unit->file && (!name || (accomp_io_find_file(name, &holder) && holder == unit->number))) {
+    } else if (unit->file &&
+               (!name || (accomp_io_find_file(name, &holder) && holder == unit->number))) {
         reopen(io);
     } else {
         if (unit->file) {
@@ -144,7 +145,8 @@ static bool take_sequential(accomp_io *io)
     if (!accomp_io_lock_unit(io) || !io->unit->file)
         return false;
     if (io->unit->access == IO_DIRECT)
-        accomp_io_error(io, IO_BAD_OPTION, "Cannot %s a file opened for DIRECT access", io->statement);
+        accomp_io_error(io, IO_BAD_OPTION, "Cannot %s a file opened for DIRECT access",
+                        io->statement);
     else if (io->unit->writing)
         accomp_io_close_record(io->unit);
     return !io->status;
@@ -240,7 +242,8 @@ static void flush_file(accomp_io *io)
         accomp_io_system_error(io);
 }
 
-static accomp_io *begin(const char *statement, void (*run)(accomp_io *), int unit, const char *where)
+static accomp_io *begin(const char *statement, void (*run)(accomp_io *), int unit,
+                        const char *where)
 {
     accomp_io *io = accomp_io_begin(statement, unit, where);
     io->start = run;

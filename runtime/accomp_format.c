@@ -141,7 +141,8 @@ static void parse_quoted(parser *p, io_edit *edit)
     char quote = io->format[p->at++];
     *edit = (io_edit){.code = 'H', .repeat = 1, .digits = quote, .start = p->at};
     for (; p->at < io->format_length; p->at++, edit->width++)
-        if (io->format[p->at] == quote && (++p->at == io->format_length || io->format[p->at] != quote))
+        if (io->format[p->at] == quote &&
+            (++p->at == io->format_length || io->format[p->at] != quote))
             return;
     format_error(p->io, "Unterminated character constant");
 }
@@ -221,7 +222,8 @@ static void parse(accomp_io *io)
             open[depth++] = index;
         } else if (edit.code == ')' && depth) {
             edit.start = open[--depth];
-            if (((io_edit *)io->edits.text)[edit.start].repeat == UNLIMITED && last_data < edit.start)
+            if (((io_edit *)io->edits.text)[edit.start].repeat == UNLIMITED &&
+                last_data < edit.start)
                 format_error(io, "'*' requires at least one data descriptor");
         } else if (edit.code == ')') {
             edit.code = EDIT_LAST;

@@ -179,7 +179,8 @@ void accomp_io_read_modes(accomp_io *io, unsigned char modes[IO_MODES])
 {
     for (int mode = 0; io->specifier_count && mode < IO_MODES; mode++) {
         const struct io_mode_name *name = &accomp_io_mode_names[mode];
-        modes[mode] = (unsigned char)accomp_io_choice(io, name->specifier, name->words, modes[mode]);
+        modes[mode] =
+            (unsigned char)accomp_io_choice(io, name->specifier, name->words, modes[mode]);
     }
 }
 

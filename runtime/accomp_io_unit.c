@@ -293,7 +293,8 @@ static bool check_transfer(accomp_io *io, bool formatted, const io_specifier *re
 {
     const io_unit *unit = io->unit;
     bool direct = unit->access == IO_DIRECT;
-    const struct { bool broken; int status; const char *message; } rules[] = {
+    const struct { bool broken; int status; const char *message;
+    } rules[] = {
         {io->is_read && unit->action == IO_WRITE_ONLY, IO_BAD_ACTION,
          "Read not permitted on a unit opened for WRITE"},
         {!io->is_read && unit->action == IO_READ_ONLY, IO_BAD_ACTION,
@@ -301,11 +302,13 @@ static bool check_transfer(accomp_io *io, bool formatted, const io_specifier *re
         {formatted && !unit->formatted, IO_CONFLICT,
          "Format present for UNFORMATTED data transfer"},
         {!formatted && unit->formatted, IO_CONFLICT, "Missing format for FORMATTED data transfer"},
-        {direct && !record, IO_MISSING_OPTION, "Direct access data transfer requires record number"},
+        {direct && !record, IO_MISSING_OPTION,
+         "Direct access data transfer requires record number"},
         {!direct && record, IO_CONFLICT,
          "Record number not allowed for sequential access data transfer"},
         {record && record->number <= 0, IO_BAD_OPTION, "Record number must be positive"},
-        {direct && !io->advancing, IO_CONFLICT, "ADVANCE specification conflicts with direct access"},
+        {direct && !io->advancing, IO_CONFLICT,
+         "ADVANCE specification conflicts with direct access"},
         {position && unit->access != IO_STREAM, IO_BAD_OPTION,
          "POS=specifier not allowed, Try OPEN with ACCESS='stream'"},
         {position && position->number <= 0, IO_BAD_OPTION, "POS=specifier must be positive"},

@@ -23,7 +23,10 @@ NAMED(tile)(REAL *c, ptrdiff_t c_along, const NAMED(vector) *strip, const REAL *
         }
 #pragma GCC unroll 6
     for (int j = 0; j < TILE_COLUMNS; j++) {
-        union { NAMED(vector) halves[2]; REAL each[TILE_ROWS]; } column = {{sums[j][0], sums[j][1]}};
+        union {
+            NAMED(vector) halves[2];
+            REAL each[TILE_ROWS];
+        } column = {{sums[j][0], sums[j][1]}};
         for (ptrdiff_t i = 0; j < columns && i < rows; i++)
             c[i + j * c_along] += column.each[i];
     }
@@ -48,7 +51,8 @@ _Bool NAMED(blocked)(REAL *c, const REAL *a, ptrdiff_t a_down, ptrdiff_t a_along
                      ptrdiff_t columns)
 {
     void (*tile)(TILE_PARAMETERS) = HAS_WIDE ? NAMED(wide_tile) : NAMED(plain_tile);
-    REAL *packed = aligned_alloc(VECTOR_BYTES, BLOCK_ROWS * least(inner, BLOCK_DEPTH) * sizeof(REAL));
+    REAL *packed =
+        aligned_alloc(VECTOR_BYTES, BLOCK_ROWS * least(inner, BLOCK_DEPTH) * sizeof(REAL));
     if (!packed)
         return 0;
     memset(c, 0, (size_t)(rows * columns) * sizeof(REAL));

@@ -174,7 +174,8 @@ static const char *read_name(accomp_io *io)
     for (int letter; (letter = io_upper(peek(io))) == '_' || io_is_digit(letter) ||
                      (letter >= 'A' && letter <= 'Z');
          io->unit->at++)
-        *io_extend(&io->token, 1) = (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+        *io_extend(&io->token, 1) =
+            (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
     *io_extend(&io->token, 1) = 0;
     return io->token.text;
 }
@@ -192,7 +193,8 @@ static bool read_subscript(accomp_io *io, ptrdiff_t *value)
     return true;
 }
 
-/* Narrows a dimension to a subscript or a triplet, moving `first`. Returns whether it was a triplet. */
+/* Narrows a dimension to a subscript or a triplet, moving `first`. Returns whether it was a
+ * triplet. */
 static bool read_range(accomp_io *io, object *part, dimension *d)
 {
     ptrdiff_t upper = d->lower + d->extent - 1, from = d->lower, to = upper, by = 1;
@@ -203,8 +205,10 @@ static bool read_range(accomp_io *io, object *part, dimension *d)
         to = from;
     if (triplet && accept(io, ':'))
         read_subscript(io, &by);
-    if ((!given && !triplet) || !by || from < d->lower || from > upper || to < d->lower || to > upper) {
-        accomp_io_error(io, IO_BAD_VALUE, "Index out of range for namelist variable %s", part->name);
+    if ((!given && !triplet) || !by || from < d->lower || from > upper || to < d->lower ||
+        to > upper) {
+        accomp_io_error(io, IO_BAD_VALUE, "Index out of range for namelist variable %s",
+                        part->name);
         return triplet;
     }
     part->first += (from - d->lower) * d->step;

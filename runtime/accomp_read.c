@@ -95,7 +95,8 @@ static void read_item(accomp_io *io, const io_edit *edit, const io_item *item, c
     ptrdiff_t length = left < width ? left : width;
     const char *field = unit->record.text + unit->record.length - left;
     /* A comma ends a numeric field early. */
-    const char *comma = is_text ? NULL : memchr(field, io->modes[IO_COMMA] ? ';' : ',', (size_t)length);
+    const char *comma =
+        is_text ? NULL : memchr(field, io->modes[IO_COMMA] ? ';' : ',', (size_t)length);
     bool is_short = !comma && length < width;
     if (is_short && !left && !unit->terminator && !io->advancing) {
         accomp_io_end_of_file(io);

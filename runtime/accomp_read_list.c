@@ -8,7 +8,8 @@ enum { END_OF_LINE = '\n', REPEAT_LIMIT = 200000000 };
 static int peek(const accomp_io *io)
 {
     const io_unit *unit = io->unit;
-    return unit->at < unit->record.length ? (unsigned char)unit->record.text[unit->at] : END_OF_LINE;
+    return unit->at < unit->record.length ? (unsigned char)unit->record.text[unit->at]
+                                          : END_OF_LINE;
 }
 
 static bool at_end_of_record(const accomp_io *io)
@@ -95,7 +96,8 @@ static void read_repeat_count(accomp_io *io)
     if (!count)
         accomp_io_error(io, IO_BAD_VALUE, "Zero repeat count in item %d of list input", io->items);
     if (count > REPEAT_LIMIT)
-        accomp_io_error(io, IO_BAD_VALUE, "Repeat count overflow in item %d of list input", io->items);
+        accomp_io_error(io, IO_BAD_VALUE, "Repeat count overflow in item %d of list input",
+                        io->items);
 }
 
 /* In namelist input, whether what comes next is a name or the group's end, not a value. */

@@ -22,7 +22,8 @@ typedef struct {
     bool blank_is_zero;
 } field;
 
-static field open_field(const accomp_io *io, const io_edit *edit, const char *text, ptrdiff_t length)
+static field open_field(const accomp_io *io, const io_edit *edit, const char *text,
+                        ptrdiff_t length)
 {
     field f = {text, text + length, edit && io->modes[IO_BLANK_ZERO]};
     while (f.at < f.end && (*f.at == ' ' || *f.at == '\t'))

@@ -216,7 +216,8 @@ void accomp_date_text(const int *values, int part, char *text, ptrdiff_t length)
     if (part == 0)
         snprintf(made, sizeof made, "%04d%02d%02d", values[0], values[1], values[2]);
     else if (part == 1)
-        snprintf(made, sizeof made, "%02d%02d%02d.%03d", values[4], values[5], values[6], values[7]);
+        snprintf(made, sizeof made, "%02d%02d%02d.%03d", values[4], values[5], values[6],
+                 values[7]);
     else
         snprintf(made, sizeof made, "%c%02d%02d", values[3] < 0 ? '-' : '+', abs(values[3]) / 60,
                  abs(values[3]) % 60);

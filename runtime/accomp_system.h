@@ -16,7 +16,8 @@ const char *accomp_directory(void);
 const char *accomp_host_name(void);
 const char *accomp_date_words(void);
 
-/* Take apart the result of one of those: VALUE=, LENGTH=, and STATUS= given VALUE's length or -1. */
+/* Take apart the result of one of those: VALUE=, LENGTH=, and STATUS= given VALUE's length or -1.
+ */
 void accomp_result_value(const char *result, char *value, ptrdiff_t length);
 ptrdiff_t accomp_result_length(const char *result);
 int accomp_result_status(const char *result, ptrdiff_t length, int if_missing);

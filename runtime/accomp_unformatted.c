@@ -109,7 +109,8 @@ static void finish_write(accomp_io *io)
         end_subrecord(io, false);
     } else if (io->unit->access == IO_DIRECT) {
         for (long long left = io->record_left; left > 0; left -= sizeof zeros)
-            accomp_io_emit(io, zeros, left < (long long)sizeof zeros ? left : (long long)sizeof zeros);
+            accomp_io_emit(io, zeros,
+                           left < (long long)sizeof zeros ? left : (long long)sizeof zeros);
         io->unit->next_record++;
     }
 }

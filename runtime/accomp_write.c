@@ -104,7 +104,8 @@ static void write_digits(accomp_io *io, const io_edit *edit, char sign, const ch
 static void write_integer(accomp_io *io, const io_edit *edit, accomp_wide value)
 {
     char digits[40], *end = digits + sizeof digits, *first = end;
-    accomp_unsigned_wide rest = value < 0 ? -(accomp_unsigned_wide)value : (accomp_unsigned_wide)value;
+    accomp_unsigned_wide rest =
+        value < 0 ? -(accomp_unsigned_wide)value : (accomp_unsigned_wide)value;
     for (; rest > UINT64_MAX; rest /= 10)
         *--first = (char)('0' + rest % 10);
     for (uint64_t small = (uint64_t)rest; small; small /= 10)

@@ -31,8 +31,9 @@ static void strip_zeros(decimal *value)
 /* mantissa * 2**power. A negative power is mantissa * 5**-power, with the point moved. */
 static void expand(decimal *value, accomp_unsigned_wide mantissa, int power)
 {
-    static const uint32_t fives[] = {1,     5,      25,      125,     625,      3125,      15625,
-                                     78125, 390625, 1953125, 9765625, 48828125, 244140625, 1220703125};
+    static const uint32_t fives[] = {1,       5,        25,        125,       625,
+                                     3125,    15625,    78125,     390625,    1953125,
+                                     9765625, 48828125, 244140625, 1220703125};
     uint32_t limbs[MAX_LIMBS];
     int used = 0;
     for (; !(mantissa & 15); mantissa >>= 4)
@@ -191,7 +192,8 @@ static bool append_scientific(accomp_io *io, const io_edit *edit, decimal *value
     } else if (edit->code == EDIT_EN) {
         before = engineering_digits(value);
     } else if (scale <= -after || scale > after + 1) {
-        accomp_io_error(io, IO_BAD_FORMAT, "Scale factor out of range in format specifier 'E' or 'D'");
+        accomp_io_error(io, IO_BAD_FORMAT,
+                        "Scale factor out of range in format specifier 'E' or 'D'");
         return false;
     } else if (scale > 0) {
         after -= scale - 1;
