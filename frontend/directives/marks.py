@@ -1,17 +1,19 @@
 """What a declarative directive says about the symbols that it names.
 
-The attributes are plain strings, so that a front end can keep them in its module files and copy
+The attributes are plain data, so that a front end can keep them in its module files and copy
 them to the `func.func` or `memref.global` of each symbol.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from accomp.frontend.directives.device_types import for_this_device
-from accomp.frontend.directives.model import Directive, Fragment
+from accomp.frontend.directives.model import Clause, Directive, Fragment, Variable
 from accomp.ir.diagnostics import error
+
+Attributes = dict[str, str | bool]
 
 _LEVELS = ("gang", "worker", "vector", "seq")
 
@@ -20,7 +22,7 @@ class Mark(NamedTuple):
     """With no `name`, the mark is for the procedure or declarations that the directive is on."""
 
     name: Fragment | None
-    attributes: dict[str, str]
+    attributes: Attributes
 
 
 def marks(directive: Directive) -> list[Mark]:
@@ -38,46 +40,46 @@ def _routine(directive: Directive) -> list[Mark]:
     levels = list(directive.all(*_LEVELS))
     if len(levels) > 1:
         raise error(levels[1].location, "a routine has only one level of parallelism")
-    attributes = {"acc.routine": levels[0].name if levels else "seq"}
+    attributes: Attributes = {"routine_level": levels[0].name if levels else "seq"}
     if bind := directive.clause("bind"):
-        attributes["acc.bind"] = bind.arguments[0].text
-    if directive.clause("nohost"):
-        attributes["acc.nohost"] = "true"
+        attributes["routine_bind"] = bind.arguments[0].text
+    else:
+        attributes["declare_target"] = "to"
     return [Mark(_subject(directive), attributes)]
 
 
 def _declare(directive: Directive) -> list[Mark]:
     return [
-        Mark(variable.base, {"acc.declare": clause.name})
+        Mark(variable.base, {"device_clause": clause.name, **_on_device(clause)})
         for clause in directive.clauses
         for variable in clause.variables
     ]
+
+
+def _on_device(clause: Clause) -> Attributes:
+    return {"declare_target": "link" if clause.name == "link" else "to"}
 
 
 def _declare_target(directive: Directive) -> list[Mark]:
-    kind = directive.clause("device_type")
-    devices = {"omp.device_type": kind.modifiers[-1].name} if kind else {}
+    devices = directive.clause("device_type")
+    host_only = devices is not None and devices.modifier("host") is not None
     named = [
-        Mark(
-            variable.base,
-            {"omp.declare_target": "link" if clause.name == "link" else "to", **devices},
-        )
+        Mark(variable.base, {} if host_only else _on_device(clause))
         for clause in directive.clauses
-        for variable in clause.variables
+        for variable in _whole(clause)
     ]
-    return named or [Mark(None, {"omp.declare_target": "to", **devices})]
+    return named or [Mark(None, {} if host_only else {"declare_target": "to"})]
 
 
 def _threadprivate(directive: Directive) -> list[Mark]:
-    variables = directive.clauses[0].variables
-    for variable in variables:
+    return [Mark(each.base, {"threadprivate": True}) for each in _whole(directive.clauses[0])]
+
+
+def _whole(clause: Clause) -> Sequence[Variable]:
+    for variable in clause.variables:
         if variable.subscripts:
-            raise error(variable.whole.location, "only a whole variable can be threadprivate")
-    return [Mark(variable.base, {"omp.threadprivate": "true"}) for variable in variables]
-
-
-def _declare_simd(directive: Directive) -> list[Mark]:
-    return [Mark(_subject(directive), {"omp.declare_simd": "true"})]
+            raise error(variable.whole.location, "only a whole variable can be named here")
+    return clause.variables
 
 
 _READERS: Mapping[str, Callable[[Directive], list[Mark]]] = {
@@ -85,5 +87,4 @@ _READERS: Mapping[str, Callable[[Directive], list[Mark]]] = {
     "declare": _declare,
     "declare target": _declare_target,
     "threadprivate": _threadprivate,
-    "declare simd": _declare_simd,
 }

@@ -1,0 +1,267 @@
+"""Directives to the acc and omp dialects.
+
+A construct's body is first lowered as plain code into a staging region. When it closes, the clauses
+are evaluated before that region, and the construct's operations are built around what it holds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from accomp.frontend.directives import acc_constructs, omp_constructs
+from accomp.frontend.directives.atomic import lower_atomic
+from accomp.frontend.directives.device_types import for_this_device
+from accomp.frontend.directives.grammar import MEMORY_ORDERS, leaves
+from accomp.frontend.directives.jumps import (
+    branch_error,
+    defer_leaving_jumps,
+    labels_in,
+    leaving_jumps,
+)
+from accomp.frontend.directives.metadirective import chosen_variant
+from accomp.frontend.directives.model import Association, Directive
+from accomp.frontend.directives.nesting import check_nesting, enclosing_compute, misplaced
+from accomp.frontend.directives.omp_devices import lower_target_data
+from accomp.frontend.directives.omp_sharing import apply_implicit_rules
+from accomp.frontend.directives.omp_standalone import lower_standalone
+from accomp.frontend.directives.scope import SourceScope
+from accomp.frontend.directives.site import Frame, Site, enclose, is_empty, unstage
+from accomp.ir import interfaces
+from accomp.ir.builder import Builder
+from accomp.ir.core import Block, Operation
+from accomp.ir.diagnostics import Diagnostics, error
+from accomp.ir.dialects import acc, lang, omp, scf
+
+_HEADERS = {"acc_": acc_constructs.ACC_HEADER, "omp_": '"accomp_omp.h"'}
+# The OpenMP constructs that only ask for parallelism, which OpenACC's can then supply.
+_REPLACEABLE = ("target", "teams", "distribute", "parallel", "for", "simd", "loop")
+
+
+def runtime_header(c_name: str) -> str | None:
+    """The header for a C routine that the `openacc` or `omp_lib` module binds to."""
+    return _HEADERS.get(c_name.removeprefix("accomp_")[:4])
+
+
+class DirectiveLowering:
+    """Lowers the directives of one source file, where the builder stands."""
+
+    def __init__(self, builder: Builder, diagnostics: Diagnostics) -> None:
+        self.builder = builder
+        self.diagnostics = diagnostics
+        self._frames: list[Frame] = []
+        self._overruled: set[Operation] = set()
+        self._declarations: list[Directive] = []
+        self._sources: dict[Operation, Directive] = {}
+        self._labels: dict[Block, tuple[Operation, Directive]] = {}
+
+    def standalone(self, directive: Directive, scope: SourceScope) -> None:
+        site = self._resolve(directive, scope)
+        if site is None:
+            return
+        if site.directive.association is not Association.NONE:
+            raise error(
+                directive.location, f"'{site.directive.title}' needs a statement to apply to"
+            )
+        with self._building(site, self.builder.block, self.builder.anchor, stays=True):
+            if site.directive.family == "omp":
+                lower_standalone(site, self._declarations)
+            elif op := acc_constructs.STANDALONE[site.directive.name](site):
+                op.directive = site.directive.text
+
+    @contextmanager
+    def construct(self, directive: Directive, scope: SourceScope) -> Iterator[None]:
+        """Apply the directive to the code that is lowered inside the `with`."""
+        if directive.association is Association.DECLARATION:
+            with self._declaration(self._site(directive, scope)):
+                yield
+            return
+        site = self._resolve(directive, scope)
+        if site is None or site.directive.association is Association.NONE:
+            if site is not None:
+                self.standalone(site.directive, scope)
+            yield
+            return
+        with site.staged() as staging:
+            staging.location = directive.location
+            self._frames.append(Frame(site.directive, staging))
+            try:
+                yield
+            finally:
+                self._frames[:] = [frame for frame in self._frames if frame.staging is not staging]
+        with self._building(site, staging.block, staging):
+            if staging not in self._overruled:
+                self._close(site, staging)
+            if not any(frame.directive.family == "omp" for frame in self._frames):
+                apply_implicit_rules(self.builder.table, staging, self._sources)
+                self._sources.clear()
+            unstage(staging)
+
+    def declare(self, directive: Directive, scope: SourceScope) -> None:
+        """Take note of a declarative directive. What it says of symbols is in its `marks`."""
+        site = self._site(directive, scope)
+        if directive.name in ("declare reduction", "declare mapper", "requires"):
+            self._declarations.append(directive)
+        if directive.name == "requires":
+            self._require(site)
+        elif directive.name == "declare simd":
+            site.remark(
+                directive.location, "'declare simd' is a hint; the compiler vectorises calls"
+            )
+        elif directive.name == "declare":
+            for clause in directive.all("copy", "copyout", "present"):
+                raise error(clause.location, f"'{clause.name}' is not allowed outside a procedure")
+
+    def finish(self) -> None:
+        """Check for jumps into constructs, which may come from code after them."""
+        for label, (op, directive) in self._labels.items():
+            for jump in label.users:
+                if not op.contains(jump):
+                    raise branch_error(jump, "into", directive)
+
+    def _site(self, directive: Directive, scope: SourceScope) -> Site:
+        return Site(self.builder, scope, self.diagnostics, directive, tuple(self._frames))
+
+    @contextmanager
+    def _building(
+        self, site: Site, block: Block, before: Operation | None, stays: bool = False
+    ) -> Iterator[None]:
+        """Build at the directive's location; afterwards go back, unless the builder `stays`."""
+        builder = self.builder
+        saved = builder.block, builder.anchor, builder.location
+        builder.block, builder.anchor, builder.location = block, before, site.directive.location
+        try:
+            yield
+        finally:
+            builder.location = saved[2]
+            if not stays:
+                builder.block, builder.anchor = saved[:2]
+
+    def _resolve(self, directive: Directive, scope: SourceScope) -> Site | None:
+        """What the directive comes to here, if anything."""
+        site = self._site(directive, scope)
+        if directive.name.endswith("metadirective"):
+            variant = chosen_variant(site)
+            return None if variant is None else self._resolve(variant, scope)
+        if directive.family == "acc":
+            self._overrule_openmp(site)
+            if directive.name not in acc_constructs.MANAGEMENT:
+                directive = for_this_device(directive)
+            site = self._site(directive, scope)
+        elif self._yields_to_openacc(site):
+            site.remark(
+                directive.location, f"OpenACC applies here, so '{directive.title}' does not"
+            )
+            return None
+        check_nesting(directive, self._frames)
+        return site
+
+    def _on_same_statement(self) -> Sequence[Frame]:
+        """The open constructs that have no code yet, innermost first."""
+        found = []
+        for frame in reversed(self._frames):
+            if not is_empty(frame.staging):
+                break
+            found.append(frame)
+        return found
+
+    def _yields_to_openacc(self, site: Site) -> bool:
+        directive = site.directive
+        rivals = [f.directive for f in self._on_same_statement()[:1] if f.directive.family == "acc"]
+        if directive.name == "atomic":
+            return any(rival.name == "atomic" for rival in rivals)
+        if compute := enclosing_compute(self._frames):
+            if leaves("omp", directive.name)[-1] not in _REPLACEABLE:
+                raise misplaced(directive, compute[1])
+            return True
+        looping = directive.association is Association.LOOP
+        return looping and any(rival.association is Association.LOOP for rival in rivals)
+
+    def _overrule_openmp(self, site: Site) -> None:
+        """Drop the OpenMP directives that stand just before an OpenACC one for the same code."""
+        name = site.directive.name
+        computes = leaves("acc", name)[0] in ("parallel", "serial", "kernels")
+        for frame in self._on_same_statement():
+            rival = frame.directive
+            if rival.family != "omp":
+                return
+            same_loop = rival.association is Association.LOOP
+            offloads = computes and leaves("omp", rival.name)[0] in ("target", "teams")
+            if not (same_loop or offloads or rival.name == name == "atomic"):
+                return
+            self._frames.pop()
+            self._overruled.add(frame.staging)
+            site.remark(rival.location, f"OpenACC applies here, so '{rival.title}' does not")
+
+    def _close(self, site: Site, staging: scf.ExecuteRegion) -> None:
+        directive = site.directive
+        if directive.family == "omp" or directive.name != "loop":
+            for jump in leaving_jumps(staging):
+                raise branch_error(jump, "out of", directive)
+        op: interfaces.Directive
+        if directive.name == "atomic":
+            op = self._atomic(site, staging)
+        elif directive.family == "acc":
+            op = acc_constructs.lower_construct(site, staging)
+        elif directive.name == "target data":
+            omp_constructs.check_clauses(site, [directive.name])
+            condition = omp_constructs.condition_for(site, directive.name)
+            op = lower_target_data(site, staging, condition, self._declarations)
+        else:
+            op, *_ = ops = omp_constructs.lower_construct(site, staging, self._declarations)
+            self._sources.update(dict.fromkeys(ops, directive))
+        op.directive = directive.text
+        for label in labels_in(op):
+            self._labels.setdefault(label, (op, directive))
+
+    def _atomic(self, site: Site, staging: scf.ExecuteRegion) -> interfaces.Directive:
+        if site.directive.family == "acc" or enclosing_compute(self._frames):
+            site.condition("if")
+            return lower_atomic(site, staging, acc.Atomic)
+        omp_constructs.check_clauses(site, ())
+        op = lower_atomic(site, staging, omp.Atomic)
+        assert isinstance(op, omp.Atomic)
+        required = (d.clause("atomic_default_mem_order") for d in self._declarations)
+        default = next((clause.modifiers[0].name for clause in required if clause), None)
+        written = site.directive.clause(*MEMORY_ORDERS.split())
+        order = written.name if written else default
+        if site.keyword("fail") not in (None, "relaxed", order):
+            order = "seq_cst"
+        if order == "acq_rel":
+            order = {"read": "acquire", "capture": order}.get(op.kind, "release")
+        op.memory_order = None if order == "relaxed" else order
+        return op
+
+    @contextmanager
+    def _declaration(self, site: Site) -> Iterator[None]:
+        """A declarative directive in a procedure holds to the end of its scope."""
+        directive = site.directive
+        if directive.name != "declare":
+            self.declare(directive, site.scope)
+            try:
+                yield
+            finally:
+                if directive in self._declarations and directive.name != "requires":
+                    self._declarations.remove(directive)
+            return
+        found = acc_constructs.declared_items(site)
+        if not found:
+            yield
+            return
+        with site.staged() as staging:
+            staging.location = directive.location
+            yield
+        with self._building(site, staging.block, staging):
+            defer_leaving_jumps(staging, self.builder)
+            op = enclose(acc.Data(directive=directive.text), staging)
+            acc_constructs.add_data_clauses(op, found)
+            unstage(staging)
+
+    def _require(self, site: Site) -> None:
+        if clause := site.directive.clause("reverse_offload"):
+            raise error(clause.location, "'reverse_offload' is not supported")
+        top = self.builder.table.module.body.entry
+        needs = site.has("unified_address"), site.has("unified_shared_memory")
+        if any(needs) and not any(isinstance(op, omp.Requires) for op in top):
+            first = next((op for op in top if not isinstance(op, lang.Include | lang.Define)), None)
+            top.insert(omp.Requires(*needs), first).location = site.directive.location

@@ -1,0 +1,77 @@
+"""`copyin` and `copyprivate`: one thread's values go to the whole team.
+
+C's own clauses serve for what C can name. Anything else is copied by each thread from the source
+thread's address, and a barrier keeps the source unchanged meanwhile.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.frontend.directives.addresses import global_of
+from accomp.frontend.directives.items import Item, held_type, items
+from accomp.frontend.directives.site import Site
+from accomp.ir.builder import Builder
+from accomp.ir.core import Value
+from accomp.ir.dialects import memref, omp
+from accomp.ir.storage import Copier, is_plain, owns_data
+from accomp.ir.types import ViewType
+
+
+def add_copyin(site: Site, op: omp.Parallel) -> None:
+    indirect = []
+    for item in _whole_items(site, "copyin"):
+        home = global_of(site.builder.table, item.var)
+        if home is None or not (home.threadprivate or home.thread_local):
+            raise item.error("must be threadprivate to appear in 'copyin'")
+        if isinstance(item.var.owner, memref.GetGlobal) and not owns_data(held_type(item.var)):
+            op.copyin_vars = [*op.copyin_vars, item.var]
+        else:
+            indirect.append((item, _publish(Builder.before(op), Builder.before(op), item)))
+    _receive(Builder.at_start(op.body), indirect)
+
+
+def add_copyprivate(site: Site, op: omp.Single) -> None:
+    indirect = []
+    for item in _whole_items(site, "copyprivate"):
+        named = item.var
+        if not (isinstance(named.owner, memref.Alloca | memref.GetGlobal) and is_plain(named.type)):
+            named = _publish(Builder.before(op), Builder.at_start(op.body), item)
+            indirect.append((item, named))
+        op.copyprivate_vars = [*op.copyprivate_vars, named]
+    _receive(Builder.after(op), indirect)
+
+
+def _whole_items(site: Site, clause: str) -> list[Item]:
+    found = items(site, clause)
+    for item in found:
+        item.require_extent()
+        if item.is_part or item.ranges:
+            raise item.error(f"is only a part of a variable, which '{clause}' does not allow")
+    return found
+
+
+def _publish(declaring: Builder, storing: Builder, item: Item) -> Value:
+    """A variable that holds the source thread's address or view of the item."""
+    holder = declaring.variable(item.var.type, f"{item.object.name}_source")
+    storing.store(item.var, holder)
+    return holder
+
+
+def _receive(builder: Builder, published: Sequence[tuple[Item, Value]]) -> None:
+    for item, holder in published:
+        source, own = builder.load(holder), item.var
+        copier = Copier(own, item.location)
+        first, second = (builder.first_element(each) for each in (source, own))
+        with builder.if_(builder.compare("ne", first, second)):
+            if owns_data(held_type(own)) and not isinstance(own.type, ViewType):
+                _reallocate(builder, copier, source, own)
+            copier.copy(builder, source, own, ())
+    if published:
+        builder.insert(omp.Barrier())
+
+
+def _reallocate(builder: Builder, copier: Copier, source: Value, own: Value) -> None:
+    """Give the thread's allocatables the source's state and bounds."""
+    copier.destroy(builder, source, own, ())
+    builder.store(builder.load(copier.create(builder, source, ())), own)

@@ -1,0 +1,269 @@
+"""OpenMP's constructs. A combined one is built from the inside out, a construct at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+
+from accomp.frontend.directives.items import first_address, items
+from accomp.frontend.directives.jumps import branch_error, labels_in, leaving_jumps
+from accomp.frontend.directives.model import Association, Directive
+from accomp.frontend.directives.nesting import lock_name
+from accomp.frontend.directives.omp_broadcast import add_copyin, add_copyprivate
+from accomp.frontend.directives.omp_devices import device_number, finish_target
+from accomp.frontend.directives.omp_loops import constructs_of, define_indices_after, lower_nest
+from accomp.frontend.directives.omp_sharing import SharingClauses
+from accomp.frontend.directives.site import Site, enclose, flatten, statements, wrap
+from accomp.ir.builder import Builder
+from accomp.ir.core import Block, Operation, Region, Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import cf, lang, memref, omp, scf
+from accomp.ir.regions import replace_terminator
+
+SECTION_LABEL = "omp section"
+"""The name of a block that a `section` directive starts, until its construct closes."""
+
+_HINTS = ("aligned", "nontemporal", "affinity")
+
+
+def condition_for(site: Site, construct: str) -> Value | None:
+    """The `if` clause that applies to one of the directive's constructs."""
+    name = construct.replace(" ", "_")
+    clauses = [c for c in site.directive.all("if") if not c.modifiers or c.modifier(name)]
+    if len(clauses) > 1:
+        raise error(clauses[1].location, f"more than one 'if' clause applies to '{construct}'")
+    return site.scope.condition(clauses[0].arguments[0]) if clauses else None
+
+
+def set_dependences(site: Site, op: omp.Dependent) -> None:
+    for clause in site.directive.all("depend"):
+        if clause.modifiers[0].name not in ("in", "out", "inout", "mutexinoutset"):
+            raise error(clause.location, f"'{clause.modifiers[0].name}' is not supported here")
+    found = items(site, "depend")
+    op.depend_vars = [first_address(site.builder, item) for item in found]
+    op.depend_kinds = tuple(item.clause.modifiers[0].name for item in found)
+
+
+def check_clauses(site: Site, constructs: Sequence[str]) -> None:
+    """The clauses that leave nothing in the IR."""
+    for clause in site.directive.all("if"):
+        for modifier in clause.modifiers:
+            if modifier.name.replace("_", " ") not in constructs:
+                raise error(clause.location, f"'{site.directive.title}' has no '{modifier.name}'")
+    for clause in site.directive.all(*_HINTS, "hint"):
+        site.hint(clause, clause.arguments)
+    allocators = [a for c in site.directive.all("allocate", "uses_allocators") for a in c.arguments]
+    for allocator in allocators:
+        if not (allocator.text.lower().startswith("omp_") and allocator.text.isidentifier()):
+            raise error(allocator.location, "only the predefined allocators are supported here")
+    for clause in site.directive.all("allocate", "uses_allocators"):
+        site.hint(clause)
+
+
+def _parallel(site: Site) -> omp.OmpConstruct:
+    return omp.Parallel(
+        if_expr=condition_for(site, "parallel"),
+        num_threads=site.integer("num_threads"),
+        proc_bind=site.keyword("proc_bind"),
+    )
+
+
+def _worksharing_loop(site: Site) -> omp.OmpConstruct:
+    op = omp.WsLoop(nowait=_is_nowait(site, "for"), ordered_depth=site.count("ordered"))
+    op.ordered = site.has("ordered") and op.ordered_depth is None
+    if op.ordered_depth is not None:
+        op.collapsed = site.count("collapse") or 1
+    if clause := site.directive.clause("schedule"):
+        *modifiers, kind = (modifier.name for modifier in clause.modifiers)
+        if clause.arguments and kind in ("auto", "runtime"):
+            raise error(clause.arguments[0].location, f"'schedule({kind})' takes no chunk size")
+        op.schedule = f"{', '.join(modifiers)}: {kind}" if modifiers else kind
+        op.schedule_chunk = site.integer("schedule")
+    return op
+
+
+def _simd(site: Site) -> omp.OmpConstruct:
+    safe, preferred = site.count("safelen"), site.count("simdlen")
+    if safe and preferred and preferred > safe:
+        raise error(site.directive.location, "'simdlen' cannot exceed 'safelen'")
+    named = any(clause.modifier("simd") for clause in site.directive.all("if"))
+    condition = condition_for(site, "simd") if named or site.directive.name == "simd" else None
+    return omp.Simd(if_expr=condition, safelen=safe, simdlen=preferred)
+
+
+def _distribute(site: Site) -> omp.OmpConstruct:
+    chunk = site.integer("dist_schedule")
+    return omp.Distribute(dist_schedule_static=site.has("dist_schedule"), dist_schedule_chunk=chunk)
+
+
+def _deferrable(site: Site, op: omp.Deferrable, construct: str) -> omp.OmpConstruct:
+    op.if_expr, op.final = condition_for(site, construct), site.condition("final")
+    op.priority = site.integer("priority")
+    op.untied, op.mergeable = site.has("untied"), site.has("mergeable")
+    return op
+
+
+def _task(site: Site) -> omp.OmpConstruct:
+    op = omp.Task()
+    set_dependences(site, op)
+    if event := site.argument("detach"):
+        raise error(event.location, "'detach' is not supported")
+    return _deferrable(site, op, "task")
+
+
+def _taskloop(site: Site) -> omp.OmpConstruct:
+    sizes = site.integer("grainsize"), site.integer("num_tasks")
+    return _deferrable(site, omp.Taskloop(*sizes, site.has("nogroup")), "taskloop")
+
+
+def _target(site: Site) -> omp.OmpConstruct:
+    if clause := site.directive.clause("in_reduction"):
+        raise error(clause.location, "'in_reduction' on 'target' is not supported")
+    if (clause := site.directive.clause("thread_limit")) and "teams" not in site.directive.name:
+        raise error(clause.location, "'thread_limit' is supported only with 'teams'")
+    op = omp.Target(if_expr=condition_for(site, "target"), device=device_number(site))
+    op.nowait = site.has("nowait")
+    set_dependences(site, op)
+    return op
+
+
+def _is_nowait(site: Site, construct: str) -> bool:
+    """On a combined `target` construct, `nowait` is the target's."""
+    return site.has("nowait") and site.directive.name.startswith(construct)
+
+
+_BUILDERS: Mapping[str, Callable[[Site], omp.OmpConstruct]] = {
+    "parallel": _parallel,
+    "alone": lambda site: omp.Parallel(num_threads=site.builder.index(1)),
+    "for": _worksharing_loop,
+    "simd": _simd,
+    "distribute": _distribute,
+    "task": _task,
+    "taskloop": _taskloop,
+    "target": _target,
+    "teams": lambda site: omp.Teams(site.integer("num_teams"), site.integer("thread_limit")),
+    "sections": lambda site: omp.Sections(nowait=site.has("nowait")),
+    # One thread doing all the statements in order is one way to share a `workshare` out.
+    **dict.fromkeys(("single", "workshare"), lambda site: omp.Single(nowait=site.has("nowait"))),
+    "master": lambda site: omp.Master(),
+    "masked": lambda site: omp.Masked(site.integer("filter")),
+    "critical": lambda site: omp.Critical(lock_name(site.directive)),
+    "ordered": lambda site: omp.OrderedRegion(site.has("threads"), site.has("simd")),
+    "taskgroup": lambda site: omp.Taskgroup(),
+}
+
+
+def lower_construct(
+    site: Site, staging: scf.ExecuteRegion, declarations: Sequence[Directive]
+) -> list[omp.OmpConstruct]:
+    """Wrap the staged body; gives the new operations, outermost first."""
+    names = constructs_of(site, staging)
+    check_clauses(site, names)
+    ops = [_BUILDERS[name](site) for name in names]
+    sharing = SharingClauses(site, declarations)
+    nest = None
+    if site.directive.association is Association.LOOP:
+        nest = lower_nest(site, staging, sharing)
+    if names[-1] == "sections":
+        _split_sections(site, staging)
+    if names == ["target"]:
+        _hoist_teams_clauses(staging)
+    if "distribute" in names and "parallel" in names:
+        at = names.index("distribute")
+        ops[at : at + 2] = ops[at + 1], ops[at]
+        ops[at].attributes["composite"] = True
+    inner: Operation | None = nest.op if nest else None
+    for op in reversed(ops):
+        if inner is None or isinstance(op, omp.Target | omp.Teams):
+            enclose(op, staging)
+        else:
+            wrap(op, inner)
+        op.location = site.directive.location
+        inner = op if inner else None
+        if isinstance(op, omp.Sharing):
+            _share(site, sharing, op, ops)
+    if nest and names[-1] == "simd" and names[0] in ("simd", "parallel") and not site.has("bind"):
+        define_indices_after(ops[0], nest, staging, sharing)
+    return ops
+
+
+def _share(site: Site, sharing: SharingClauses, op: omp.Sharing, ops: Sequence[Operation]) -> None:
+    """Give one construct of the directive the clauses that fall to it."""
+    if isinstance(op, omp.Target):
+        finish_target(site, op, sharing, combined=len(ops) > 1)
+        return
+
+    def innermost(*kinds: type[omp.Sharing]) -> Operation | None:
+        return next((each for each in reversed(ops) if isinstance(each, kinds)), None)
+
+    parallel = innermost(omp.Parallel)
+    above_simd = innermost(omp.WsLoop, omp.Taskloop, omp.Distribute, omp.Sections)
+    if op is (innermost(omp.Taskloop) or parallel or above_simd or innermost(omp.Sharing)):
+        sharing.add_copies(op)
+    elif isinstance(op, omp.Simd):
+        sharing.add_uninitialised_copies(op)
+    if isinstance(op, omp.LoopWrapper | omp.Sections):
+        sharing.add_last_copies(op, initialised=op is above_simd)
+    scans = any(clause.modifier("inscan") for clause in site.directive.all("reduction"))
+    by_team = parallel if parallel and not scans and not innermost(omp.Taskloop) else None
+    if isinstance(op, omp.Deferrable | omp.Taskgroup):
+        sharing.add_reductions(op, "reduction", "in_reduction", "task_reduction")
+    elif op is (by_team or innermost(omp.WsLoop, omp.Sections)) or isinstance(
+        op, omp.Teams | omp.Simd
+    ):
+        sharing.add_reductions(op, "reduction")
+    if isinstance(op, omp.Parallel):
+        add_copyin(site, op)
+    if isinstance(op, omp.Single):
+        add_copyprivate(site, op)
+    if isinstance(op, omp.Parallel | omp.Teams | omp.Deferrable):
+        sharing.add_shared(op)
+
+
+def _hoist_teams_clauses(staging: scf.ExecuteRegion) -> None:
+    """Nothing may stand between `target` and `teams`: the host evaluates the latter's clauses."""
+    flatten(staging)
+    ops = statements(staging)
+    for teams in staging.find(omp.Teams):
+        if teams is not ops[-1] or any(isinstance(op, memref.Store | lang.Loop) for op in ops):
+            raise error(teams.location, "'teams' must be the only statement inside its 'target'")
+        for op in ops[:-1]:
+            op.move_before(staging)
+
+
+def _split_sections(site: Site, staging: scf.ExecuteRegion) -> None:
+    """Each run of blocks that a `section` directive starts becomes an `omp.section`."""
+    flatten(staging)
+    groups: list[list[Block]] = [[]]
+    for block in staging.body.blocks:
+        if block.name == SECTION_LABEL:
+            groups.append([])
+        groups[-1].append(block)
+    variables = [op for op in staging.body.entry if isinstance(op, memref.Alloca)]
+    staging.body.blocks = []
+    builder = Builder(staging.body.entry, location=site.directive.location)
+    sections = [builder.insert(omp.SectionBlock()) for _ in groups]
+    builder.insert(scf.Yield())
+    for section, blocks in zip(sections, groups, strict=True):
+        _fill_section(section.body, blocks)
+    for variable in variables:
+        user = next(iter(variable.result.users), variable)
+        home = next(section for section in sections if section.contains(user)).body.entry
+        home.insert(variable.detach(), home.first)
+    for section in sections:
+        section.body.entry.name = None
+        for jump in leaving_jumps(section):
+            raise branch_error(jump, "out of", site.directive._replace(name="section"))
+    if not statements(sections[0]) and len(sections) > 1:
+        sections[0].erase()
+    if any(block.name == SECTION_LABEL for block in labels_in(staging)):
+        raise error(site.directive.location, "'section' must stand directly inside 'sections'")
+
+
+def _fill_section(body: Region, blocks: Sequence[Block]) -> None:
+    for block in blocks:
+        body.append(block)
+        end = block.terminator
+        if isinstance(end, scf.Yield) or (
+            isinstance(end, cf.Br) and end.destination.name == SECTION_LABEL
+        ):
+            replace_terminator(end, omp.Terminator())

@@ -1,0 +1,305 @@
+"""OpenMP's device constructs: `map` and its kin, `defaultmap`, and `declare mapper`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Literal, NamedTuple, cast
+
+from accomp.frontend.directives.addresses import global_of, name_of, origins
+from accomp.frontend.directives.grammar import MAP_TYPES
+from accomp.frontend.directives.items import (
+    Item,
+    Range,
+    element_type,
+    first_address,
+    held_type,
+    implied_item,
+    items,
+    items_of,
+    view_of,
+)
+from accomp.frontend.directives.model import Clause, Directive
+from accomp.frontend.directives.omp_sharing import SharingClauses, referenced_variables
+from accomp.frontend.directives.site import Site, enclose
+from accomp.ir.builder import Builder
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error, note
+from accomp.ir.dialects import lang, omp, scf
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import MemRefType, RecordType, ViewType, is_arithmetic
+
+MapType = Literal["to", "from", "tofrom", "alloc", "release", "delete"]
+
+# The map types of each directive; the first is its default, where it has one.
+_ALLOWED: Mapping[str, Sequence[MapType]] = {
+    "target enter data": ("to", "alloc"),
+    "target exit data": ("from", "release", "delete"),
+    "target update": ("to", "from"),
+}
+_STRUCTURED: Sequence[MapType] = ("tofrom", "to", "from", "alloc")
+_DIRECTIONS = {"tofrom": {"to", "from"}, "to": {"to"}, "from": {"from"}}
+
+
+class Mapped(NamedTuple):
+    item: Item
+    map_type: MapType
+    modifiers: tuple[str, ...] = ()
+
+    def build(self, builder: Builder, implicit: bool = False) -> omp.MapInfo:
+        bounds = self.item.bounds(builder, omp.MapBounds)
+        info = omp.MapInfo(self.item.var, self.map_type, bounds, self.modifiers, implicit)
+        info.var_name = self.item.name
+        return builder.insert(info)
+
+
+def device_number(site: Site) -> Value | None:
+    clause = site.directive.clause("device")
+    if clause and clause.modifier("ancestor"):
+        raise error(clause.location, "'device(ancestor:)' is not supported")
+    return site.integer("device")
+
+
+def mapped_items(site: Site, declarations: Sequence[Directive]) -> list[Mapped]:
+    """Each item once: `map(to: a) map(from: a)` is `map(tofrom: a)`."""
+    found: dict[tuple[str, object], Mapped] = {}
+    updating = site.directive.name == "target update"
+    for clause in site.directive.all("map", "to", "from"):
+        map_type = _map_type(site, clause)
+        modifiers = tuple(
+            m.name for m in clause.modifiers if m.name in ("always", "close", "present")
+        )
+        for item in items_of(site, clause):
+            item.require_extent()
+            if not updating:
+                item.require_contiguous()
+            for each in _through_mapper(site, Mapped(item, map_type, modifiers), declarations):
+                key = "".join(each.item.name.split()), updating and each.map_type
+                found[key] = _merge(found[key], each) if key in found else each
+    return list(found.values())
+
+
+def _written_type(clause: Clause) -> MapType | None:
+    names = [clause.name, *(modifier.name for modifier in clause.modifiers)]
+    types = [name for name in names if name in MAP_TYPES.split()]
+    if len(types) > 1:
+        raise error(clause.location, "'map' takes one map type")
+    return cast("MapType", types[0]) if types else None
+
+
+def _map_type(site: Site, clause: Clause) -> MapType:
+    allowed = _ALLOWED.get(site.directive.name, _STRUCTURED)
+    map_type = _written_type(clause) or allowed[0]
+    if map_type not in allowed:
+        choices = ", ".join(allowed)
+        raise error(
+            clause.location, f"the map type on '{site.directive.title}' is one of: {choices}"
+        )
+    return map_type
+
+
+def _with_directions(directions: set[str], otherwise: MapType) -> MapType:
+    return next((cast("MapType", k) for k, v in _DIRECTIONS.items() if v == directions), otherwise)
+
+
+def _merge(first: Mapped, second: Mapped) -> Mapped:
+    directions = _DIRECTIONS.get(first.map_type, set()) | _DIRECTIONS.get(second.map_type, set())
+    modifiers = tuple(dict.fromkeys(first.modifiers + second.modifiers))
+    return Mapped(first.item, _with_directions(directions, second.map_type), modifiers)
+
+
+def _find_mapper(site: Site, item: Item, declarations: Sequence[Directive]) -> Directive | None:
+    def identifier(clause: Clause) -> str:
+        given = clause.modifier("mapper")
+        name = given.value.text if given and given.value else "default"
+        return name.lower() if site.directive.language == "fortran" else name
+
+    wanted, type_ = identifier(item.clause), element_type(item)
+    for declaration in reversed(declarations) if isinstance(type_, RecordType) else ():
+        header = declaration.clauses[0]
+        matches = declaration.name == "declare mapper" and identifier(header) == wanted
+        if matches and site.scope.type_named(header.arguments[0]) == type_:
+            return declaration
+    if wanted != "default":
+        raise item.error(f"has no mapper named '{wanted}'")
+    return None
+
+
+def _through_mapper(
+    site: Site, mapped: Mapped, declarations: Sequence[Directive]
+) -> Iterator[Mapped]:
+    item = mapped.item
+    mapper = _find_mapper(site, item, declarations)
+    if mapper is None:
+        yield mapped
+        return
+    is_array = item.ranges or held_type(item.var) != element_type(item)
+    if is_array and (not item.ranges or any(integer_of(r.extent) != 1 for r in item.ranges)):
+        raise item.error("is an array, and a mapper is supported only for one element")
+    type_name, variable = mapper.clauses[0].arguments
+    address = first_address(site.builder, item)
+    with site.scope.binding(variable.text, type_name, address):
+        parts = [part for clause in mapper.all("map") for part in items_of(site, clause)]
+    others = [declaration for declaration in declarations if declaration is not mapper]
+    for part in parts:
+        inner = _DIRECTIONS.get(_written_type(part.clause) or "tofrom", set())
+        leaving = site.directive.name == "target exit data"
+        idle: MapType = (
+            "delete" if mapped.map_type == "delete" else "release" if leaving else "alloc"
+        )
+        map_type = _with_directions(inner & _DIRECTIONS.get(mapped.map_type, set()), idle)
+        if site.directive.name == "target update" and map_type == idle:
+            continue
+        always = tuple(m.name for m in part.clause.modifiers if m.name in ("always", "close"))
+        modifiers = tuple(dict.fromkeys(mapped.modifiers + always))
+        if part.var is address:
+            yield Mapped(item, map_type, modifiers)
+        else:
+            named = part._replace(name=item.name + part.name[len(variable.text) :])
+            yield from _through_mapper(site, Mapped(named, map_type, modifiers), others)
+
+
+def finish_target(site: Site, op: omp.Target, sharing: SharingClauses, combined: bool) -> None:
+    """The maps and copies of a placed `target`, with those that other clauses imply."""
+    builder, table = Builder.before(op), site.builder.table
+    explicit = mapped_items(site, sharing.declarations)
+    pointers = items(site, "is_device_ptr", "has_device_addr")
+    for item in pointers:
+        if item.is_part:
+            raise item.error(f"must be a whole variable to appear in '{item.clause.name}'")
+    op.is_device_ptr_vars = [item.var for item in pointers]
+    covered = {each for mapped in explicit for each in origins(mapped.item.var)}
+    covered.update(op.is_device_ptr_vars)
+    for mapped in explicit:
+        op.add_map(mapped.build(builder))
+    for item in sharing.of("reduction", "lastprivate", "linear"):
+        if item.var not in covered:
+            covered.add(item.var)
+            op.add_map(Mapped(item, "tofrom").build(builder, implicit=True))
+    if combined:
+        firsts = (item.var for item in sharing.of("firstprivate") if item.var not in covered)
+        sharing.privatize(op, firsts, "firstprivate")
+    else:
+        for item in sharing.of("private", "firstprivate"):
+            if any(mapped.item.var is item.var for mapped in explicit):
+                raise item.error(f"is in both 'map' and '{item.clause.name}'")
+        sharing.add_copies(op)
+    for variable, use in referenced_variables(table, op).items():
+        home = global_of(table, variable)
+        if variable in covered or (home and (home.declare_target == "to" or home.constant)):
+            continue
+        behaviour = _default_behaviour(site, variable)
+        if behaviour == "none" and not (home and home.from_header):
+            raise error(
+                use.location,
+                f"'{name_of(variable)}' needs a clause, because of 'defaultmap(none)'",
+                note(site.directive.location, "the construct begins here"),
+            )
+        if behaviour == "firstprivate":
+            sharing.privatize(op, [variable], "firstprivate")
+        else:
+            for mapped in _implicit_maps(site, variable, behaviour, sharing.declarations):
+                op.add_map(mapped.build(builder, implicit=True))
+
+
+def _categories(site: Site, variable: Value) -> Sequence[str]:
+    type_ = held_type(variable)
+    if isinstance(type_, MemRefType):
+        return ("pointer",) if site.directive.language == "c" else ("pointer", "allocatable")
+    if isinstance(type_, ViewType) and type_ is not variable.type:
+        return ("allocatable",) if type_.layout == "allocatable" else ("pointer",)
+    return ("scalar",) if is_arithmetic(type_) else ("aggregate",)
+
+
+def _default_behaviour(site: Site, variable: Value) -> str:
+    for clause in site.directive.all("defaultmap"):
+        behaviour, *category = (modifier.name for modifier in clause.modifiers)
+        if not category:
+            raise error(clause.location, "'defaultmap' needs a behaviour, as in 'tofrom: scalar'")
+        if category[-1] in ("all", *_categories(site, variable)):
+            return behaviour
+    return "default"
+
+
+def _implicit_maps(
+    site: Site, variable: Value, behaviour: str, declarations: Sequence[Directive]
+) -> Iterator[Mapped]:
+    """Only where `defaultmap` or a mapper decides; the usual rules come in a later pass."""
+    item = implied_item(site, "map", variable)
+    if behaviour == "present":
+        yield from _through_mapper(site, Mapped(item, "alloc", ("present",)), declarations)
+    elif behaviour in _STRUCTURED:
+        yield from _through_mapper(site, Mapped(item, cast("MapType", behaviour)), declarations)
+    elif _find_mapper(site, item, declarations):
+        yield from _through_mapper(site, Mapped(item, "tofrom"), declarations)
+
+
+def lower_target_data(
+    site: Site, staging: scf.ExecuteRegion, condition: Value | None, declared: Sequence[Directive]
+) -> omp.TargetData:
+    """Device addresses come from an inner construct, so that they see the outer one's maps."""
+    device = device_number(site)
+    op = None
+    if addressed := items(site, "use_device_ptr", "use_device_addr"):
+        op = enclose(omp.TargetData(if_expr=condition, device=device), staging)
+        for item in addressed:
+            _use_device_address(op, item)
+    if site.has("map"):
+        op = enclose(omp.TargetData(if_expr=condition, device=device), staging)
+        op.map_vars = [m.build(Builder.before(op)).result for m in mapped_items(site, declared)]
+    assert op is not None, "the parser requires one of these clauses"
+    return op
+
+
+def _use_device_address(op: omp.TargetData, item: Item) -> None:
+    """C translates a pointer variable; the item is rebuilt around what that then holds."""
+    if item.is_part:
+        raise item.error(f"must be a whole variable to appear in '{item.clause.name}'")
+    outside, inside = Builder.before(op), Builder.at_start(op.body)
+    var, held = item.var, held_type(item.var)
+    view = view_of(outside, var)
+    is_pointer = isinstance(held, MemRefType) and (
+        item.clause.name == "use_device_ptr" or bool(item.ranges) or item.object.pointer
+    )
+    is_pointer = is_pointer or (isinstance(held, MemRefType) and item.object.allocatable)
+    base = outside.first_element(view) if view else outside.load(var) if is_pointer else var
+    start = first_address(outside, item) if item.ranges else base
+    users = {user for user in var.users if user is not op and op.contains(user)}
+    pointer = outside.variable(start.type.qualified(), f"{item.object.name}_device")
+    outside.store(start, pointer)
+    op.use_device_ptr_vars = [*op.use_device_ptr_vars, pointer]
+    moved = inside.load(pointer)
+    if start is not base:
+        gap = outside.value(lang.PointerDifference(outside.convert(base, start.type), start))
+        moved = inside.convert(inside.offset(moved, gap), base.type)
+    if view:
+        assert isinstance(view.type, ViewType)
+        parts = (outside.view_dims(view, part) for part in ("lower", "extent", "stride"))
+        moved = inside.value(lang.View(moved, *parts, view.type, var_name=item.object.name))
+    if view is not var and (view or is_pointer):
+        holder = inside.variable(held.qualified(), item.object.name)
+        inside.store(moved, holder)
+        moved = holder
+    elif not view:
+        moved = inside.declare(moved, item.object.name)
+    var.replace_uses(moved, users.__contains__)
+
+
+def strided_updates(site: Site, found: Sequence[Mapped]) -> Iterator[Sequence[Mapped]]:
+    """The items for each `target update`, with the builder where it goes.
+
+    OpenMP 4.5 moves contiguous data only, so a section with a stride is moved in loops.
+    """
+    builder = site.builder
+    plain = [each for each in found if not any(r.stride for r in each.item.ranges)]
+    if plain:
+        yield plain
+    for mapped in (each for each in found if each not in plain):
+        ranges = list(mapped.item.ranges)
+        first_strided = next(index for index, each in enumerate(ranges) if each.stride)
+        with ExitStack() as loops:
+            for index in reversed(range(first_strided, len(ranges))):
+                lower, extent, stride = ranges[index]
+                step = builder.mul(loops.enter_context(builder.range(0, extent)), stride or 1)
+                ranges[index] = Range(builder.add(lower, step), builder.index(1))
+            yield [mapped._replace(item=mapped.item._replace(ranges=ranges))]

@@ -1,0 +1,124 @@
+"""The loop nest of an OpenMP loop construct, and the variables that follow its indices."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from accomp.frontend.directives.grammar import leaves
+from accomp.frontend.directives.items import Item, held_type
+from accomp.frontend.directives.nesting import around
+from accomp.frontend.directives.nests import find_nest, inner_variables, join, outer_loop
+from accomp.frontend.directives.omp_sharing import SharingClauses
+from accomp.frontend.directives.site import Site
+from accomp.ir.builder import Builder
+from accomp.ir.core import Operation, Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import omp, scf
+from accomp.ir.loops import Control, index_after, trip_count
+from accomp.ir.types import IntType, MemRefType
+
+
+class LoweredNest(NamedTuple):
+    op: omp.LoopNest
+    variables: Sequence[Value]
+    controls: Sequence[Control]
+
+
+def constructs_of(site: Site, staging: scf.ExecuteRegion) -> list[str]:
+    """The directive's constructs, outermost first, with `loop` replaced by what it binds to."""
+    *outer, last = leaves("omp", site.directive.name)
+    if last != "loop":
+        return [*outer, last]
+    nearest = outer[-1] if outer else next((leaf for leaf, _ in around(site.outer, "omp")), None)
+    binding = site.keyword("bind") or (nearest if nearest in ("teams", "parallel") else "thread")
+    if nearest is None and not site.has("bind"):
+        raise error(site.directive.location, "'loop' outside any construct needs a 'bind' clause")
+    if nearest == "teams" and binding != "teams":
+        return [*outer, "parallel", "for"] if binding == "parallel" else [*outer, "alone", "for"]
+    loop = outer_loop(site, staging)
+    forks = any(isinstance(op, omp.Parallel) for op in loop.walk())
+    if binding == "teams":
+        return [*outer, "distribute"] if forks else [*outer, "distribute", "parallel", "for"]
+    if binding == "parallel":
+        return [*outer, "for"]
+    return [*outer, "alone", "for"] if forks else [*outer, "simd"]
+
+
+def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) -> LoweredNest:
+    collapse, ordered = site.count("collapse") or 1, site.count("ordered")
+    if ordered is not None and ordered < collapse:
+        raise error(site.directive.location, "'ordered' must cover all the collapsed loops")
+    nest = find_nest(site, staging, ordered or collapse)
+    if nest.inner and (ordered or sharing.of("linear") or _has_scan(staging)):
+        raise error(nest.inner[0].loop.location, "this nest must be perfect and rectangular")
+    op = omp.LoopNest()
+    lowered = LoweredNest(op, [form.variable for _, form in nest.joined], join(nest, op, staging))
+    for variable in inner_variables(nest, op):
+        sharing.imply_private(variable)
+    for variable, index, control in zip(
+        lowered.variables, op.indices, lowered.controls, strict=True
+    ):
+        clauses = sharing.items.get(variable, {})
+        if clauses.keys() & {"lastprivate", "linear"}:
+            builder = Builder.at_start(op.body)
+            builder.store(_position(builder, control, builder.add(index, control.step)), variable)
+        elif clauses.keys() - {"private", "shared"}:
+            raise next(iter(clauses.values())).error("is the loop's index, so it must be private")
+        else:
+            sharing.items.pop(variable, None)
+    for item in sharing.of("linear"):
+        if item.var not in lowered.variables:
+            _follow_linearly(site, lowered, item)
+    return lowered
+
+
+def _has_scan(staging: Operation) -> bool:
+    return any(isinstance(op, omp.Scan) for op in staging.walk())
+
+
+def _position(builder: Builder, control: Control, index: Value) -> Value:
+    return index if control.origin is None else builder.offset(control.origin, index)
+
+
+def _follow_linearly(site: Site, nest: LoweredNest, item: Item) -> None:
+    """Each iteration works out its own start value, and the variable is then lastprivate."""
+    type_ = held_type(item.var)
+    if not isinstance(type_, IntType | MemRefType):
+        raise item.error("must be an integer or a pointer to appear in 'linear'")
+    if item.clause.modifiers:
+        raise error(item.clause.location, "a modifier of 'linear' is only for 'declare simd'")
+    step = site.scope.integer(item.clause.arguments[0]) if item.clause.arguments else 1
+    outside, inside = Builder.before(nest.op), Builder.at_start(nest.op.body)
+    start = outside.load(item.var)
+    if leaves("omp", site.directive.name)[0] == "for":
+        # No thread may store the last value before all have read the first.
+        outside.insert(omp.Barrier())
+    number = inside.index(0)
+    for index, control in zip(nest.op.indices, nest.controls, strict=True):
+        distance = inside.sub(inside.index(index), inside.index(control.lower))
+        stride = inside.index(inside.convert(control.step, IntType(_width(control))))
+        if control is not nest.controls[0]:
+            number = inside.mul(number, trip_count(outside, control))
+        number = inside.add(number, inside.div(distance, stride))
+    advance = inside.mul(number, inside.index(step))
+    if isinstance(type_, MemRefType):
+        inside.store(inside.offset(start, advance), item.var)
+    else:
+        inside.store(inside.add(start, inside.convert(advance, type_)), item.var)
+
+
+def _width(control: Control) -> int:
+    assert isinstance(control.step.type, IntType)
+    return control.step.type.width
+
+
+def define_indices_after(
+    op: Operation, nest: LoweredNest, staging: scf.ExecuteRegion, sharing: SharingClauses
+) -> None:
+    """After a `simd` loop its variables hold what a plain loop would leave in them."""
+    builder = Builder.after(op)
+    for variable, control in zip(nest.variables, nest.controls, strict=True):
+        if variable not in sharing.named and not variable.is_defined_in(staging):
+            last = index_after(builder, control, trip_count(builder, control))
+            builder.store(_position(builder, control, last), variable)

@@ -1,0 +1,111 @@
+"""Reduction operators: the standards', and those of OpenMP's `declare reduction`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import cast
+
+from accomp.frontend.directives.grammar import REDUCTION_OPERATORS
+from accomp.frontend.directives.items import Item, element_type
+from accomp.frontend.directives.model import Directive, Fragment
+from accomp.frontend.directives.site import Site
+from accomp.ir.core import Region
+from accomp.ir.declaration import Symbol
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import omp
+from accomp.ir.dialects.sharing import ReductionOperator
+from accomp.ir.recipes import reduction_declaration
+from accomp.ir.types import (
+    ComplexType,
+    IntType,
+    MemRefType,
+    RecordType,
+    Type,
+    ViewType,
+    is_arithmetic,
+    split_array,
+)
+
+_BITWISE = ("iand", "ior", "xor")
+_LOGICAL = ("land", "lor", "eqv", "neqv")
+
+
+def standard_operator(site: Site, item: Item) -> ReductionOperator | None:
+    """The item's operator, if the language defines it; it must then suit the item's type."""
+    written = item.clause.arguments[0].text
+    name = REDUCTION_OPERATORS[site.directive.language].get(written)
+    if name is None:
+        return None
+    type_ = element_type(item)
+    if isinstance(type_, MemRefType):
+        raise item.error("is a pointer; give the bounds of the data to reduce")
+    suits = _suits(name, type_, composite=site.directive.family == "acc")
+    if site.directive.language == "fortran" and not isinstance(type_, RecordType):
+        suits = suits and item.object.logical == (name in _LOGICAL)
+    if not suits:
+        raise item.error(f"has a type that the reduction operator '{written}' does not apply to")
+    return cast("ReductionOperator", name)
+
+
+def _suits(operator: str, type_: Type, composite: bool) -> bool:
+    if isinstance(type_, RecordType):
+        members = (member.type for member in type_.members)
+        elements = (t.element if isinstance(t, ViewType) else split_array(t)[0] for t in members)
+        return composite and all(_suits(operator, element, composite) for element in elements)
+    if operator in _BITWISE:
+        return isinstance(type_, IntType)
+    return is_arithmetic(type_) and not (
+        operator in ("max", "min") and isinstance(type_, ComplexType)
+    )
+
+
+def openmp_reduction(site: Site, item: Item, declarations: Sequence[Directive]) -> Symbol:
+    identifier, type_ = item.clause.arguments[0], element_type(item)
+    for declaration in reversed(declarations):
+        if declaration.name != "declare reduction":
+            continue
+        name, *type_names, _ = declaration.clauses[0].arguments
+        for type_name in type_names if name.text == identifier.text else ():
+            if site.scope.type_named(type_name) == type_:
+                return _instantiate(site, declaration, type_name, type_)
+    operator = standard_operator(site, item)
+    if operator is None:
+        raise error(
+            identifier.location,
+            f"no reduction '{identifier.text}' is declared for the type of '{item.name}'",
+        )
+    return reduction_declaration(site.builder.table, item.var, operator)
+
+
+def _instantiate(site: Site, declaration: Directive, type_name: Fragment, type_: Type) -> Symbol:
+    identifier, *_, combiner = declaration.clauses[0].arguments
+    word = identifier.text.strip(".") if identifier.text.strip(".").isidentifier() else "combine"
+    name = f"{word}_{type_name.location.line}_{type_name.location.column}"
+    table = site.builder.table
+    if name not in table.symbols:
+        op = omp.DeclareReduction(name, type_)
+        op.location = declaration.location
+        table.add(op)
+        _fill(site, op.combiner, ("omp_out", "omp_in"), type_name, combiner)
+        initializer = declaration.clause("initializer")
+        statement = initializer.arguments[0] if initializer else None
+        if statement and site.directive.language == "c":
+            # An initializer in braces is a compound literal in an assignment.
+            text = re.sub(r"^(omp_priv\s*=\s*)(?=\{)", rf"\1({type_name.text})", statement.text)
+            statement = statement._replace(text=text)
+        if statement:
+            _fill(site, op.init, ("omp_priv", "omp_orig"), type_name, statement)
+    return Symbol(name)
+
+
+def _fill(
+    site: Site, region: Region, names: Sequence[str], type_name: Fragment, statement: Fragment
+) -> None:
+    address = MemRefType(site.scope.type_named(type_name))
+    arguments = [region.entry.add_argument(address, name) for name in names]
+    with site.builder.inside(region), ExitStack() as bindings:
+        for name, argument in zip(names, arguments, strict=True):
+            bindings.enter_context(site.scope.binding(name, type_name, argument))
+        site.scope.execute(statement)
