@@ -1,0 +1,16 @@
+"""The C front end: preprocessing, parsing with pycparser, analysis, and lowering to IR."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from accomp.frontend.options import SourceOptions
+    from accomp.ir.diagnostics import Diagnostics
+    from accomp.ir.dialects.builtin import Module
+
+
+def read(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+    from accomp.frontend.c.reader import read_file  # pycparser loads only when there is work
+
+    return read_file(path, options, diagnostics)

@@ -1,0 +1,1 @@
+"""From analysed C to IR."""

@@ -1,0 +1,191 @@
+"""What the directive lowering needs of C: clause expressions, and marks on symbols."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from accomp.frontend.c import tree
+from accomp.frontend.c.constants import constant_initializer, evaluate
+from accomp.frontend.c.conversions import decayed, promoted, require_scalar
+from accomp.frontend.c.lower.expressions import Expressions
+from accomp.frontend.c.lower.places import points_to_varying
+from accomp.frontend.c.scopes import Analysis, Scope
+from accomp.frontend.c.tokens import tokenize
+from accomp.frontend.c.tree import Expr, Symbol
+from accomp.frontend.c.types import CType
+from accomp.frontend.directives.marks import Attributes, marks
+from accomp.frontend.directives.model import Association, Directive, Fragment
+from accomp.frontend.directives.scope import DataObject
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import lang
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import Type, ViewType
+
+
+class ClauseScope:
+    """A `SourceScope` that keeps the names as they are at one directive."""
+
+    def __init__(self, analysis: Analysis, expressions: Expressions) -> None:
+        self._analysis = analysis
+        self._scope = analysis.scope
+        self._expressions = expressions
+
+    def _checked(self, fragment: Fragment) -> Expr:
+        with self._analysis.within(self._scope):
+            return self._analysis.expressions.of_tokens(tokenize(*fragment), fragment.location)
+
+    def _type(self, fragment: Fragment) -> CType:
+        with self._analysis.within(self._scope):
+            parser = self._analysis.expressions.parser(tokenize(*fragment), fragment.location)
+            return self._analysis.types.type_name(parser.type_name())
+
+    @contextmanager
+    def _keeping_location(self) -> Iterator[None]:
+        builder = self._expressions.builder
+        saved = builder.location
+        yield
+        builder.location = saved
+
+    def integer(self, expression: Fragment) -> Value:
+        checked = self._checked(expression)
+        if not checked.type.is_integer:
+            message = f"'{expression.text}' must be an integer, not '{checked.type}'"
+            raise error(expression.location, message)
+        with self._keeping_location():
+            return self._expressions.value(promoted(checked))
+
+    def condition(self, expression: Fragment) -> Value:
+        checked = require_scalar(decayed(self._checked(expression)), "a condition")
+        with self._keeping_location():
+            return self._expressions.condition(checked)
+
+    def constant(self, expression: Fragment) -> int | None:
+        checked = self._checked(expression)
+        value = evaluate(constant_initializer(checked) or checked)
+        return value if isinstance(value, int) and checked.type.is_integer else None
+
+    def objects(self, designator: Fragment) -> Sequence[DataObject]:
+        place, places = self._checked(designator), self._expressions.places
+        root = _root(place)
+        if root is None or not tree.is_lvalue(place):
+            raise error(designator.location, f"'{designator.text}' is not a variable")
+        if tree.bit_width(place) is not None:
+            raise error(designator.location, f"the bit-field '{designator.text}' has no address")
+        with self._keeping_location():
+            value = places.address(place)
+            whole = None if isinstance(place, tree.Name) else places.variable(root)
+            if whole and points_to_varying(place.type):
+                value = places.view(places.read(place, value), place.type)
+            elif whole and place.type.has_variable_size:
+                lengths = places.lengths(place.type)
+                value = self._expressions.builder.view(value, [0] * len(lengths), lengths)
+        is_view = isinstance(value.type, ViewType)
+        no_rows = isinstance(op := value.owner, lang.View) and integer_of(op.extents[-1]) == 0
+        return [
+            DataObject(
+                designator.text,
+                value,
+                whole,
+                pointer=points_to_varying(place.type)
+                and not is_view
+                and root.storage == "automatic",
+                assumed_size=no_rows or not place.type.is_complete,
+            )
+        ]
+
+    def procedure(self, name: Fragment) -> str:
+        named = self._checked(name)
+        if not isinstance(named, tree.Name) or named.symbol.kind != "function":
+            raise error(name.location, f"'{name.text}' is not a function")
+        return self._expressions.symbols.function(named.symbol).sym_name
+
+    def type_named(self, name: Fragment) -> Type:
+        return self._expressions.symbols.type(self._type(name))
+
+    @contextmanager
+    def binding(self, name: str, type_name: Fragment, address: Value) -> Iterator[None]:
+        symbol = Symbol("variable", name, self._type(type_name), type_name.location)
+        self._expressions.places.variables[symbol] = address
+        outer = self._scope
+        self._scope = Scope(outer)
+        self._scope.names[name] = symbol
+        try:
+            yield
+        finally:
+            self._scope = outer
+
+    def execute(self, statement: Fragment) -> None:
+        with self._keeping_location():
+            self._expressions.effects(decayed(self._checked(statement)))
+
+
+def _root(place: Expr) -> Symbol | None:
+    """The variable that a path of members, subscripts and `*` starts from."""
+    match place:
+        case tree.Name(symbol=symbol):
+            return symbol if symbol.kind == "variable" else None
+        case tree.Field(record=inner) | tree.Index(pointer=inner) | tree.Binary(left=inner):
+            return _root(inner)
+        case tree.Address(operand=inner) | tree.Convert(operand=inner):
+            return _root(inner)
+    return None
+
+
+class Marker:
+    """Gives symbols the marks of declarative directives, named or on what follows them."""
+
+    def __init__(self, analysis: Analysis, expressions: Expressions) -> None:
+        self._analysis = analysis
+        self._symbols = expressions.symbols
+        self._waiting: list[tuple[Directive, Attributes]] = []
+        self._ranges: list[tuple[Directive, Attributes]] = []
+
+    def read(self, directive: Directive) -> None:
+        if directive.association is Association.END:
+            if not self._ranges:
+                raise error(directive.location, f"'{directive.title}' ends nothing")
+            self._ranges.pop()
+            return
+        for name, attributes in marks(directive):
+            if name is None:
+                ranged = directive.association is Association.DECLARATIONS
+                (self._ranges if ranged else self._waiting).append((directive, attributes))
+                continue
+            symbol = self._analysis.lookup(name.text, name.location)
+            for_function = directive.name == "routine"
+            if symbol.kind != ("function" if for_function else "variable") and not (
+                symbol.kind == "function" and directive.name.endswith("declare target")
+            ):
+                wanted = "function" if for_function else "variable"
+                raise error(name.location, f"'{name.text}' is not a {wanted}")
+            if "threadprivate" in attributes and symbol.storage == "automatic":
+                raise error(name.location, f"'{name.text}' must be static to be threadprivate")
+            self._mark(symbol, attributes)
+
+    def declared(self, symbol: Symbol | None) -> None:
+        if symbol and symbol.kind == "function":
+            for _, attributes in self._waiting:
+                self._mark(symbol, attributes)
+            self._waiting = []
+        self.require_none_waiting()
+        if symbol and symbol.storage != "automatic":
+            for _, attributes in self._ranges:
+                self._mark(symbol, attributes)
+
+    def require_none_waiting(self) -> None:
+        if self._waiting:
+            (directive, _), *_ = self._waiting
+            self._waiting = []
+            message = f"'{directive.title}' must come just before a function, or name one"
+            raise error(directive.location, message)
+
+    def finish(self) -> None:
+        self.require_none_waiting()
+        for directive, _ in self._ranges:
+            raise error(directive.location, f"'{directive.title}' has no 'omp end declare target'")
+
+    def _mark(self, symbol: Symbol, attributes: Attributes) -> None:
+        symbol.marks |= attributes
+        self._symbols.apply_marks(symbol)

@@ -1,0 +1,107 @@
+"""Lowers a translation unit.
+
+File-level declarations are all analysed first, so that each symbol has its final type, and its
+marks, when a function's body first uses it.
+"""
+
+from __future__ import annotations
+
+import re
+
+from pycparser import c_ast
+
+from accomp.frontend.c import syntax, types
+from accomp.frontend.c.declarations import Definition
+from accomp.frontend.c.lower import library
+from accomp.frontend.c.lower.directives import ClauseScope, Marker
+from accomp.frontend.c.lower.expressions import Expressions
+from accomp.frontend.c.lower.statements import FunctionLowering
+from accomp.frontend.c.lower.symbols import ModuleSymbols
+from accomp.frontend.c.preprocess import Preprocessed
+from accomp.frontend.c.scopes import Analysis
+from accomp.frontend.c.tree import Symbol
+from accomp.frontend.directives.lowering import DirectiveLowering
+from accomp.frontend.directives.model import Association, Directive
+from accomp.ir.builder import Builder
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import lang
+from accomp.ir.dialects.builtin import Module
+
+# A C compiler would find its own <openacc.h> before ours.
+_OUR_HEADERS = {"<openacc.h>": '"accomp_acc.h"', '"openacc.h"': '"accomp_acc.h"'}
+
+
+def lower_unit(
+    nodes: list[c_ast.Node], source: Preprocessed, analysis: Analysis, module: Module
+) -> None:
+    for line in source.prologue:
+        module.body.entry.insert(_prologue_line(line)).location = module.location
+    builder, diagnostics = Builder.for_module(module), analysis.diagnostics
+    observed = any((token.macro or token.value) in library.OBSERVERS for token in source.tokens)
+    symbols = ModuleSymbols(builder.table, analysis)
+    expressions = Expressions(builder, symbols, maths_is_pure=not observed)
+    marker, directives = Marker(analysis, expressions), DirectiveLowering(builder, diagnostics)
+
+    found: list[tuple[int, Definition | Symbol | Directive]] = []
+    for analysis.position, node in enumerate(nodes):
+        with diagnostics.recovering():
+            if item := _analyse(node, analysis, marker):
+                found.append((analysis.position, item))
+    with diagnostics.recovering():
+        marker.finish()
+    variables = {item: position for position, item in found if isinstance(item, Symbol)}
+    for symbol in variables:
+        with diagnostics.recovering():
+            _complete(symbol, analysis)
+
+    for analysis.position, item in found:
+        with diagnostics.recovering():
+            if isinstance(item, Definition):
+                FunctionLowering(item, analysis, expressions, directives, marker).lower()
+            elif isinstance(item, Directive):
+                directives.declare(item, ClauseScope(analysis, expressions))
+            elif item.kind == "variable" and variables[item] == analysis.position:
+                symbols.begin_definition(variable := symbols.variable(item))
+                if item.initializer:
+                    expressions.initialize_static(variable, item.initializer)
+        symbols.current = None
+    symbols.check_defined()
+    with diagnostics.recovering():
+        directives.finish()
+
+
+def _prologue_line(line: str) -> Operation:
+    kind, name, text = re.split(r" ([<\"].*|[\w$]+)", line, maxsplit=1)
+    if kind == "#include":
+        return lang.Include(_OUR_HEADERS.get(name, name))
+    if kind == "#undef":
+        return lang.Undefine(name)
+    parameters = text[: text.index(")") + 1] if text.startswith("(") else ""
+    return lang.Define(name + parameters, text.removeprefix(parameters).strip())
+
+
+def _analyse(
+    node: c_ast.Node, analysis: Analysis, marker: Marker
+) -> Definition | Symbol | Directive | None:
+    """Declare what a file-level node declares; gives what is then left to lower."""
+    if isinstance(node, syntax.Pragma):
+        directive = node.directive
+        if directive.association is Association.NONE:
+            raise error(node.coord, f"'{directive.title}' must be inside a function")
+        marker.read(directive)
+        return directive if directive.association is Association.DECLARATION else None
+    if isinstance(node, c_ast.FuncDef):
+        definition = analysis.declarations.define(node)
+        marker.declared(definition.symbol)
+        return definition
+    symbol = analysis.declarations.declare(node)
+    marker.declared(symbol)
+    return symbol if symbol and symbol.kind == "variable" and symbol.defined else None
+
+
+def _complete(variable: Symbol, analysis: Analysis) -> None:
+    """A tentative definition of an array with no length has one element."""
+    if variable.type.kind == "array" and variable.type.length is None:
+        variable.type = types.array_of(variable.type.inner, 1)
+    analysis.declarations.require_size(variable)

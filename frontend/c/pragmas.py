@@ -1,0 +1,83 @@
+"""Sorts `#pragma` lines: directives go on to the parser, and the rest are dealt with here."""
+
+from __future__ import annotations
+
+from accomp.frontend.c.tokens import NUMBER, Token, spell
+from accomp.frontend.directives import parser
+from accomp.frontend.directives.model import Directive, Fragment
+from accomp.frontend.options import SourceOptions
+from accomp.ir.diagnostics import Diagnostics, error
+
+# For the preprocessor, or hints and markers that cannot change a result.
+_HARMLESS = (
+    *("once", "message", "mark", "region", "endregion", "ident", "warning", "scop", "endscop"),
+    *("ivdep", "unroll", "nounroll", "unroll_and_jam", "vector", "novector", "loop_count"),
+    *("GCC diagnostic", "GCC ivdep", "GCC unroll", "GCC novector", "GCC poison", "GCC warning"),
+    *("GCC system_header", "GCC dependency", "GCC push_options", "GCC pop_options"),
+    *("clang diagnostic", "clang loop", "STDC CX_LIMITED_RANGE"),
+    *("STDC FP_CONTRACT ON", "STDC FENV_ACCESS OFF"),
+)
+_REFUSED = ("weak", "redefine_extname", "scalar_storage_order", "push_macro", "pop_macro")
+
+
+def sort_pragmas(
+    tokens: list[Token], options: SourceOptions, diagnostics: Diagnostics
+) -> list[Token]:
+    """Keep the enabled directives, and put a PACK token after each struct that is packed."""
+    enabled = {"acc": options.openacc, "omp": options.openmp}
+    result: list[Token] = []
+    packing: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.words is None:
+            if packing[-1] and token.value in ("struct", "union"):
+                marker = Token("PACK", "", token.location)
+                marker.words = packing[-1]
+                result += [token, marker]
+            else:
+                result.append(token)
+            continue
+        words = [word.value for word in token.words] or ["once"]
+        if words[0] in enabled:
+            result += [token] * enabled[words[0]]
+        elif words[0] == "pack":
+            _pack(token, packing)
+        elif words[0] in _REFUSED:
+            diagnostics.error(token.location, f"'#pragma {words[0]}' is not supported here")
+        elif not any(" ".join(words[:count]) in _HARMLESS for count in (1, 2, 3)):
+            diagnostics.warning(token.location, f"'{token.value}' is unknown, and has no effect")
+    return result
+
+
+def _pack(pragma: Token, packing: list[list[Token]]) -> None:
+    words = (pragma.words or [])[2:-1]
+    size = [word for word in words if word.type == NUMBER]
+    action = [word.value for word in words if word.type not in (NUMBER, "COMMA")]
+    if action == ["push"]:
+        packing.append(size or packing[-1])
+    elif action == ["pop"] and not size and len(packing) > 1:
+        packing.pop()
+    elif not action:
+        packing[-1] = size
+    else:
+        raise error(pragma.location, f"'{pragma.value}' is not supported, or has no 'push' before")
+
+
+def parse_directive(pragma: Token) -> Directive:
+    pieces = []
+    previous = None
+    for word in pragma.words or []:
+        # Words from a macro share a column, and must not run together.
+        at = word.location
+        if previous and (word.spaced or _would_join(previous, word)):
+            pieces.append(Fragment(" ", at))
+        pieces.append(Fragment(word.value, at))
+        previous = word
+    directive = parser.parse(pieces, "c")
+    if spell(pragma.words or []) == (written := pragma.value.removeprefix("#pragma ")):
+        return directive
+    return directive._replace(text=written)
+
+
+def _would_join(left: Token, right: Token) -> bool:
+    end, start = left.value[-1], right.value[0]
+    return (end.isalnum() and start.isalnum()) or (end in "+-&|" and end == start)

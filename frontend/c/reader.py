@@ -1,0 +1,77 @@
+"""Takes one C file through the stages of the front end."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from accomp.frontend.c import builtins, types
+from accomp.frontend.c.attributes import Attributes
+from accomp.frontend.c.constants import integer_constant
+from accomp.frontend.c.headers import Headers, read_headers
+from accomp.frontend.c.lower.unit import lower_unit
+from accomp.frontend.c.macros import Expander, Macro
+from accomp.frontend.c.parser import Parser
+from accomp.frontend.c.pragmas import sort_pragmas
+from accomp.frontend.c.preprocess import Preprocessor
+from accomp.frontend.c.scopes import Analysis
+from accomp.frontend.c.syntax import Dialect
+from accomp.frontend.c.system import SystemDeclarations
+from accomp.frontend.c.tokens import Token
+from accomp.frontend.options import SourceOptions
+from accomp.ir.diagnostics import Diagnostics, error
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.location import Location
+
+_C99, _C23 = 199901, 202311
+
+
+def read_file(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+    module = Module(language="c")
+    module.location = start = Location(path)
+    with diagnostics.recovering():
+        headers = read_headers(path, options, diagnostics)
+        predefined = {name: text.strip() for name, text, _ in headers.predefined if text}
+        dialect, target = _dialect(predefined), _target(predefined, start)
+        system = SystemDeclarations("".join([*headers.declarations, builtins.PROTOTYPES]), dialect)
+        expander = Expander(path, partial(_stays_a_call, headers, system))
+        outer = Analysis(system, {}, target, Diagnostics())
+        analysis = Analysis(system, expander.macros, target, diagnostics, outer)
+
+        def holds(tokens: list[Token], at: Location) -> bool:
+            return bool(integer_constant(analysis.expressions.of_tokens(tokens, at), "this"))
+
+        source = Preprocessor(path, options, headers, expander, holds).run()
+        module.dependencies = tuple(source.files)
+        tokens = sort_pragmas(source.tokens, options, diagnostics)
+        parser = Parser(tokens, start, dialect, system.is_type, diagnostics)
+        nodes = parser.translation_unit()
+        with diagnostics.recovering():
+            Attributes(parser.stray_attributes, analysis).finish()
+        lower_unit(nodes, source, analysis, module)
+    diagnostics.raise_errors()
+    return module
+
+
+def _dialect(predefined: dict[str, str]) -> Dialect:
+    version = int(predefined.get("__STDC_VERSION__", "0").rstrip("L"))
+    return Dialect(version >= _C23, "__STRICT_ANSI__" not in predefined, version >= _C99)
+
+
+def _target(predefined: dict[str, str], at: Location) -> types.Target:
+    if (predefined.get("__SIZEOF_POINTER__"), predefined.get("__SIZEOF_LONG__")) != ("8", "8"):
+        raise error(at, "accomp needs a C compiler whose pointers and 'long' have 64 bits")
+    return types.Target(
+        character=types.plain_char(signed="__CHAR_UNSIGNED__" not in predefined),
+        wide_character=types.UNSIGNED if "unsigned" in predefined["__WCHAR_TYPE__"] else types.INT,
+        va_list_size=24 if "__x86_64__" in predefined else 32 if "__aarch64__" in predefined else 8,
+    )
+
+
+def _stays_a_call(headers: Headers, system: SystemDeclarations, macro: Macro) -> bool:
+    """Whether the generated C calls this function-like system macro by name."""
+    if macro.name == "assert":
+        # NDEBUG may come and go within a file, and under it the operand need not be valid.
+        return "#" in macro.text and headers.assert_texts == {macro.text}
+    if macro.name in builtins.GENERICS or macro.name in builtins.SPECIAL_MACROS:
+        return True
+    return system.declares(macro.name) and not system.is_type(macro.name)

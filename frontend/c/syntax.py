@@ -1,0 +1,133 @@
+"""Syntax nodes that pycparser lacks, and the step that readies tokens for its parser."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pycparser.c_ast import Node
+
+from accomp.frontend.c.tokens import (
+    C23_SPELLINGS,
+    GNU_KEYWORDS,
+    GNU_SPELLINGS,
+    KEYWORDS,
+    NUMBER,
+    UNRESERVED_GNU_SPELLINGS,
+    Token,
+    closing,
+)
+from accomp.frontend.c.types import EXTENDED_FLOATS, UNSUPPORTED_FLOATS
+from accomp.frontend.directives.model import Directive
+from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
+
+
+class Attribute(NamedTuple):
+    """One GNU attribute, named without underscores. `asm` and `#pragma pack` come as these too."""
+
+    name: str
+    arguments: list[Token]
+    location: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Strings(Node):
+    """Adjacent string literals."""
+
+    tokens: list[Token]
+    coord: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class MacroUse(Node):
+    name: str
+    expansion: Node
+    coord: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Range(Node):
+    """`[first]` or `[first ... last]` in an initializer."""
+
+    first: Node
+    last: Node | None
+    coord: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class CaseLabel(Node):
+    """`default` has no values. Like a named label, it is a block item of its own."""
+
+    values: Range | None
+    coord: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Pragma(Node):
+    """A directive, with the statement that it applies to if it takes one."""
+
+    directive: Directive
+    body: Node | None
+    coord: Location
+
+
+class Dialect:
+    """The keywords of the language version that the C compiler is set to."""
+
+    def __init__(self, c23: bool = False, gnu: bool = True, c99: bool = True) -> None:
+        floats = dict.fromkeys([*EXTENDED_FLOATS, *UNSUPPORTED_FLOATS], "FLOAT")
+        types = KEYWORDS | GNU_KEYWORDS | floats
+        spellings = GNU_SPELLINGS | (UNRESERVED_GNU_SPELLINGS if gnu else {})
+        self.keywords = {word: (kind, word) for word, kind in types.items()}
+        for word, meaning in (spellings | (C23_SPELLINGS if c23 else {})).items():
+            self.keywords[word] = self.keywords[meaning]
+        if c23:
+            self.keywords |= {"true": (NUMBER, "1"), "false": (NUMBER, "0")}
+        if not c99:
+            del self.keywords["restrict"]
+
+    def prepare(self, tokens: list[Token]) -> tuple[list[Token], dict[int, list[Attribute]]]:
+        """Mark keywords and take out attributes, each kept by the index of the token after it."""
+        result: list[Token] = []
+        attributes: dict[int, list[Attribute]] = {}
+        keywords, skip_to = self.keywords, 0
+        for index, token in enumerate(tokens):
+            if index < skip_to:
+                continue
+            if token.value in keywords:
+                token.type, token.value = keywords[token.value]
+            if token.type in ("ATTRIBUTE", "ASM"):
+                found, skip_to = _attributes(tokens, index)
+                attributes.setdefault(len(result), []).extend(found)
+            elif token.type == "PACK":
+                found = [Attribute("pack", token.words or [], token.location)]
+                attributes.setdefault(len(result), []).extend(found)
+            elif token.type != "EXTENSION":
+                result.append(token)
+        return result, attributes
+
+
+def _attributes(tokens: list[Token], start: int) -> tuple[list[Attribute], int]:
+    """Read `__attribute__((a, b(c)))` or `asm volatile (...)`, and say where it ends."""
+    keyword, opening = tokens[start], start + 1
+    while (
+        keyword.type == "ASM" and opening < len(tokens) and tokens[opening].value[0].isidentifier()
+    ):
+        opening += 1
+    end = closing(tokens, opening)
+    if end is None or end == opening:
+        raise error(keyword.location, f"'{keyword.value}' needs a list in parentheses")
+    if keyword.type == "ASM":
+        return [Attribute("asm", tokens[opening + 1 : end], keyword.location)], end + 1
+    if closing(tokens, opening + 1) != end - 1 or end - opening < 3:
+        raise error(keyword.location, "attributes are written '__attribute__((name))'")
+    found, index = [], opening + 2
+    while index < end - 1:
+        name, last = tokens[index], index
+        if name.type != "COMMA":
+            if tokens[index + 1].type == "LPAREN":
+                last = closing(tokens, index + 1) or end
+            found.append(Attribute(name.value.strip("_"), tokens[index + 2 : last], name.location))
+        index = last + 1
+    return found, end + 1
