@@ -168,14 +168,14 @@ def element_type(ctx: Context, array: Array) -> Type:
 
 def heap(ctx: Context, element: Type, count: Value, checked: bool = True) -> Value:
     """Memory that may outlive the procedure. Unless `checked`, a failure gives a null pointer."""
-    where = ctx.where() if checked else ctx.null(CHAR_POINTER)
-    arguments = [count, ctx.builder.size_of(element), where]
-    memory = ctx.runtime("accomp_new", arguments, VOID_POINTER, "arguments")
-    return ctx.builder.convert(memory, MemRefType(element))
+    b = ctx.builder
+    name, where = ("accomp_allocate", [ctx.where()]) if checked else ("accomp_try_allocate", [])
+    call = b.call_library('"accomp.h"', name, [count, b.size_of(element), *where], VOID_POINTER)
+    return b.convert(call.result, MemRefType(element))
 
 
 def free(ctx: Context, data: Value) -> None:
-    ctx.builder.call_library(RUNTIME, "accomp_delete", [data], purity="arguments")
+    ctx.builder.call_library("<stdlib.h>", "free", [data], purity="arguments")
 
 
 def contiguous(ctx: Context, array: Array, *, reads: bool = True, writes: bool = False) -> Array:
@@ -228,10 +228,77 @@ def rebased(ctx: Context, array: Array, lowers: Sequence[Value | int] | None = N
         return view
     bounds = [1] * (array.length is not None) + list(lowers or [1] * array.rank)
     strides = b.view_dims(view, "stride")
-    layout = "contiguous" if array.contiguous else None
     data = b.first_element(view)
-    return b.view(data, bounds, dimensions(array), strides, layout=layout)  # type: ignore[arg-type]
+    return b.view(data, bounds, dimensions(array), None if array.contiguous else strides)
+
+
+def as_entity(
+    ctx: Context, operand: Reference | Array, lowers: Sequence[Value] | None = None
+) -> Entity:
+    """What is in memory, as a variable. An array must have a view."""
+    if isinstance(operand, Array):
+        return Entity(rebased(ctx, operand, lowers), operand.dynamic)
+    if isinstance(operand, Text):
+        return Entity(ctx.builder.view(operand.address, [1], [operand.length]))
+    return Entity(*operand)
+
+
+def contents(ctx: Context, entity: Entity, type_: tree.Type, rank: int) -> Reference | Array:
+    """The inverse of `as_entity`."""
+    return whole_array(ctx, entity, type_) if rank else subscript(ctx, entity, type_, [])
+
+
+def project(
+    ctx: Context,
+    base: Array,
+    type_: tree.Type,
+    part: Callable[[Reference], Reference],
+    length: Value | None = None,
+) -> Array:
+    """The same part of each element of an array in memory, as in `points%x`."""
+    b = ctx.builder
+    array = stored_array(ctx, type_, base.extents, lambda at: part(base.at(at)))
+    array.length = length
+    outer = layout_of(element_type(ctx, base))[0]
+    inner, alignment = layout_of(element_type(ctx, array))
+    # Strides count elements, so the part's size must divide the distance between parts.
+    divides = inner == alignment if base.type.polymorphic else outer % inner == 0
+
+    def view() -> Value:
+        assert base.view is not None
+        steps = b.view_dims(base.view(), "stride")[-base.rank :]
+        if base.type.polymorphic:
+            strides = [b.div(step, inner) for step in steps]
+        else:
+            strides = [b.mul(step, outer // inner) for step in steps]
+        extents = dimensions(array)
+        first = array.at([b.index(0)] * array.rank).address
+        return b.view(first, [1] * len(extents), extents, [1] * (length is not None) + strides)
+
+    if base.view is not None and divides:
+        array.view = view
+    return array
+
+
+def trip_count(ctx: Context, first: Value, last: Value, step: Value | int = 1) -> Value:
+    b = ctx.builder
+    start, stop, by = b.index(first), b.index(last), b.index(step)
+    if integer_of(by) == 1:
+        known = integer_of(start)
+        count = b.add(b.sub(stop, start), 1) if known is None else plus(ctx, stop, 1 - known)
+    else:
+        count = b.div(b.add(b.sub(stop, start), by), by)
+    return ctx.at_least_zero(count)
+
+
+def plus(ctx: Context, value: Value, amount: int) -> Value:
+    return ctx.builder.add(value, amount) if amount >= 0 else ctx.builder.sub(value, -amount)
 
 
 def size_in_bytes(ctx: Context, reference: Reference) -> Value:
-    return length_of(reference) or ctx.builder.size_of(pointee_of(reference.address.type))
+    b, size = ctx.builder, length_of(reference)
+    if size is not None:
+        return size
+    if isinstance(reference, Place) and reference.dynamic is not None:
+        return b.load(b.field(reference.dynamic, "size"))
+    return b.size_of(pointee_of(reference.address.type))

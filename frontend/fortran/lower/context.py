@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
@@ -47,10 +48,14 @@ class Unit:
         """Those that this file defines."""
         self.static: set[tree.Variable] = set()
         """The main program's variables that get static storage without SAVE."""
+        self.enclosed: set[tree.Variable] = set()
+        """Those that an internal procedure reaches when it is called through a pointer."""
         self.functions: dict[Hashable, func.Func] = {}
         self.globals: dict[Hashable, memref.Global] = {}
-        self.commons: dict[str, tree.Storage] = {}
-        """The declaration that gives each COMMON block its C type."""
+        self.pending: list[tree.Procedure] = []
+        """Procedures that are declared, and whose bodies are yet to be lowered."""
+        self.commons: dict[str, list[tree.Storage]] = {}
+        """The declarations of each COMMON block."""
 
     @cached_property
     def directives(self) -> DirectiveLowering:
@@ -66,6 +71,19 @@ class Frame(NamedTuple):
     labels: Container[int]
 
 
+@dataclass(slots=True, eq=False, repr=False)
+class Construct:
+    """What EXIT and CYCLE may name. Its labels are made only if a jump needs them."""
+
+    statement: tree.Statement
+    depth: int
+    """How many frames lie outside it."""
+    body_depth: int = 0
+    """How many lie outside the statements of a loop's body."""
+    after: Block | None = None
+    end_of_body: Block | None = None
+
+
 class Context(ABC):
     """One function's variables and labels. Every method emits its code where the builder is."""
 
@@ -75,18 +93,27 @@ class Context(ABC):
         self.types = unit.types
         self.procedure = procedure
         self.entities: dict[tree.Variable, Entity] = {}
-        self.indices: dict[tree.Variable, Value] = {}
-        """Variables that are only values: the indices of FORALL and its like."""
+        self.known: dict[tree.Variable, Scalar | Array] = {}
+        """Names for what is already computed, such as the indices of FORALL."""
+        self.closures: dict[tree.Procedure, Value] = {}
         self.selectors: dict[tree.Variable, tree.Expr] = {}
         """What each associate name is another name for."""
         self.frames: list[Frame] = []
         self.labels: dict[int, Block] = {}
         self.directives: list[tree.DirectiveStatement] = []
-        """The constructs around the statement being lowered."""
+        """The directives around the statement being lowered."""
+        self.constructs: list[Construct] = []
+        self.labels_within: dict[tree.Statement, set[int]] = {}
+        self.leave: Callable[[], None] = self.builder.return_
+        """Emits a RETURN, once the constructs around it are cleaned up."""
 
     @abstractmethod
     def evaluate(self, expr: tree.Expr) -> Scalar | Array:
         """Any expression. Its temporaries last until the innermost `temporaries` ends."""
+
+    @abstractmethod
+    def call(self, call: tree.Call) -> Scalar | Array:
+        """A function's result; if it is a pointer to a number, the number's `Place`."""
 
     @abstractmethod
     def reference(self, expr: tree.Expr) -> Reference:
@@ -107,6 +134,10 @@ class Context(ABC):
     @abstractmethod
     def counting(self, control: tree.LoopControl) -> AbstractContextManager[object]:
         """A DO loop over a variable of the program."""
+
+    @abstractmethod
+    def address_of(self, procedure: tree.Procedure) -> Value:
+        """A procedure as a value of the type `PROCEDURE`."""
 
     @abstractmethod
     def execute(self, statements: Sequence[tree.Statement]) -> None: ...
@@ -149,6 +180,22 @@ class Context(ABC):
         address = self.builder.variable(type_ or value.type, name, exclusive=True)
         self.store(value, address)
         return address
+
+    def stand_in(self, operand: Scalar | Array, type_: tree.Type) -> tree.Expr:
+        """An expression for what is already computed."""
+        shape = (None,) * operand.rank if isinstance(operand, Array) else ()
+        variable = tree.Variable("tmp", self.builder.location, type_, shape=shape)
+        self.known[variable] = operand
+        return tree.Name(variable.location, type_, shape, variable)
+
+    @contextmanager
+    def other_function(
+        self, op: func.Func, names: Sequence[str], procedure: tree.Procedure | None = None
+    ) -> Iterator[tuple[Context, Sequence[Value]]]:
+        """Fills the body of a function; gives its context and its arguments."""
+        inner = type(self)(self.unit, procedure)
+        with self.builder.function(op, names) as arguments, inner.temporaries():
+            yield inner, arguments
 
     # Temporaries and jumps
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import NamedTuple
 
 from accomp.frontend.fortran import tree
 from accomp.ir.diagnostics import error
@@ -90,12 +91,55 @@ def member_offsets(record: RecordType) -> tuple[list[int], int, int]:
     return offsets, end + -end % widest, widest
 
 
+class Traits(NamedTuple):
+    """What objects of a derived type need done."""
+
+    initialized: bool
+    deep: bool
+    """It owns allocatable components."""
+    finalized: bool
+    defined_parts: bool
+    """Assigning it calls a component's type-bound assignment."""
+
+
+def own_assignment(derived: tree.DerivedType, rank: int = 0) -> str | None:
+    """The binding that assigns one object of this type to another."""
+    for name in derived.generics.get("assignment(=)", ()):
+        procedure = derived.bindings[name].procedure
+        if all(
+            _accepts(dummy.type, derived) and (procedure.elemental or dummy.rank == rank)
+            for dummy in procedure.dummies
+        ):
+            return name
+    return None
+
+
+def _accepts(dummy: tree.Type, derived: tree.DerivedType | None) -> bool:
+    while derived is not None and dummy.polymorphic and derived is not dummy.derived:
+        derived = derived.parent
+    return dummy.category == "any" or (derived is not None and derived is dummy.derived)
+
+
+def _owned_parts(derived: tree.DerivedType) -> list[tree.Variable]:
+    """Its components at any depth, without what pointers lead to."""
+    parts, pending, seen = [], [derived], {derived}
+    while pending:
+        for part in pending.pop().components:
+            parts.append(part)
+            inner = part.type.derived
+            if inner is not None and not part.pointer and inner not in seen:
+                seen.add(inner)
+                pending.append(inner)
+    return parts
+
+
 class TypeMap:
     """The IR types of one file."""
 
     def __init__(self) -> None:
         self._records: dict[tree.DerivedType, RecordType] = {}
         self._classes: dict[tuple[int, Layout], RecordType] = {}
+        self._traits: dict[tree.DerivedType, Traits] = {}
         self._names: Counter[str] = Counter()
         self.type_record = RecordType("accomp_type", tag="accomp_type", from_header=True)
         self.type_pointer = MemRefType(self.type_record.qualified("const"))
@@ -107,6 +151,8 @@ class TypeMap:
             *(Member(name, action) for name in ("initialize", "duplicate", "release", "destroy")),
             Member("bindings", MemRefType(PROCEDURE.qualified("const"))),
         ]
+        members = [Member("data", VOID_POINTER), Member("used", INDEX), Member("capacity", INDEX)]
+        self.buffer = RecordType("accomp_buffer", members, tag="accomp_buffer", from_header=True)
 
     def stored(self, type_: tree.Type) -> Type:
         """The type in memory: of one character for a string, of one byte for `class(*)`."""
@@ -127,6 +173,22 @@ class TypeMap:
     def computed(self, type_: tree.Type) -> Type:
         """The type of a number or logical in an expression."""
         return BOOL if type_.category == "logical" else self.stored(type_)
+
+    def traits(self, type_: tree.Type) -> Traits:
+        derived = type_.derived
+        if type_.polymorphic or derived is None:
+            return Traits(type_.polymorphic, type_.polymorphic, type_.polymorphic, False)
+        if derived not in self._traits:
+            parts = _owned_parts(derived)
+            owned = [(part, part.type.derived) for part in parts if not part.pointer]
+            self._traits[derived] = Traits(
+                any(part.initial or part.allocatable for part in parts),
+                any(part.allocatable for part in parts),
+                bool(derived.finals)
+                or any(part.type.polymorphic or (inner and inner.finals) for part, inner in owned),
+                any(inner and own_assignment(inner, part.rank) for part, inner in owned),
+            )
+        return self._traits[derived]
 
     def new_record(self, name: str) -> RecordType:
         self._names[name] += 1

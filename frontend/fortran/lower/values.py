@@ -84,6 +84,8 @@ class Box(NamedTuple):
 
     address: Value
     variable: tree.Variable
+    length: Value | None = None
+    """The declared length of a character, unless it is deferred."""
 
 
 def element_of(operand: Scalar | Array, indices: Indices) -> Scalar:

@@ -1,0 +1,192 @@
+"""Turns actual arguments into what their dummies expect."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    arrays,
+    assignment,
+    boxes,
+    classes,
+    designators,
+    statics,
+)
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.signatures import Mode, Passed
+from accomp.frontend.fortran.lower.traversal import Designator, named_by, parts_of, root_of
+from accomp.frontend.fortran.lower.types import is_boxed
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Box,
+    Indices,
+    Place,
+    Reference,
+    Scalar,
+    Text,
+    dynamic_of,
+    length_of,
+    number,
+)
+from accomp.ir.core import Value
+from accomp.ir.types import BOOL, MemRefType, Type, ViewType, is_scalar
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Actual:
+    """An evaluated argument."""
+
+    expr: tree.Expr
+    operand: Scalar | Array | Box
+    present: Value | None = None
+    """Set if it may turn out to be absent."""
+
+    def element(self, indices: Indices) -> Actual:
+        array = self.operand
+        if not isinstance(array, Array):
+            return self
+        item = array.element(indices) if array.reference is None else array.at(indices)
+        return replace(self, operand=item)
+
+
+def evaluate_actual(ctx: Context, dummy: tree.Variable, expr: tree.Expr | None) -> Actual | None:
+    """None if it is absent."""
+    b = ctx.builder
+    if expr is None:
+        return None
+    if isinstance(expr, tree.Null) and not (dummy.pointer or dummy.allocatable):
+        return None if dummy.optional else Actual(expr, Place(ctx.null(_pointer(ctx, expr))))
+    if is_boxed(dummy):
+        return Actual(expr, _box_for(ctx, dummy, expr))
+    variable = named_by(expr)
+    if not dummy.optional or variable is None or variable.type.category == "procedure":
+        return Actual(expr, designators.locate(ctx, expr))
+    if variable.optional and (box := designators.box_of(ctx, expr)):
+        empty = boxes.new_box(ctx, variable, "absent")
+        box = box._replace(
+            address=b.select(b.compare("ne", box.address, 0), box.address, empty.address)
+        )
+        return Actual(expr, boxes.contents(ctx, box), boxes.is_set(ctx, box))
+    return Actual(expr, designators.locate(ctx, expr), ctx.is_present(expr))
+
+
+def _pointer(ctx: Context, expr: tree.Expr) -> Type:
+    return MemRefType(ctx.types.stored(expr.type))
+
+
+def _box_for(ctx: Context, dummy: tree.Variable, expr: tree.Expr) -> Box:
+    box = designators.box_of(ctx, expr)
+    alike = box and box.variable.pointer == dummy.pointer
+    if box and (dummy.form == "assumed_rank" or (alike and _is_same_class(expr.type, dummy.type))):
+        return box
+    # A pointer dummy with INTENT(IN) takes any target.
+    made = boxes.new_box(ctx, dummy, dummy.name)
+    if not isinstance(expr, tree.Null):
+        operand = assignment.variable_at(ctx, expr)
+        assignment.point_at(ctx, made, operand, expr)
+        made = made._replace(length=made.length or length_of(operand))
+    return made
+
+
+def _is_same_class(first: tree.Type, second: tree.Type) -> bool:
+    return first.polymorphic == second.polymorphic
+
+
+def absent(ctx: Context, type_: Type) -> Passed:
+    b = ctx.builder
+    nothing = b.constant(0, type_) if is_scalar(type_) else ctx.null(type_)
+    return Passed(nothing, b.index(0), ctx.null(ctx.types.type_pointer), b.constant(0, BOOL))
+
+
+def pass_actual(
+    ctx: Context, dummy: tree.Variable, mode: Mode, actual: Actual, is_element: bool = False
+) -> Passed:
+    b, operand, type_ = ctx.builder, actual.operand, actual.expr.type
+    if isinstance(operand, Box):
+        return Passed(operand.address, operand.length or b.index(0))
+    if mode == "procedure":
+        return Passed(b.load(operand.address) if isinstance(operand, Place) else number(operand))
+    if mode == "value":
+        return _by_value(ctx, dummy, actual)
+    if isinstance(operand, Value):
+        operand = Place(ctx.spill(operand, ctx.types.stored(type_), f"{dummy.name}_arg"))
+    elif isinstance(operand, Array):
+        operand = arrays.in_memory(ctx, operand)
+    operand = classes.adapt(ctx, operand, type_, dummy.type)
+    if isinstance(operand, Array):
+        return _array(ctx, dummy, mode, actual, operand)
+    address = operand.address
+    if is_element and actual.present is not None:
+        address = b.select(actual.present, address, ctx.null(address.type))
+    sized = mode == "bytes" or (dummy.type.polymorphic and (dummy.rank or not dummy.type.derived))
+    length = (
+        arrays.size_in_bytes(ctx, operand) if sized and not actual.present else length_of(operand)
+    )
+    if sized and length is None:
+        assert actual.present is not None
+        given: Reference = operand
+        length = b.conditional(
+            actual.present, lambda: arrays.size_in_bytes(ctx, given), lambda: b.index(0)
+        )
+    return Passed(address, length, dynamic_of(operand))
+
+
+def _by_value(ctx: Context, dummy: tree.Variable, actual: Actual) -> Passed:
+    b, stored, operand = ctx.builder, ctx.types.stored(dummy.type), actual.operand
+
+    def read() -> Value:
+        if isinstance(operand, Place | Text):
+            return b.load(b.convert(operand.address, MemRefType(stored)))
+        assert isinstance(operand, Value)
+        return b.convert(operand, stored)
+
+    if actual.present is None:
+        return Passed(read(), b.index(1), present=b.constant(1, BOOL))
+    value = b.conditional(actual.present, read, lambda: absent(ctx, stored).main)
+    return Passed(value, b.index(1), present=actual.present)
+
+
+def _is_definable(expr: tree.Expr) -> bool:
+    variable = root_of(expr)
+    if isinstance(expr, tree.Call):
+        return expr.procedure.result is not None and expr.procedure.result.pointer
+    if not isinstance(expr, Designator) or variable is None or variable.parameter:
+        return False
+    parts = parts_of(expr)
+    vectors = (s for p in parts if isinstance(p, tree.Index) for s in p.subscripts)
+    if any(isinstance(subscript, tree.Expr) and subscript.rank for subscript in vectors):
+        return False
+    pointers = (p.component.pointer for p in parts if isinstance(p, tree.Component))
+    return variable.intent != "in" or variable.pointer or any(pointers)
+
+
+def _array(ctx: Context, dummy: tree.Variable, mode: Mode, actual: Actual, array: Array) -> Passed:
+    b = ctx.builder
+    if mode == "bytes":
+        if not array.contiguous:
+            with b.if_(b.logical_not(arrays.is_contiguous(ctx, array))):
+                ctx.fail(f"the argument '{dummy.name}' must be contiguous")
+        array = array if array.view else arrays.contiguous(ctx, array)
+        size = b.product([*arrays.dimensions(array), b.size_of(arrays.element_type(ctx, array))])
+        return Passed(arrays.data_of(ctx, array), size)
+    is_copy = array.view is None
+    if mode == "address" or dummy.contiguous or is_copy:
+        writes = dummy.intent != "in" and _is_definable(actual.expr)
+        array = arrays.contiguous(ctx, array, writes=writes)
+    assert array.view is not None
+    main = array.view() if mode == "view" else arrays.data_of(ctx, array)
+    if is_copy and actual.present is not None:
+        main = b.select(actual.present, main, ctx.null(main.type))
+    return Passed(main, array.length, array.dynamic)
+
+
+def pass_captured(ctx: Context, variable: tree.Variable, mode: Mode) -> Passed:
+    """A host's variable, for an internal procedure."""
+    if mode == "procedure":
+        return Passed(number(ctx.known[variable]))
+    b, entity = ctx.builder, statics.entity_of(ctx, variable)
+    if mode == "address" and isinstance(entity.value.type, ViewType):
+        length = b.view_dim(entity.value, "extent", 0)
+        return Passed(b.first_element(entity.value), length, entity.dynamic)
+    return Passed(entity.value, entity.size, entity.dynamic)

@@ -1,0 +1,127 @@
+"""Allocatables and pointers: the memory that says where their data are.
+
+A scalar's box is a pointer. That of an array or a character is a view, and that of a polymorphic
+object is a view of bytes beside the address of a type record. An empty box is all zeros.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Box,
+    Entity,
+    Place,
+    Reference,
+    Scalar,
+    dynamic_of,
+    length_of,
+)
+from accomp.ir.core import Value
+from accomp.ir.types import CHAR_POINTER, INDEX, ViewType, pointee_of
+
+
+class Shape(NamedTuple):
+    """All that it takes to allocate an object."""
+
+    lowers: Sequence[Value]
+    extents: Sequence[Value]
+    length: Value | None = None
+    dynamic: Value | None = None
+
+
+def shape_of(ctx: Context, operand: Scalar | Array) -> Shape:
+    if isinstance(operand, Array):
+        lowers = operand.lowers or [ctx.builder.index(1)] * operand.rank
+        return Shape(lowers, operand.extents, operand.length, operand.dynamic)
+    if isinstance(operand, Place) and operand.dynamic is not None:
+        return Shape((), (), arrays.size_in_bytes(ctx, operand), operand.dynamic)
+    return Shape((), (), length_of(operand), dynamic_of(operand))
+
+
+def make_box(ctx: Context, address: Value, variable: tree.Variable, length: Value | None) -> Box:
+    if isinstance(variable.type.length, int):
+        length = ctx.builder.index(max(variable.type.length, 0))
+    return Box(address, variable, length)
+
+
+def new_box(ctx: Context, variable: tree.Variable, name: str = "tmp") -> Box:
+    """An empty box of the kind that this variable has."""
+    address = ctx.builder.variable(ctx.types.box(variable), name, exclusive=True)
+    box = make_box(ctx, address, variable, None)
+    clear(ctx, box)
+    return box
+
+
+def _holder(ctx: Context, box: Box) -> Value:
+    """The address of its view or pointer."""
+    polymorphic = box.variable.type.polymorphic
+    return ctx.builder.field(box.address, "bytes") if polymorphic else box.address
+
+
+def open_box(ctx: Context, box: Box) -> Entity:
+    b, polymorphic = ctx.builder, box.variable.type.polymorphic
+    dynamic = b.load(b.field(box.address, "type")) if polymorphic else None
+    return Entity(b.load(_holder(ctx, box)), dynamic)
+
+
+def contents(ctx: Context, box: Box) -> Reference | Array:
+    return arrays.contents(ctx, open_box(ctx, box), box.variable.type, box.variable.rank)
+
+
+def data_pointer(ctx: Context, box: Box) -> Value:
+    held = ctx.builder.load(_holder(ctx, box))
+    return ctx.builder.first_element(held) if isinstance(held.type, ViewType) else held
+
+
+def is_set(ctx: Context, box: Box) -> Value:
+    return ctx.builder.compare("ne", data_pointer(ctx, box), 0)
+
+
+def clear(ctx: Context, box: Box) -> None:
+    ctx.builder.store(ctx.null(pointee_of(box.address.type)), box.address)
+
+
+def transfer(ctx: Context, target: Box, source: Box) -> None:
+    """Makes one box say what another of its kind says."""
+    arrays.move(ctx, Place(target.address), Place(source.address))
+
+
+def point(ctx: Context, box: Box, entity: Entity) -> None:
+    """Makes the box refer to a variable that has its declared type."""
+    b, holder, value = ctx.builder, _holder(ctx, box), entity.value
+    if isinstance(pointee_of(holder.type), ViewType) and not isinstance(value.type, ViewType):
+        size = arrays.size_in_bytes(ctx, Place(*entity))
+        value = b.view(b.convert(value, CHAR_POINTER), [1], [size])
+    ctx.store(value, holder)
+    if entity.dynamic is not None:
+        b.store(entity.dynamic, b.field(box.address, "type"))
+
+
+def reserve(ctx: Context, variable: tree.Variable, shape: Shape, checked: bool = True) -> Entity:
+    """New, undefined memory for an allocatable; its data are null if an unchecked try fails."""
+    b, sized = ctx.builder, shape.length is not None
+    extents = [*([shape.length] if shape.length is not None else []), *shape.extents]
+    if checked and len(extents) <= 2:
+        count = b.product(extents)
+    else:
+        count = extents[0] if extents else b.index(1)
+        for extent in extents[1:]:
+            count = ctx.runtime("accomp_times", [count, extent], INDEX, "none")
+    element = ctx.types.view(variable.type, variable.rank).element
+    data = arrays.heap(ctx, element, count, checked)
+    if not extents:
+        return Entity(data)
+    view = b.view(data, [*[1] * sized, *shape.lowers], extents)
+    return Entity(view, shape.dynamic)
+
+
+def allocate(ctx: Context, box: Box, shape: Shape) -> Reference | Array:
+    entity = reserve(ctx, box.variable, shape)
+    point(ctx, box, entity)
+    return arrays.contents(ctx, entity, box.variable.type, box.variable.rank)

@@ -1,0 +1,227 @@
+"""References to functions and subroutines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import replace
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    allocation,
+    arguments,
+    arrays,
+    boxes,
+    classes,
+    expressions,
+    functions,
+    lifetime,
+)
+from accomp.frontend.fortran.lower.arguments import Actual
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.overlap import Overlap
+from accomp.frontend.fortran.lower.signatures import Passed, result_box, signature_of
+from accomp.frontend.fortran.lower.types import fixed_dimensions, is_number
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Box,
+    Entity,
+    Indices,
+    Place,
+    Scalar,
+    Text,
+    dynamic_of,
+    length_of,
+)
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.types import CHAR
+
+Result = Scalar | Array | None
+"""A pointer result comes as its target, even if that is a number."""
+
+
+def _implied_interface(call: tree.Call) -> tree.Procedure:
+    """What a call through an implicit interface says of its callee."""
+    procedure = copy(call.procedure)
+    procedure.dummies = []
+    for position, actual in enumerate(call.arguments, 1):
+        assert actual is not None
+        type_ = actual.type._replace(polymorphic=False)
+        if type_.category == "character":
+            type_ = type_._replace(length="*")
+        procedure.dummies.append(tree.Variable(f"a{position}", actual.location, type_, target=True))
+    return procedure
+
+
+class _Call:
+    """A call whose arguments are evaluated; an elemental one is then made once per element."""
+
+    def __init__(self, ctx: Context, call: tree.Call) -> None:
+        self.ctx = ctx
+        self.call = call
+        self.procedure = call.procedure if call.procedure.explicit else _implied_interface(call)
+        _check_interface(self.procedure, call)
+        self.signature = signature_of(ctx.unit, self.procedure)
+        pairs = zip(self.procedure.dummies, call.arguments, strict=True)
+        self.actuals = [arguments.evaluate_actual(ctx, *pair) for pair in pairs]
+        self.address = self._callee()
+
+    def _callee(self) -> Value | None:
+        ctx, through = self.ctx, self.call.through
+        if not isinstance(through, tree.Dispatch):
+            return None if through is None else ctx.value(through)
+        passed = (a.operand for a in self.actuals if a and a.expr is through.object)
+        operand = next(passed, None) or ctx.evaluate(through.object)
+        assert not isinstance(operand, Box) and through.object.type.derived
+        dynamic = dynamic_of(operand) or classes.type_record(ctx, through.object.type)
+        return classes.binding_of(ctx, dynamic, through.object.type.derived, through.binding)
+
+    def shaped(self) -> list[Array]:
+        """The array arguments of an elemental call, starting with those that must be present."""
+        given = sorted(filter(None, self.actuals), key=lambda actual: actual.present is not None)
+        found = [actual.operand for actual in given if isinstance(actual.operand, Array)]
+        return found if self.procedure.elemental else []
+
+    def invoke(self, indices: Indices | None = None) -> Result:
+        ctx, b, signature = self.ctx, self.ctx.builder, self.signature
+        types = {slot.variable: slot.type for slot in signature.slots if slot.part == "main"}
+        passed: dict[tree.Variable, Passed] = {}
+        for dummy, actual in zip(self.procedure.dummies, self.actuals, strict=True):
+            if actual is None:
+                passed[dummy] = arguments.absent(ctx, types[dummy])
+            else:
+                item = actual if indices is None else actual.element(indices)
+                mode = signature.modes[dummy]
+                passed[dummy] = arguments.pass_actual(ctx, dummy, mode, item, item is not actual)
+        for variable in signature.captured:
+            passed[variable] = arguments.pass_captured(ctx, variable, signature.modes[variable])
+        collect = self._prepare_result(passed)
+        values = [
+            b.convert(getattr(passed[slot.variable], slot.part), slot.type)
+            for slot in signature.slots
+        ]
+        if self.address is not None:
+            return collect(functions.call_indirect(ctx, self.address, signature, values))
+        op = functions.function_for(ctx.unit, self.call.procedure, signature)
+        return collect(functions.call_function(ctx, op, signature, values))
+
+    def _prepare_result(
+        self, passed: dict[tree.Variable, Passed]
+    ) -> Callable[[Sequence[Value]], Result]:
+        """Adds any hidden result argument; gives what makes the result once the call is made."""
+        ctx, b, result = self.ctx, self.ctx.builder, self.procedure.result
+        if result is None:
+            return lambda _: None
+        if self.signature.result == "value":
+            return lambda values: _returned(ctx, values[0], result.type)
+        if self.signature.result == "box":
+            box = boxes.new_box(ctx, result_box(result), "result")
+            passed[result] = Passed(box.address)
+            return lambda _: _boxed_result(ctx, box)
+        if not result.rank:
+            length = allocation.declared_length(ctx, result.type)
+            length = length or allocation.declared_length(ctx, self.call.type)
+            if length is None:
+                raise error(self.call.location, f"the length of '{result.name}' is not known here")
+            text = arrays.text_temporary(ctx, length)
+            passed[result] = Passed(*text)
+            return lambda _: text
+        extents = [b.index(extent) for extent in fixed_dimensions(result) or ()]
+        memory = arrays.scratch(ctx, ctx.types.stored(result.type), extents, "result")
+        entity = Entity(b.view(memory, [1] * len(extents), extents))
+        array = replace(arrays.whole_array(ctx, entity, result.type), lowers=None)
+        passed[result] = Passed(b.first_element(memory))
+        ctx.defer(lambda: lifetime.apply(ctx, "destroy", array, result.type))
+        return lambda _: array
+
+
+def _check_interface(procedure: tree.Procedure, call: tree.Call) -> None:
+    for dummy in procedure.dummies:
+        described = dummy.form in ("assumed_shape", "deferred") or dummy.allocatable
+        foreign = procedure.bind_name and procedure.body is None and procedure.module is None
+        if (dummy.form == "assumed_rank" or (described and foreign)) and not functions.header_of(
+            procedure
+        ):
+            what = f"'{dummy.name}' of '{procedure.name}' needs a C descriptor"
+            raise error(call.location, f"{what}, which is not supported")
+
+
+def _returned(ctx: Context, value: Value, type_: tree.Type) -> Scalar:
+    if is_number(type_):
+        return ctx.builder.convert(value, ctx.types.computed(type_))
+    place = Place(ctx.spill(value, name="result"))
+    if value.type == CHAR:
+        return Text(place.address, ctx.builder.index(1))
+    ctx.defer(lambda: lifetime.apply(ctx, "destroy", place, type_))
+    return place
+
+
+def _boxed_result(ctx: Context, box: Box) -> Result:
+    result = boxes.contents(ctx, box)
+    if box.variable.pointer:
+        return result
+    ctx.defer(lambda: lifetime.empty_box(ctx, box))
+    return replace(result, lowers=None) if isinstance(result, Array) else result
+
+
+def function(ctx: Context, call: tree.Call) -> Scalar | Array:
+    """A result that is a number in memory comes as its `Place`."""
+    made = _Call(ctx, call)
+    shaped = made.shaped()
+    if not shaped:
+        result = made.invoke()
+        assert result is not None
+        return result
+
+    def element(indices: Indices) -> Scalar:
+        item = made.invoke(indices)
+        assert item is not None and not isinstance(item, Array)
+        return item
+
+    extents = expressions.common_extents(ctx, call, shaped[:1])
+    array = Array(call.type, extents, element)
+    if call.type.category == "character":
+        array.length = _element_length(ctx, array)
+    # The side effects of an impure function happen once for each element, in order.
+    return array if call.procedure.pure else arrays.copy_of(ctx, array)
+
+
+def _element_length(ctx: Context, array: Array) -> Value:
+    b = ctx.builder
+    if isinstance(array.type.length, int):
+        return b.index(array.type.length)
+
+    def first() -> Value:
+        with ctx.temporaries():
+            return length_of(array.element([b.index(0)] * array.rank)) or b.index(0)
+
+    return b.conditional(b.compare("gt", b.product(array.extents), 0), first, lambda: b.index(0))
+
+
+def elemental_subroutine(ctx: Context, call: tree.Call) -> Callable[[Indices], object]:
+    """What makes the call for one element, as WHERE needs."""
+    made = _Call(ctx, call)
+    _protect_inputs(ctx, made)
+    return made.invoke
+
+
+def _protect_inputs(ctx: Context, made: _Call) -> None:
+    """A defined assignment's right-hand side is read as a whole before anything is defined."""
+    match made.actuals, made.procedure.dummies:
+        case [Actual() as target, Actual() as source], [written, read] if (
+            written.intent != "in" and read.intent == "in" and not isinstance(source.operand, Box)
+        ):
+            if Overlap(ctx, target.expr).threatens(source.expr):
+                source.operand = lifetime.detached(ctx, source.operand, source.expr.type)
+
+
+def subroutine(ctx: Context, call: tree.Call) -> None:
+    made = _Call(ctx, call)
+    shaped = made.shaped()
+    if not shaped:
+        made.invoke()
+        return
+    _protect_inputs(ctx, made)
+    with ctx.loops(shaped[0].extents) as indices:
+        made.invoke(indices)

@@ -1,0 +1,154 @@
+"""IF, SELECT CASE, SELECT TYPE, ASSOCIATE and BLOCK."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import partial
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    arrays,
+    classes,
+    designators,
+    directives,
+    expressions,
+    lifetime,
+    variables,
+)
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.traversal import Designator
+from accomp.frontend.fortran.lower.values import Array, Reference, Scalar, dynamic_of
+from accomp.ir.core import Value
+from accomp.ir.location import Location
+from accomp.ir.types import ViewType
+
+Arm = tuple[Location, Callable[[], Value] | None, Callable[[], object]]
+"""Where it stands, its condition unless it is the default, and its body."""
+
+
+def _first_that_holds(ctx: Context, arms: Iterable[Arm]) -> None:
+    b = ctx.builder
+    with ExitStack() as chain:
+        test = None
+        for location, condition, body in arms:
+            if test is not None:
+                chain.enter_context(b.inside(test.otherwise))
+            b.location = location
+            if condition is None:
+                body()
+            else:
+                with b.if_(condition()) as test:
+                    body()
+
+
+def if_(ctx: Context, statement: tree.If) -> None:
+    arms = (
+        (location, partial(ctx.value, condition) if condition else None, partial(ctx.execute, body))
+        for location, condition, body in statement.branches
+    )
+    _first_that_holds(ctx, arms)
+
+
+def select_case(ctx: Context, statement: tree.SelectCase) -> None:
+    b, selector = ctx.builder, ctx.scalar(statement.selector)
+
+    def compare(operator: str, limit: tree.Expr) -> Value:
+        value: Scalar = ctx.scalar(limit)
+        if isinstance(value, Value) and isinstance(selector, Value):
+            value = b.convert(value, selector.type)
+        return expressions.operate(ctx, operator, selector, value)
+
+    def within(low: tree.Expr | None, high: tree.Expr | None) -> Value:
+        if low is None:
+            assert high is not None
+            return compare("<=", high)
+        if high is None or low is high:
+            return compare(">=" if high is None else "==", low)
+        return b.and_then(compare(">=", low), partial(compare, "<=", high))
+
+    def selects(case: tree.Case) -> Value:
+        found = within(*case.ranges[0])
+        for other in case.ranges[1:]:
+            found = b.or_else(found, partial(within, *other))
+        return found
+
+    arms = (
+        (
+            case.location,
+            partial(selects, case) if case.ranges else None,
+            partial(ctx.execute, case.body),
+        )
+        for case in statement.cases
+    )
+    _first_that_holds(ctx, arms)
+
+
+def _selected(ctx: Context, selector: tree.Expr) -> Reference | Array:
+    """A selector in memory, with a value of its own unless it is a variable."""
+    operand = designators.locate(ctx, selector)
+    if isinstance(selector, tree.IntrinsicCall) and not isinstance(operand, Value):
+        operand = lifetime.detached(ctx, operand, selector.type)
+    return designators.in_memory(ctx, operand, selector.type)
+
+
+def _associate(
+    ctx: Context, variable: tree.Variable, operand: Reference | Array, selector: tree.Expr
+) -> None:
+    if isinstance(selector, Designator | tree.Call):
+        ctx.selectors[variable] = selector
+    if isinstance(operand, Array) and operand.view is None:
+        ctx.known[variable] = operand
+        return
+    b, entity = ctx.builder, arrays.as_entity(ctx, operand)
+    if isinstance(entity.value.type, ViewType):
+        view = entity.value
+        lowers, extents = b.view_dims(view, "lower"), b.view_dims(view, "extent")
+        strides = (
+            b.view_dims(view, "stride") if arrays.view_type(view).layout == "strided" else None
+        )
+        value = b.view(b.first_element(view), lowers, extents, strides, name=variable.name)
+    else:
+        value = b.declare(entity.value, variable.name)
+    ctx.entities[variable] = entity._replace(value=value)
+
+
+def _scoped(ctx: Context, statement: tree.Statement) -> ExitStack:
+    stack = ExitStack()
+    stack.enter_context(ctx.builder.scope())
+    stack.enter_context(ctx.temporaries(ctx.labels_within.get(statement, ())))
+    return stack
+
+
+def associate(ctx: Context, statement: tree.Associate) -> None:
+    with _scoped(ctx, statement):
+        for variable, selector in statement.associations:
+            _associate(ctx, variable, _selected(ctx, selector), selector)
+        ctx.execute(statement.body)
+
+
+def select_type(ctx: Context, statement: tree.SelectType) -> None:
+    selector = statement.selector
+    operand = _selected(ctx, selector)
+    dynamic = dynamic_of(operand)
+    assert dynamic is not None
+
+    def run(guard: tree.Guard) -> None:
+        narrowed = classes.adapt(ctx, operand, selector.type, guard.variable.type, exact=True)
+        _associate(ctx, guard.variable, narrowed, selector)
+        ctx.execute(guard.body)
+
+    arms = (
+        (g.location, g.type and partial(classes.matches, ctx, dynamic, g.type), partial(run, g))
+        for g in statement.guards
+    )
+    _first_that_holds(ctx, arms)
+
+
+def block(ctx: Context, statement: tree.Block) -> None:
+    with _scoped(ctx, statement):
+        scope = variables.Locals(ctx)
+        for variable in statement.scope.variables:
+            scope.declare(variable)
+        with directives.declarations(ctx, statement.scope):
+            ctx.execute(statement.body)

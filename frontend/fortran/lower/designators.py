@@ -1,0 +1,292 @@
+"""Finds the memory that a variable, component, element, section or substring names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays, boxes, statics
+from accomp.frontend.fortran.lower.context import STOP, Context
+from accomp.frontend.fortran.lower.overlap import difference
+from accomp.frontend.fortran.lower.traversal import Designator, named_by, root_of, variables_in
+from accomp.frontend.fortran.lower.types import is_boxed, is_sized
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Box,
+    Entity,
+    Indices,
+    Place,
+    Reference,
+    Scalar,
+    Text,
+    characters,
+    length_of,
+    number,
+)
+from accomp.ir.core import Value
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import I32, I64, INDEX, VOID_POINTER, MemRefType
+
+
+def in_memory(ctx: Context, operand: Scalar | Array, type_: tree.Type) -> Reference | Array:
+    if isinstance(operand, Value):
+        return Place(ctx.spill(operand, ctx.types.stored(type_)))
+    return arrays.in_memory(ctx, operand) if isinstance(operand, Array) else operand
+
+
+def locate(ctx: Context, expr: tree.Expr) -> Scalar | Array:
+    """As `evaluate`, but a number that is a variable comes as its `Place`."""
+    if isinstance(expr, tree.Call):
+        return ctx.call(expr)
+    if not isinstance(expr, Designator) or expr.value is not None:
+        return ctx.evaluate(expr)
+    if isinstance(expr, tree.Name) and expr.variable in ctx.known:
+        return ctx.known[expr.variable]
+    if named_by(expr) is not None:
+        return arrays.contents(ctx, opened(ctx, expr), expr.type, expr.rank)
+    assert not isinstance(expr, tree.Name)
+    if isinstance(expr, tree.Index):
+        return _subscripted(ctx, expr)
+    base = in_memory(ctx, locate(ctx, expr.base), expr.base.type)
+    if isinstance(expr, tree.Substring):
+        return _substring(ctx, expr, base)
+    b = ctx.builder
+
+    def part(whole: Reference) -> Reference:
+        if isinstance(expr, tree.Component):
+            return arrays.subscript(ctx, _member(ctx, whole, expr.component), expr.type, [])
+        real = b.convert(whole.address, MemRefType(ctx.types.stored(expr.type)))
+        return Place(b.offset(real, 1) if expr.part == "im" else real)
+
+    if isinstance(base, Array):
+        return arrays.project(ctx, base, expr.type, part, _fixed_length(ctx, expr.type))
+    return part(base)
+
+
+def _fixed_length(ctx: Context, type_: tree.Type) -> Value | None:
+    return ctx.builder.index(max(type_.length, 0)) if isinstance(type_.length, int) else None
+
+
+def _member(ctx: Context, record: Reference, part: tree.Variable) -> Entity:
+    """A component as a variable; a box is left closed."""
+    b = ctx.builder
+    if record.address.type == MemRefType(VOID_POINTER):
+        return Entity(b.convert(record.address, MemRefType(I64)))
+    return Entity(statics.fixed_view(ctx, part, b.field(record.address, part.name), named=False))
+
+
+def component_box(ctx: Context, record: Reference, part: tree.Variable) -> Box:
+    return boxes.make_box(ctx, ctx.builder.field(record.address, part.name), part, None)
+
+
+def component(ctx: Context, record: Reference, part: tree.Variable) -> Reference | Array:
+    """A structure's component; for an allocatable or a pointer, its data."""
+    if is_boxed(part):
+        return boxes.contents(ctx, component_box(ctx, record, part))
+    return arrays.contents(ctx, _member(ctx, record, part), part.type, part.rank)
+
+
+def unopened(ctx: Context, expr: tree.Expr) -> Entity:
+    """A whole variable or component; a box is left closed."""
+    if isinstance(expr, tree.Component):
+        return _member(ctx, ctx.reference(expr.base), expr.component)
+    assert isinstance(expr, tree.Name)
+    return statics.entity_of(ctx, expr.variable)
+
+
+def box_of(ctx: Context, expr: tree.Expr) -> Box | None:
+    """The box of a whole allocatable or data pointer."""
+    variable = named_by(expr)
+    if variable is None or not is_boxed(variable):
+        return None
+    entity = unopened(ctx, expr)
+    return boxes.make_box(ctx, entity.value, variable, entity.size)
+
+
+def opened(ctx: Context, expr: tree.Expr) -> Entity:
+    """Any expression as a variable."""
+    if box := box_of(ctx, expr):
+        return boxes.open_box(ctx, box)
+    variable = named_by(expr)
+    if variable is not None and variable not in ctx.known:
+        return unopened(ctx, expr)
+    operand = in_memory(ctx, locate(ctx, expr), expr.type)
+    if isinstance(operand, Array) and operand.view is None:
+        operand = arrays.copy_of(ctx, operand)
+    return arrays.as_entity(ctx, operand)
+
+
+def _checked(
+    ctx: Context, index: Value, bounds: Sequence[Value], dimension: int, name: str
+) -> Value:
+    b = ctx.builder
+    details = [b.constant(dimension, I32), b.string(name), ctx.where()]
+    return b.call_library(STOP, "accomp_check_index", [index, *bounds, *details], INDEX).result
+
+
+def _check(ctx: Context, expr: tree.Index, view: Value, dimension: int, index: Value) -> Value:
+    if not ctx.unit.options.check_bounds:
+        return index
+    b, base = ctx.builder, expr.base
+    variable = base.component if isinstance(base, tree.Component) else named_by(base)
+    axis = dimension + is_sized(base.type)
+    lower = b.view_dim(view, "lower", axis)
+    upper = b.sub(b.add(lower, b.view_dim(view, "extent", axis)), 1)
+    if variable and variable.form == "assumed_size" and dimension == variable.rank - 1:
+        upper = b.index(2**62)
+    return _checked(ctx, index, [lower, upper], dimension + 1, variable.name if variable else "")
+
+
+def _subscripted(ctx: Context, expr: tree.Index) -> Reference | Array:
+    base, scalars = expr.base, [s for s in expr.subscripts if isinstance(s, tree.Expr)]
+    if len(scalars) < len(expr.subscripts) or any(subscript.rank for subscript in scalars):
+        return _section(ctx, expr)
+    subscripts = [ctx.value(subscript) for subscript in scalars]
+
+    def element(entity: Entity) -> Reference:
+        checked = [_check(ctx, expr, entity.value, *pair) for pair in enumerate(subscripts)]
+        return arrays.subscript(ctx, entity, base.type, checked)
+
+    if not expr.rank:
+        return element(opened(ctx, base))
+    assert isinstance(base, tree.Component)
+    return arrays.project(
+        ctx,
+        arrays.in_memory(ctx, ctx.array(base.base)),
+        expr.type,
+        lambda record: element(_member(ctx, record, base.component)),
+        _fixed_length(ctx, expr.type),
+    )
+
+
+def _section(ctx: Context, expr: tree.Index) -> Array:
+    b, type_ = ctx.builder, expr.base.type
+    entity = opened(ctx, expr.base)
+    whole = arrays.whole_array(ctx, entity, type_)
+    starts: list[Value | Array] = []
+    steps: dict[int, Value] = {}
+    extents: list[Value] = []
+    for dimension, given in enumerate(expr.subscripts):
+        if isinstance(given, tree.Triplet):
+            start, steps[dimension], extent = _triplet(ctx, expr, whole, dimension, len(extents))
+            starts.append(start)
+            extents.append(extent)
+        elif given.rank:
+            vector = ctx.array(given)
+            defined = root_of(expr) in variables_in(given)
+            starts.append(arrays.copy_of(ctx, vector) if defined else vector)
+            extents.append(vector.extents[0])
+        else:
+            starts.append(_check(ctx, expr, entity.value, dimension, ctx.value(given)))
+
+    def reference(indices: Indices) -> Reference:
+        rest, subscripts = iter(indices), []
+        for dimension, start in enumerate(starts):
+            if isinstance(start, Array):
+                chosen = number(start.element([next(rest)]))
+                subscripts.append(_check(ctx, expr, entity.value, dimension, chosen))
+            elif dimension in steps:
+                subscripts.append(b.add(b.mul(next(rest), steps[dimension]), start))
+            else:
+                subscripts.append(start)
+        return arrays.subscript(ctx, entity, type_, subscripts)
+
+    array = arrays.stored_array(ctx, expr.type, extents, reference)
+    array.length, array.dynamic = whole.length, whole.dynamic
+    array.contiguous = whole.contiguous and _is_dense(expr.subscripts)
+
+    def view() -> Value:
+        skip = int(is_sized(type_))
+        first = b.element(entity.value, [*[1] * skip, *map(number, starts)])
+        strides = [b.mul(b.view_dim(entity.value, "stride", d + skip), steps[d]) for d in steps]
+        sizes = arrays.dimensions(array)
+        gaps: list[Value | int] | None = None if array.contiguous else [*[1] * skip, *strides]
+        return b.view(first, [1] * len(sizes), sizes, gaps)
+
+    if len(steps) == len(extents):
+        array.view = view
+    return array
+
+
+def _triplet(
+    ctx: Context, expr: tree.Index, whole: Array, dimension: int, position: int
+) -> tuple[Value, Value, Value]:
+    """Its start, step and extent; `position` is its dimension in the section."""
+    b, triplet = ctx.builder, expr.subscripts[dimension]
+    assert isinstance(triplet, tree.Triplet) and whole.lowers and whole.view
+    lower, extent = whole.lowers[dimension], whole.extents[dimension]
+    start = lower if triplet.lower is None else ctx.index(triplet.lower)
+    step = b.index(1) if triplet.stride is None else ctx.index(triplet.stride)
+    if (known := expr.shape[position]) is not None:
+        extent = b.index(max(known, 0))
+    elif any(triplet):
+        end = b.sub(b.add(extent, lower), 1) if triplet.upper is None else ctx.index(triplet.upper)
+        extent = arrays.trip_count(ctx, start, end, step)
+    if ctx.unit.options.check_bounds and any(triplet):
+        with b.if_(b.compare("gt", extent, 0)):
+            for index in start, b.add(start, b.mul(b.sub(extent, 1), step)):
+                _check(ctx, expr, whole.view(), dimension, index)
+    return start, step, extent
+
+
+def _is_dense(subscripts: Sequence[tree.Expr | tree.Triplet]) -> bool:
+    """Whole dimensions, then at most one range, then single subscripts."""
+    rest = list(subscripts)
+    while rest and rest[0] == (None, None, None):
+        del rest[0]
+    if rest and isinstance(first := rest[0], tree.Triplet):
+        if first.stride is not None and first.stride.value != 1:
+            return False
+        del rest[0]
+    return all(isinstance(single, tree.Expr) and not single.rank for single in rest)
+
+
+def _substring(ctx: Context, expr: tree.Substring, base: Reference | Array) -> Text | Array:
+    b, whole = ctx.builder, length_of(base)
+    assert whole is not None
+    start = b.index(1) if expr.start is None else ctx.index(expr.start)
+    length = _fixed_length(ctx, expr.type)
+    if length is None:
+        end = whole if expr.end is None else ctx.index(expr.end)
+        single = expr.start and expr.end and difference(expr.start, expr.end) == 0
+        length = b.index(1) if single else arrays.trip_count(ctx, start, end)
+    if ctx.unit.options.check_bounds:
+        variable = root_of(expr)
+        with b.if_(b.compare("gt", length, 0)):
+            for index in start, b.sub(b.add(start, length), 1):
+                _checked(ctx, index, [b.index(1), whole], 1, variable.name if variable else "")
+
+    def part(text: Reference) -> Text:
+        address = characters(text).address
+        assert length is not None
+        return Text(
+            address if integer_of(start) == 1 else b.offset(address, b.sub(start, 1)), length
+        )
+
+    return (
+        arrays.project(ctx, base, expr.type, part, length)
+        if isinstance(base, Array)
+        else part(base)
+    )
+
+
+def is_present(ctx: Context, expr: tree.Expr) -> Value | None:
+    """Whether an optional dummy is present, or an allocatable or a pointer has data."""
+    variable = named_by(expr)
+    if variable is None:
+        return None
+    box = box_of(ctx, expr)
+    if box is None:
+        return is_given(ctx, variable) if variable.optional else None
+    if variable.optional:
+        return ctx.builder.and_then(is_given(ctx, variable), lambda: boxes.is_set(ctx, box))
+    return boxes.is_set(ctx, box)
+
+
+def is_given(ctx: Context, dummy: tree.Variable) -> Value:
+    """PRESENT."""
+    b = ctx.builder
+    value = number(ctx.known[dummy]) if dummy in ctx.known else ctx.entities[dummy].value
+    return b.compare(
+        "ne", value if isinstance(value.type, MemRefType) else b.first_element(value), 0
+    )

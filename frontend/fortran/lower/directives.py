@@ -1,0 +1,143 @@
+"""Hands OpenACC and OpenMP directives to the lowering that both languages share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from accomp.frontend.directives.model import Association, Fragment
+from accomp.frontend.directives.scope import DataObject
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import designators, functions, statics
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.traversal import Designator, named_by, root_of
+from accomp.frontend.fortran.lower.values import Entity
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.types import Type
+
+_BY_VALUE_CLAUSES = ("private", "firstprivate", "shared", "linear", "uniform")
+
+
+class Names:
+    """The `SourceScope` of a Fortran directive."""
+
+    def __init__(self, ctx: Context, names: tree.ClauseScope) -> None:
+        self.ctx = ctx
+        self.names = names
+
+    def _scalar(self, fragment: Fragment, category: str) -> Value:
+        expr = self.names.expression(fragment)
+        if expr.rank or expr.type.category != category:
+            raise error(fragment.location, f"expected a scalar {category} expression")
+        return self.ctx.value(expr)
+
+    def integer(self, expression: Fragment) -> Value:
+        return self._scalar(expression, "integer")
+
+    def condition(self, expression: Fragment) -> Value:
+        return self._scalar(expression, "logical")
+
+    def constant(self, expression: Fragment) -> int | None:
+        value = self.names.expression(expression).value
+        return int(value) if isinstance(value, int) else None
+
+    def objects(self, designator: Fragment) -> Sequence[DataObject]:
+        ctx, text = self.ctx, designator.text.strip()
+        if text.startswith("/"):
+            members = self.names.common(designator).members
+            return [_object(v.name, v, statics.entity_of(ctx, v).value) for v in members]
+        expr = self.names.expression(designator)
+        root, variable = root_of(expr), named_by(expr)
+        if expr.value is not None or (root is not None and (root.parameter or root in ctx.known)):
+            return []
+        if not isinstance(expr, Designator) or root is None:
+            raise error(designator.location, f"'{text}' is not a variable")
+        if variable is None:
+            raise error(designator.location, f"'{text}' is not a whole variable or component")
+        if variable.type.polymorphic and (
+            variable.rank or variable.allocatable or variable.pointer
+        ):
+            what = "a polymorphic array, pointer or allocatable"
+            raise error(designator.location, f"{what} is not supported in a clause")
+        value = designators.unopened(ctx, expr).value
+        whole = None if variable is root else statics.entity_of(ctx, root).value
+        return [_object(text if whole else variable.name, variable, value, whole)]
+
+    def procedure(self, name: Fragment) -> str:
+        return functions.function_for(self.ctx.unit, self.names.procedure(name)).sym_name
+
+    def type_named(self, name: Fragment) -> Type:
+        return self.ctx.types.stored(self.names.type_named(name))
+
+    @contextmanager
+    def binding(self, name: str, type_name: Fragment, address: Value) -> Iterator[None]:
+        outer, names = self.ctx, self.names
+        variable, self.names = names.binding(name, type_name)
+        # The code goes into a region of its own, which cannot see the values of any function.
+        self.ctx = type(outer)(outer.unit)
+        self.ctx.entities = {v: e for v, e in outer.entities.items() if v.scope is None}
+        self.ctx.entities[variable] = Entity(address)
+        try:
+            with self.ctx.temporaries():
+                yield
+        finally:
+            self.ctx, self.names = outer, names
+
+    def execute(self, statement: Fragment) -> None:
+        self.ctx.execute([self.names.statement(statement)])
+
+
+def _object(
+    name: str, variable: tree.Variable, value: Value, root: Value | None = None
+) -> DataObject:
+    return DataObject(
+        name,
+        value,
+        root,
+        allocatable=variable.allocatable,
+        pointer=variable.pointer,
+        optional=variable.optional,
+        assumed_size=variable.form == "assumed_size",
+        logical=variable.type.category == "logical",
+    )
+
+
+def mapped_names(statement: tree.DirectiveStatement) -> Iterator[str]:
+    """The variables whose addresses its clauses may depend on."""
+    for clause in statement.directive.clauses:
+        if clause.name not in _BY_VALUE_CLAUSES:
+            yield from (item.base.text.strip().lower() for item in clause.variables)
+
+
+def directive(ctx: Context, statement: tree.DirectiveStatement) -> None:
+    lowering, scope = ctx.unit.directives, Names(ctx, statement.names)
+    if statement.directive.association is Association.NONE:
+        lowering.standalone(statement.directive, scope)
+        return
+    ctx.directives.append(statement)
+    try:
+        with lowering.construct(statement.directive, scope):
+            ctx.execute(statement.body)
+    finally:
+        ctx.directives.pop()
+
+
+@contextmanager
+def declarations(ctx: Context, scope: tree.Scope) -> Iterator[None]:
+    """The declarative directives of a procedure or BLOCK govern all of its statements."""
+    with ExitStack() as stack:
+        for statement in scope.directives:
+            ctx.builder.location = statement.location
+            names = Names(ctx, statement.names)
+            stack.enter_context(ctx.unit.directives.construct(statement.directive, names))
+        yield
+
+
+def module_declarations(ctx: Context, scope: tree.Scope) -> None:
+    """Those of a module compiled elsewhere matter only where they define something."""
+    replayed = ("declare reduction", "declare mapper", "requires")
+    for statement in scope.directives:
+        if scope in ctx.unit.modules or statement.directive.name in replayed:
+            ctx.builder.location = statement.location
+            ctx.unit.directives.declare(statement.directive, Names(ctx, statement.names))

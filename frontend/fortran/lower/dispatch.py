@@ -1,0 +1,211 @@
+"""Sends each kind of expression and statement to the code that lowers it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    allocation,
+    assignment,
+    calls,
+    closures,
+    constructors,
+    constructs,
+    designators,
+    directives,
+    expressions,
+    inquiry,
+    intrinsics,
+    io,
+    lifetime,
+    loops,
+    masked,
+)
+from accomp.frontend.fortran.lower.context import Construct, Context
+from accomp.frontend.fortran.lower.types import PROCEDURE
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Indices,
+    Place,
+    Reference,
+    Scalar,
+    element_of,
+    length_of,
+    number,
+)
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import lang
+
+_OPTIONAL_ELEMENTAL = frozenset(
+    [("index", "back"), ("scan", "back"), ("verify", "back"), ("ishftc", "size"), ("cmplx", "y")]
+)
+
+
+class Lowering(Context):
+    def evaluate(self, expr: tree.Expr) -> Scalar | Array:
+        if expr.value is not None and not expressions.is_spelled_out(expr):
+            return expressions.constant(self, expr)
+        return _EXPRESSIONS[type(expr)](self, expr)
+
+    def call(self, call: tree.Call) -> Scalar | Array:
+        return calls.function(self, call)
+
+    def reference(self, expr: tree.Expr) -> Reference:
+        reference = assignment.variable_at(self, expr)
+        assert not isinstance(reference, Array)
+        return reference
+
+    def put(self, target: Reference, value: Scalar, type_: tree.Type) -> None:
+        lifetime.put(self, target, value, type_)
+
+    def temporary(self, like: Array) -> Array:
+        return lifetime.temporary(self, like)
+
+    def is_present(self, expr: tree.Expr) -> Value | None:
+        return designators.is_present(self, expr)
+
+    def counting(self, control: tree.LoopControl) -> AbstractContextManager[object]:
+        return loops.counting(self, control)
+
+    def address_of(self, procedure: tree.Procedure) -> Value:
+        return closures.address_of(self, procedure)
+
+    def execute(self, statements: Sequence[tree.Statement]) -> None:
+        for statement in statements:
+            self.builder.location = statement.location
+            construct = Construct(statement, len(self.frames))
+            self.constructs.append(construct)
+            try:
+                with self.temporaries(self.labels_within.get(statement, ())):
+                    _STATEMENTS[type(statement)](self, statement)
+            finally:
+                self.constructs.pop()
+            if construct.after is not None:
+                self.builder.place(construct.after)
+
+
+def _located(ctx: Context, expr: tree.Expr) -> Scalar | Array:
+    operand = designators.locate(ctx, expr)
+    return ctx.read(operand, expr.type) if isinstance(operand, Place) else operand
+
+
+def _null(ctx: Context, expr: tree.Null) -> Value:
+    if expr.type.category != "procedure":
+        raise error(expr.location, "NULL() has no value to use here")
+    return ctx.null(PROCEDURE)
+
+
+def _intrinsic(ctx: Context, call: tree.IntrinsicCall) -> Scalar | Array:
+    if call.name in inquiry.FUNCTIONS:
+        return inquiry.FUNCTIONS[call.name](ctx, call)
+    if not call.elemental:
+        return intrinsics.function(ctx, call)
+    doubtful = _doubtful_arguments(ctx, call)
+    operands = [
+        designators.locate(ctx, argument) if keyword in doubtful else ctx.evaluate(argument)
+        for keyword, argument in call.arguments.items()
+    ]
+    length = None
+    if call.rank and call.type.category == "character":
+        fixed = call.type.length
+        lengths = filter(None, map(length_of, operands))
+        length = ctx.builder.index(fixed) if isinstance(fixed, int) else next(lengths)
+    pairs = dict(zip(call.arguments, operands, strict=True))
+
+    def compute(indices: Indices, given: set[str], undecided: list[str]) -> Scalar:
+        if undecided:
+            first, *rest = undecided
+            return ctx.builder.conditional(
+                doubtful[first],
+                lambda: number(compute(indices, given | {first}, rest)),
+                lambda: number(compute(indices, given, rest)),
+            )
+        values = {key: element_of(pairs[key], indices) for key in pairs if key in given}
+        for key in given & doubtful.keys():
+            if isinstance(place := values[key], Place):
+                values[key] = ctx.read(place, call.arguments[key].type)
+        return intrinsics.elemental(ctx, call, values)
+
+    def element(indices: Indices) -> Scalar:
+        return compute(indices, pairs.keys() - doubtful, list(doubtful))
+
+    shaped = [o for key, o in pairs.items() if isinstance(o, Array) and key not in doubtful]
+    shaped = shaped or [operand for operand in operands if isinstance(operand, Array)]
+    if not shaped:
+        return element(())
+    return Array(call.type, expressions.common_extents(ctx, call, shaped), element, length)
+
+
+def _doubtful_arguments(ctx: Context, call: tree.IntrinsicCall) -> dict[str, Value]:
+    """The optional arguments that are themselves optional dummies, and whether each is present."""
+    found = {}
+    for keyword, argument in call.arguments.items():
+        extremum = call.name in ("max", "min") and keyword not in ("a1", "a2")
+        optional = extremum or (call.name, keyword) in _OPTIONAL_ELEMENTAL
+        if optional and isinstance(argument, tree.Name) and argument.variable.optional:
+            if call.type.category == "character":
+                raise error(argument.location, "an optional dummy is not supported here")
+            found[keyword] = designators.is_given(ctx, argument.variable)
+    return found
+
+
+def _call_statement(ctx: Context, statement: tree.CallStatement) -> None:
+    call = statement.call
+    if isinstance(call, tree.Call):
+        calls.subroutine(ctx, call)
+    else:
+        inquiry.SUBROUTINES.get(call.name, intrinsics.subroutine)(ctx, call)
+
+
+def _return(ctx: Context, statement: tree.Return) -> None:
+    ctx.unwind(1)
+    ctx.leave()
+
+
+_EXPRESSIONS: Mapping[type, Callable[[Context, Any], Scalar | Array]] = {
+    tree.Name: _located,
+    tree.Component: _located,
+    tree.Index: _located,
+    tree.Substring: _located,
+    tree.ComplexPart: _located,
+    tree.Call: _located,
+    tree.Unary: expressions.unary,
+    tree.Binary: expressions.binary,
+    tree.Convert: expressions.convert,
+    tree.IntrinsicCall: _intrinsic,
+    tree.ProcedureName: lambda ctx, name: ctx.address_of(name.procedure),
+    tree.Null: _null,
+    tree.ArrayConstructor: constructors.array_constructor,
+    tree.Structure: constructors.structure,
+    tree.Let: expressions.statement_function,
+}
+_STATEMENTS: Mapping[type, Callable[[Context, Any], object]] = {
+    tree.Comment: lambda ctx, comment: ctx.builder.insert(lang.Comment(comment.text)),
+    tree.Assignment: assignment.assignment,
+    tree.PointerAssignment: assignment.pointer_assignment,
+    tree.CallStatement: _call_statement,
+    tree.Label: lambda ctx, label: ctx.builder.place(ctx.label(label.number)),
+    tree.Goto: lambda ctx, goto: ctx.jump(goto.label),
+    tree.Exit: loops.leave,
+    tree.Cycle: loops.leave,
+    tree.Return: _return,
+    tree.Stop: io.stop,
+    tree.If: constructs.if_,
+    tree.Where: masked.where,
+    tree.SelectCase: constructs.select_case,
+    tree.SelectType: constructs.select_type,
+    tree.Do: loops.do,
+    tree.DoWhile: loops.do_while,
+    tree.DoConcurrent: loops.do_concurrent,
+    tree.Forall: masked.forall,
+    tree.Associate: constructs.associate,
+    tree.Block: constructs.block,
+    tree.Allocate: allocation.allocate,
+    tree.Deallocate: allocation.deallocate,
+    tree.InputOutput: io.statement,
+    tree.DirectiveStatement: directives.directive,
+}

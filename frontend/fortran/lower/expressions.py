@@ -1,0 +1,193 @@
+"""Constants, operators, and the mapping of elemental operations over arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays, constants, lifetime, statics
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.traversal import Designator
+from accomp.frontend.fortran.lower.types import RUNTIME, is_number
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Scalar,
+    Text,
+    characters,
+    element_of,
+    length_of,
+    number,
+)
+from accomp.ir.arithmetic import Operator, Relation
+from accomp.ir.core import Value
+from accomp.ir.dialects import math
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import I32, ComplexType, IntType
+
+_ARITHMETIC: dict[str, Operator] = {"+": "+", "-": "-", "*": "*", "/": "/"}
+_RELATIONS: dict[str, Relation] = {
+    "==": "eq", "/=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
+    ".eqv.": "eq", ".neqv.": "ne",
+}  # fmt: skip
+_LIBM_SUFFIXES = {32: "f", 64: "", 80: "l", 128: "f128"}
+
+
+def is_spelled_out(expr: tree.Expr) -> bool:
+    """Whether a constant expression reads better as the user wrote it than as its value."""
+    if expr.rank or expr.type.category not in ("integer", "real") or expr.type.kind > 8:
+        return False
+    if isinstance(expr, tree.Binary):
+        return expr.operator in _ARITHMETIC
+    return isinstance(expr, tree.Unary | tree.Convert)
+
+
+def constant(ctx: Context, expr: tree.Expr) -> Scalar | Array:
+    value, type_ = expr.value, expr.type
+    assert value is not None
+    if not expr.rank and isinstance(value, bytes):
+        return Text(ctx.builder.string(value), ctx.builder.index(len(value)))
+    if not expr.rank and is_number(type_):
+        named = isinstance(expr, tree.Name) and type_.category != "logical"
+        name = expr.variable.name if isinstance(expr, tree.Name) and named else None
+        return constants.literal(ctx, value, ctx.types.computed(type_), name)
+    variable = statics.constant_variable(expr)
+    return arrays.contents(ctx, statics.entity_of(ctx, variable), variable.type, expr.rank)
+
+
+def elementwise(
+    ctx: Context,
+    expr: tree.Expr,
+    operands: Sequence[Scalar | Array],
+    compute: Callable[[list[Scalar]], Scalar],
+    length: Value | None = None,
+) -> Scalar | Array:
+    """`compute` of the operands, or of each element if any is an array."""
+    shaped = [operand for operand in operands if isinstance(operand, Array)]
+    if not shaped:
+        return compute([element_of(operand, ()) for operand in operands])
+    return Array(
+        expr.type,
+        common_extents(ctx, expr, shaped),
+        lambda indices: compute([element_of(operand, indices) for operand in operands]),
+        length,
+    )
+
+
+def common_extents(ctx: Context, expr: tree.Expr, shaped: Sequence[Array]) -> list[Value]:
+    b, first = ctx.builder, shaped[0]
+    if ctx.unit.options.check_bounds:
+        for other in shaped[1:]:
+            for pair in zip(first.extents, other.extents, strict=True):
+                with b.if_(b.compare("ne", *pair)):
+                    ctx.fail("the operands have different shapes")
+    known = expr.shape if expr.rank == first.rank else (None,) * first.rank
+    pairs = zip(known, first.extents, strict=True)
+    return [extent if fixed is None else b.index(max(fixed, 0)) for fixed, extent in pairs]
+
+
+def unary(ctx: Context, expr: tree.Unary) -> Scalar | Array:
+    b, operand = ctx.builder, ctx.evaluate(expr.operand)
+    if expr.operator == "()":
+        if isinstance(operand, Array):
+            return replace(operand, reference=None, view=None, contiguous=False, lowers=None)
+        is_variable = isinstance(expr.operand, Designator)
+        return lifetime.detached(ctx, operand, expr.type) if is_variable else operand
+    compute = b.negate if expr.operator == "-" else b.logical_not
+    return elementwise(ctx, expr, [operand], lambda values: compute(number(values[0])))
+
+
+def convert(ctx: Context, expr: tree.Convert) -> Scalar | Array:
+    type_, operands = ctx.types.computed(expr.type), [ctx.evaluate(expr.operand)]
+    return elementwise(
+        ctx, expr, operands, lambda values: ctx.builder.convert(number(values[0]), type_)
+    )
+
+
+def binary(ctx: Context, expr: tree.Binary) -> Scalar | Array:
+    if expr.operator == "//":
+        return _concatenation(ctx, expr)
+    if expr.operator in (".and.", ".or.") and not expr.rank:
+        combine = ctx.builder.and_then if expr.operator == ".and." else ctx.builder.or_else
+        return combine(ctx.value(expr.left), lambda: ctx.value(expr.right))
+    operands = [ctx.evaluate(expr.left), ctx.evaluate(expr.right)]
+    return elementwise(ctx, expr, operands, lambda pair: operate(ctx, expr.operator, *pair))
+
+
+def operate(ctx: Context, operator: str, left: Scalar, right: Scalar) -> Value:
+    b = ctx.builder
+    if isinstance(left, Text):
+        return _compare_text(ctx, _RELATIONS[operator], left, characters(right))
+    x, y = number(left), number(right)
+    if operator in _ARITHMETIC:
+        return b.binary(_ARITHMETIC[operator], x, y)
+    if operator in _RELATIONS:
+        return b.compare(_RELATIONS[operator], x, y)
+    if operator == "**":
+        return _power(ctx, x, y)
+    return b.binary("&" if operator == ".and." else "|", x, y)
+
+
+def _compare_text(ctx: Context, relation: Relation, left: Text, right: Text) -> Value:
+    b = ctx.builder
+    if integer_of(left.length) == integer_of(right.length) == 1:
+        codes = [b.load(text.address) for text in (left, right)]
+        if relation not in ("eq", "ne"):
+            codes = [b.convert(code, IntType(8, signed=False)) for code in codes]
+        return b.compare(relation, *codes)
+    order = b.call_library(lifetime.STRING, "accomp_string_compare", [*left, *right], I32, "reads")
+    return b.compare(relation, order.result, 0)
+
+
+def _power(ctx: Context, base: Value, exponent: Value) -> Value:
+    b, type_ = ctx.builder, base.type
+    if isinstance(type_, IntType):
+        return b.value(math.IPowI(base, b.convert(exponent, type_)))
+    whole = isinstance(exponent.type, IntType)
+    if not isinstance(type_, ComplexType):
+        return b.value((math.FPowI if whole else math.PowF)(base, exponent))
+    if whole and integer_of(exponent) == 2:
+        return b.mul(base, base)
+    suffix = _LIBM_SUFFIXES[type_.element.width]
+    header, name = (RUNTIME, "accomp_cpowi") if whole else ("<complex.h>", "cpow")
+    return b.call_library(header, name + suffix, [base, exponent], type_, "none").result
+
+
+def _concatenation(ctx: Context, expr: tree.Binary) -> Scalar | Array:
+    b, operands, pending = ctx.builder, [], [expr.right, expr.left]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, tree.Binary) and part.operator == "//" and part.value is None:
+            pending += part.right, part.left
+        else:
+            operands.append(ctx.evaluate(part))
+    starts = [b.index(0)]
+    for operand in operands:
+        starts.append(b.add(starts[-1], length_of(operand) or 0))
+
+    def join(pieces: list[Scalar]) -> Text:
+        joined = arrays.text_temporary(ctx, starts[-1])
+        for start, piece in zip(starts, map(characters, pieces), strict=False):
+            at = joined.address if start is starts[0] else b.offset(joined.address, start)
+            arrays.move(ctx, Text(at, piece.length), piece)
+        return joined
+
+    return elementwise(ctx, expr, operands, join, starts[-1])
+
+
+def statement_function(ctx: Context, expr: tree.Let) -> Scalar | Array:
+    values = [ctx.scalar(argument) for _, argument in expr.bindings]
+    outer = {variable: ctx.known.get(variable) for variable, _ in expr.bindings}
+    for (variable, _), value in zip(expr.bindings, values, strict=True):
+        ctx.known[variable] = _resized(ctx, value, variable.type)
+    result = _resized(ctx, ctx.scalar(expr.result), expr.type)
+    ctx.known.update((variable, value) for variable, value in outer.items() if value is not None)
+    return result
+
+
+def _resized(ctx: Context, value: Scalar, type_: tree.Type) -> Scalar:
+    if not isinstance(value, Text) or not isinstance(type_.length, int):
+        return value
+    text = arrays.text_temporary(ctx, ctx.builder.index(type_.length))
+    ctx.put(text, value, type_)
+    return text

@@ -1,0 +1,261 @@
+"""What happens to objects of derived types when they begin, are copied and end.
+
+Each action is a small function for each type that needs it, made when a file first asks for it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays, boxes, designators
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.types import RUNTIME, is_boxed, is_number
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Box,
+    Place,
+    Reference,
+    Scalar,
+    Text,
+    characters,
+    number,
+)
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import func
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.types import VOID_POINTER, FunctionType, MemRefType
+
+Action = Literal["initialize", "duplicate", "release", "destroy"]
+"""`duplicate` gives a bytewise copy its own components. `destroy` finalizes and releases."""
+
+STRING = '"accomp_string.h"'
+
+
+def needs(ctx: Context, action: Action, type_: tree.Type) -> bool:
+    traits = ctx.types.traits(type_)
+    if action == "initialize":
+        return traits.initialized
+    return traits.deep or (action == "destroy" and traits.finalized)
+
+
+def type_function(
+    ctx: Context,
+    type_: tree.Type,
+    action: str,
+    names: list[str],
+    fill: Callable[[Context, list[Place]], None],
+) -> func.Func:
+    """The function for this type and action, whose arguments are objects of the type."""
+    assert type_.derived is not None
+    key = type_.derived, action
+    if key not in ctx.unit.functions:
+        table, name = ctx.builder.table, f"{type_.derived.name}_{action}"
+        signature = FunctionType([MemRefType(ctx.types.stored(type_))] * len(names))
+        op = func.Func(table.unique(f"{name}_TYPE"), signature, private=True, source_name=name)
+        op.location = type_.derived.location
+        ctx.unit.functions[key] = table.add(op)
+        with ctx.other_function(op, names) as (inner, arguments):
+            inner.builder.location = op.location
+            fill(inner, [Place(argument) for argument in arguments])
+    return ctx.unit.functions[key]
+
+
+def action_function(ctx: Context, action: Action, type_: tree.Type) -> func.Func | None:
+    if not needs(ctx, action, type_):
+        return None
+    chosen = "release" if action == "destroy" and not ctx.types.traits(type_).finalized else action
+
+    def fill(inner: Context, objects: list[Place]) -> None:
+        if chosen == "destroy":
+            _finalize(inner, objects[0], type_)
+        _apply_to_parts(inner, chosen, objects[0], type_)
+
+    return type_function(ctx, type_, chosen, ["self"], fill)
+
+
+@contextmanager
+def each(ctx: Context, operand: Reference | Array) -> Iterator[Reference]:
+    if isinstance(operand, Array):
+        with ctx.loops(operand.extents) as indices:
+            yield operand.at(indices)
+    else:
+        yield operand
+
+
+def apply(ctx: Context, action: Action, operand: Reference | Array, type_: tree.Type) -> None:
+    if not needs(ctx, action, type_):
+        return
+    b = ctx.builder
+    if type_.polymorphic:
+        assert not isinstance(operand, Text) and operand.dynamic is not None
+        function = b.load(b.field(operand.dynamic, action))
+        with b.if_(b.compare("ne", function, 0)), each(ctx, operand) as item:
+            b.insert(func.CallIndirect(function, [b.convert(item.address, VOID_POINTER)]))
+    elif action == "destroy" and isinstance(operand, Array) and _finals(type_):
+        _finalize(ctx, operand, type_)
+        with each(ctx, operand) as item:
+            _apply_to_parts(ctx, action, item, type_)
+    elif op := action_function(ctx, action, type_):
+        with each(ctx, operand) as item:
+            b.call(op, [item.address])
+
+
+def _finals(type_: tree.Type) -> list[tree.Procedure]:
+    return type_.derived.finals if type_.derived else []
+
+
+def _finalize(ctx: Context, operand: Reference | Array, type_: tree.Type) -> None:
+    rank = operand.rank if isinstance(operand, Array) else 0
+    exact = [final for final in _finals(type_) if final.dummies[0].rank == rank]
+    for final in (exact or [final for final in _finals(type_) if final.elemental])[:1]:
+        call_subroutine(ctx, final, [ctx.stand_in(operand, type_)])
+
+
+def call_subroutine(
+    ctx: Context,
+    procedure: tree.Procedure,
+    arguments: list[tree.Expr],
+    through: tree.Dispatch | None = None,
+) -> None:
+    location, shape = ctx.builder.location, arguments[0].shape if procedure.elemental else ()
+    call = tree.Call(location, tree.Type("none"), shape, procedure, [*arguments], through)
+    ctx.execute([tree.CallStatement(location, call)])
+
+
+def _apply_to_parts(ctx: Context, action: Action, record: Reference, type_: tree.Type) -> None:
+    assert type_.derived is not None
+    parts = type_.derived.components
+    if type_.derived.parent is not None and action == "destroy":
+        parts = [*parts[1:], parts[0]]
+    for part in parts:
+        if action == "initialize":
+            _initialize_part(ctx, record, part)
+        elif part.allocatable:
+            box = designators.component_box(ctx, record, part)
+            if action == "duplicate":
+                duplicate_box(ctx, box)
+            else:
+                empty_box(ctx, box, action)
+        elif not part.pointer and needs(ctx, action, part.type):
+            apply(ctx, action, designators.component(ctx, record, part), part.type)
+
+
+def _initialize_part(ctx: Context, record: Reference, part: tree.Variable) -> None:
+    initial, location = part.initial, part.location
+    if is_boxed(part) and (initial is None or isinstance(initial, tree.Null)):
+        boxes.clear(ctx, designators.component_box(ctx, record, part))
+    elif initial is not None and is_boxed(part):
+        target = designators.in_memory(ctx, designators.locate(ctx, initial), initial.type)
+        box = designators.component_box(ctx, record, part)
+        if part.type.polymorphic and not initial.type.polymorphic:
+            raise error(location, "an initial target for a polymorphic pointer is not supported")
+        boxes.point(ctx, box, arrays.as_entity(ctx, target))
+    elif initial is not None:
+        put_all(ctx, designators.component(ctx, record, part), ctx.evaluate(initial), part.type)
+    elif needs(ctx, "initialize", part.type):
+        apply(ctx, "initialize", designators.component(ctx, record, part), part.type)
+
+
+def duplicate_box(ctx: Context, box: Box) -> None:
+    """Gives an allocatable that shares its data with another a copy of its own."""
+    with ctx.builder.if_(boxes.is_set(ctx, box)):
+        shared = boxes.contents(ctx, box)
+        own = boxes.reserve(ctx, box.variable, boxes.shape_of(ctx, shared))
+        copy = arrays.contents(ctx, own, box.variable.type, box.variable.rank)
+        put_all(ctx, copy, shared, box.variable.type)
+        boxes.point(ctx, box, own)
+
+
+def deallocate(ctx: Context, box: Box, action: Action = "destroy") -> None:
+    """The box must hold data."""
+    if needs(ctx, action, box.variable.type):
+        apply(ctx, action, boxes.contents(ctx, box), box.variable.type)
+    arrays.free(ctx, boxes.data_pointer(ctx, box))
+    boxes.clear(ctx, box)
+
+
+def empty_box(ctx: Context, box: Box, action: Action = "destroy") -> None:
+    """Deallocates an allocatable, if it is allocated."""
+    if needs(ctx, action, box.variable.type):
+        with ctx.builder.if_(boxes.is_set(ctx, box)):
+            deallocate(ctx, box, action)
+    else:
+        deallocate(ctx, box, action)
+
+
+def put(ctx: Context, target: Reference, value: Scalar, type_: tree.Type) -> None:
+    """Defines memory that holds nothing yet."""
+    b = ctx.builder
+    if is_number(type_):
+        ctx.store(
+            number(value if not isinstance(value, Place) else ctx.read(value, type_)),
+            target.address,
+        )
+    elif isinstance(target, Text):
+        text = characters(value)
+        if integer_of(target.length) == 1 and (integer_of(text.length) or 0) >= 1:
+            b.store(b.load(text.address), target.address)
+        else:
+            b.call_library(STRING, "accomp_string_assign", [*target, *text], purity="arguments")
+    else:
+        assert isinstance(value, Place | Text)
+        if type_.polymorphic:
+            arguments = [target.address, value.address, arrays.size_in_bytes(ctx, target)]
+            b.call_library(RUNTIME, "accomp_move", arguments, purity="arguments")
+        else:
+            arrays.move(ctx, target, value)
+        apply(ctx, "duplicate", target, type_)
+
+
+def put_all(
+    ctx: Context, target: Reference | Array, source: Scalar | Array, type_: tree.Type
+) -> None:
+    if isinstance(target, Array):
+        arrays.fill(ctx, target, source)
+    else:
+        assert not isinstance(source, Array)
+        put(ctx, target, source, type_)
+
+
+def temporary(ctx: Context, like: Array) -> Array:
+    data = arrays.scratch(ctx, arrays.element_type(ctx, like), arrays.dimensions(like))
+    array = arrays.packed_array(ctx, data, like)
+    array.lowers = None
+    if needs(ctx, "release", like.type):
+        apply(ctx, "initialize", array, like.type)
+        ctx.defer(lambda: apply(ctx, "release", array, like.type))
+    return array
+
+
+def new_object(ctx: Context, type_: tree.Type, name: str = "tmp") -> Place:
+    """Undefined memory for a temporary structure."""
+    memory = arrays.scratch(ctx, ctx.types.stored(type_), [], name)
+    return Place(ctx.builder.first_element(memory))
+
+
+def detached(ctx: Context, operand: Scalar | Array, type_: tree.Type) -> Scalar | Array:
+    """The operand's present value, safe from later changes to any variable."""
+    if isinstance(operand, Array):
+        copy = arrays.copy_of(ctx, operand)
+        if operand.lowers is None:
+            return copy
+        return arrays.whole_array(ctx, arrays.as_entity(ctx, copy, operand.lowers), type_)
+    if isinstance(operand, Text):
+        text = arrays.text_temporary(ctx, operand.length)
+        arrays.move(ctx, text, operand)
+        return text
+    if not isinstance(operand, Place):
+        return operand
+    if type_.polymorphic:
+        size = arrays.size_in_bytes(ctx, operand)
+        memory = arrays.heap(ctx, ctx.types.view(type_, 0).element, size)
+        ctx.defer(lambda: arrays.free(ctx, memory))
+        place = Place(ctx.builder.convert(memory, operand.address.type), operand.dynamic, size)
+    else:
+        place = new_object(ctx, type_)
+    put(ctx, place, operand, type_)
+    ctx.defer(lambda: apply(ctx, "release", place, type_))
+    return place

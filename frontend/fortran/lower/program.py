@@ -1,0 +1,75 @@
+"""Lowers a whole source file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import closures, directives, functions, procedures, statics
+from accomp.frontend.fortran.lower.context import Context, Unit
+from accomp.frontend.fortran.lower.dispatch import Lowering
+from accomp.frontend.options import SourceOptions
+from accomp.ir.builder import Builder
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.location import Location
+
+
+def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+    module = Module(language="fortran", dependencies=tuple(source.dependencies))
+    module.location = Location(source.path)
+    unit = Unit(Builder.for_module(module), options, diagnostics)
+    ctx = Lowering(unit)
+    scopes = [each for each in source.units if isinstance(each, tree.Scope)]
+    defined = list(_procedures(source.units))
+    unit.modules.update(scopes)
+    for scope in *scopes, *(procedure.scope for procedure in defined):
+        for storage in scope.storages:
+            if storage.name is not None:
+                unit.commons.setdefault(storage.name, []).append(storage)
+    _declare(ctx, defined)
+    with ctx.temporaries():
+        for scope in *source.imported, *scopes:
+            with diagnostics.recovering():
+                for variable in scope.variables if scope in unit.modules else ():
+                    statics.define(ctx, variable)
+                directives.module_declarations(ctx, scope)
+    unit.pending += defined
+    while unit.pending:
+        batch, unit.pending = unit.pending, []
+        for procedure in batch:
+            lower = (
+                procedures.lower_main if procedure.kind == "program" else procedures.lower_procedure
+            )
+            with diagnostics.recovering():
+                lower(ctx, procedure)
+    diagnostics.raise_errors()
+    if "directives" in vars(unit):
+        unit.directives.finish()
+        diagnostics.raise_errors()
+    return module
+
+
+def _procedures(units: list[tree.Procedure | tree.Scope]) -> Iterator[tree.Procedure]:
+    """Those defined here, each host before its internal procedures."""
+    for each in units:
+        if isinstance(each, tree.Procedure):
+            yield each
+        scope = each.scope if isinstance(each, tree.Procedure) else each
+        yield from _procedures([p for p in scope.procedures if p.body is not None])
+
+
+def _declare(ctx: Context, defined: list[tree.Procedure]) -> None:
+    """Definitions go first, so that their types win over what any call implies."""
+    for procedure in defined:
+        if procedure.kind == "program":
+            procedures.declare_main(ctx, procedure)
+        elif closures.needs_closure(ctx, procedure):
+            ctx.unit.enclosed.update(procedure.host_variables)
+    for procedure in defined:
+        functions.function_for(ctx.unit, procedure)
+    # The C reads in the source's order, with the main program after what it contains.
+    for procedure in defined:
+        if procedure.kind == "program":
+            main = ctx.unit.functions[procedure]
+            main.block.insert(main.detach())

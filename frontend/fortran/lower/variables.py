@@ -1,0 +1,288 @@
+"""Gives each dummy argument, result and local variable its one value, on entry to its scope."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    allocation,
+    arrays,
+    assignment,
+    boxes,
+    designators,
+    lifetime,
+    statics,
+)
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.signatures import Mode, Passed, ResultMode, result_box
+from accomp.frontend.fortran.lower.types import fixed_dimensions, is_boxed, is_sized, layout_of
+from accomp.frontend.fortran.lower.values import Array, Box, Entity, Reference
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import lang, memref
+from accomp.ir.types import CHAR_POINTER, I64, ArrayType, Type
+
+
+def is_large(ctx: Context, variable: tree.Variable) -> bool:
+    fixed = not is_boxed(variable) and fixed_dimensions(variable) is not None
+    return fixed and layout_of(ctx.types.variable(variable))[0] > arrays.STACK_LIMIT
+
+
+def _shape(ctx: Context, variable: tree.Variable, length: Value | None = None) -> boxes.Shape:
+    """As declared; `length` is that of the actual argument."""
+    lowers, extents = assignment.explicit_bounds(ctx, variable.bounds)
+    return boxes.Shape(lowers, extents, allocation.declared_length(ctx, variable.type) or length)
+
+
+def _named_view(
+    ctx: Context,
+    variable: tree.Variable,
+    data: Value,
+    shape: boxes.Shape,
+    strides: list[Value] | None = None,
+) -> Value:
+    lead = [] if shape.length is None else [shape.length]
+    view = ctx.builder.view(
+        data,
+        [*[1] * len(lead), *shape.lowers],
+        [*lead, *shape.extents],
+        strides,
+        name=variable.name,
+        exclusive=statics.is_exclusive(ctx.unit, variable),
+    )
+    assert isinstance(view.owner, lang.View)
+    view.owner.optional = variable.optional
+    view.owner.assumed_size = variable.form == "assumed_size"
+    return view
+
+
+def _declare(ctx: Context, variable: tree.Variable, address: Value) -> Value:
+    exclusive = statics.is_exclusive(ctx.unit, variable)
+    return ctx.builder.declare(
+        address, variable.name, exclusive=exclusive, optional=variable.optional
+    )
+
+
+def _allocate(ctx: Context, variable: tree.Variable, type_: Type) -> Value:
+    exclusive = statics.is_exclusive(ctx.unit, variable)
+    return ctx.builder.variable(type_, variable.name, exclusive=exclusive)
+
+
+def _contents(ctx: Context, variable: tree.Variable) -> Reference | Array:
+    return arrays.contents(ctx, ctx.entities[variable], variable.type, variable.rank)
+
+
+def _box(ctx: Context, variable: tree.Variable) -> Box:
+    entity = ctx.entities[variable]
+    return boxes.make_box(ctx, entity.value, variable, entity.size)
+
+
+def _computed_length(ctx: Context, variable: tree.Variable) -> Value | None:
+    computed = isinstance(variable.type.length, tree.Expr)
+    return allocation.declared_length(ctx, variable.type) if computed else None
+
+
+def bind_argument(
+    ctx: Context, variable: tree.Variable, mode: Mode, passed: Passed, captured: bool = False
+) -> None:
+    """A dummy argument, or with `captured` a variable of the host."""
+    b, main, type_ = ctx.builder, passed.main, variable.type
+    if mode == "procedure":
+        ctx.known[variable] = main
+        return
+    if mode == "box":
+        length = passed.length or _computed_length(ctx, variable)
+        entity = Entity(_declare(ctx, variable, main), size=length)
+    elif mode == "view":
+        entity = Entity(_unpacked(ctx, variable, main, captured), passed.dynamic)
+    elif mode == "value":
+        entity = _by_value(ctx, variable, passed)
+    elif variable.rank or type_.category == "character":
+        data = b.convert(main, CHAR_POINTER) if type_.polymorphic else main
+        if captured and not variable.rank and passed.length is not None:
+            shape = boxes.Shape((), (), passed.length)
+        else:
+            shape = _shape(ctx, variable, passed.length)
+        entity = Entity(_named_view(ctx, variable, data, shape), passed.dynamic)
+    else:
+        entity = Entity(_declare(ctx, variable, main), passed.dynamic, passed.length)
+    ctx.entities[variable] = entity
+
+
+def _unpacked(ctx: Context, variable: tree.Variable, view: Value, captured: bool) -> Value:
+    b, skip = ctx.builder, int(is_sized(variable.type))
+    extents = b.view_dims(view, "extent")
+    if captured:
+        lowers = b.view_dims(view, "lower")[skip:]
+        fixed = [1 if lower is None else lower.value for lower, _ in variable.bounds]
+        lowers = [
+            b.index(f) if isinstance(f, int) else v for f, v in zip(fixed, lowers, strict=True)
+        ]
+    else:
+        lowers = assignment.explicit_bounds(ctx, variable.bounds)[0]
+    dense = variable.contiguous or variable.form != "assumed_shape"
+    strides = None if dense else [*[b.index(1)] * skip, *b.view_dims(view, "stride")[skip:]]
+    length = allocation.declared_length(ctx, variable.type) if variable.type.length == 1 else None
+    shape = boxes.Shape(lowers, extents[skip:], (length or extents[0]) if skip else None)
+    return _named_view(ctx, variable, b.first_element(view), shape, strides)
+
+
+def _by_value(ctx: Context, variable: tree.Variable, passed: Passed) -> Entity:
+    b, is_text = ctx.builder, variable.type.category == "character"
+    if passed.present is None and not is_text:
+        address = _allocate(ctx, variable, passed.main.type)
+        b.store(passed.main, address)
+        return Entity(address)
+    address = ctx.spill(passed.main, name=f"{variable.name}_value")
+    if passed.present is not None:
+        address = b.select(passed.present, address, ctx.null(address.type))
+    if is_text:
+        return Entity(_named_view(ctx, variable, address, boxes.Shape((), (), b.index(1))))
+    return Entity(_declare(ctx, variable, address))
+
+
+def copy_in(ctx: Context, variable: tree.Variable, passed: Passed) -> None:
+    """An INTENT(IN) number as a local variable, which no store can be thought to change."""
+    loaded = passed._replace(main=ctx.builder.load(passed.main))
+    ctx.entities[variable] = _by_value(ctx, variable, loaded)
+
+
+def start_dummy(ctx: Context, variable: tree.Variable, mode: Mode) -> None:
+    """What VALUE and INTENT(OUT) do on entry."""
+    type_ = variable.type
+    if variable.by_value and mode == "address":
+        _own_copy(ctx, variable)
+        return
+    if variable.by_value and lifetime.needs(ctx, "duplicate", type_):
+        given = _contents(ctx, variable)
+        _if_present(ctx, variable, lambda: lifetime.apply(ctx, "duplicate", given, type_))
+        ctx.defer(
+            lambda: _if_present(ctx, variable, lambda: lifetime.apply(ctx, "release", given, type_))
+        )
+    if not is_reset(ctx, variable):
+        return
+
+    def reset() -> None:
+        if variable.allocatable:
+            lifetime.empty_box(ctx, _box(ctx, variable))
+        else:
+            for action in "destroy", "initialize":
+                lifetime.apply(ctx, action, _contents(ctx, variable), type_)
+
+    _if_present(ctx, variable, reset)
+
+
+def is_reset(ctx: Context, variable: tree.Variable) -> bool:
+    if variable.intent != "out" or variable.pointer or variable.form == "assumed_size":
+        return False
+    return variable.allocatable or any(ctx.types.traits(variable.type)[:3])
+
+
+def _if_present(ctx: Context, variable: tree.Variable, emit: Callable[[], None]) -> None:
+    if not variable.optional:
+        emit()
+        return
+    with ctx.builder.if_(designators.is_given(ctx, variable)), ctx.temporaries():
+        emit()
+
+
+def _own_copy(ctx: Context, variable: tree.Variable) -> None:
+    """VALUE, for what is too large to be passed that way."""
+    if variable.optional and variable.type.polymorphic:
+        raise error(variable.location, "an optional polymorphic VALUE dummy is not supported")
+    b, given = ctx.builder, _contents(ctx, variable)
+    if not variable.optional:
+        copy = designators.in_memory(
+            ctx, lifetime.detached(ctx, given, variable.type), variable.type
+        )
+        ctx.entities[variable] = arrays.as_entity(ctx, copy)
+        return
+    view, present = ctx.entities[variable].value, designators.is_given(ctx, variable)
+    extents = b.view_dims(view, "extent")
+    memory = b.first_element(arrays.scratch(ctx, arrays.view_type(view).element, extents))
+    data = b.select(present, memory, ctx.null(memory.type))
+    entity = Entity(b.view(data, b.view_dims(view, "lower"), extents))
+    ctx.entities[variable] = entity
+    own = _contents(ctx, variable)
+    _if_present(ctx, variable, lambda: lifetime.put_all(ctx, own, given, variable.type))
+
+
+def bind_result(
+    ctx: Context, variable: tree.Variable, mode: ResultMode, passed: Passed | None
+) -> None:
+    if passed is None:
+        memory = _allocate(ctx, variable, ctx.types.variable(variable))
+        ctx.entities[variable] = Entity(statics.fixed_view(ctx, variable, memory, named=True))
+    elif is_boxed(variable):
+        bind_argument(ctx, variable, "box", passed)
+        return
+    elif mode == "buffer":
+        bind_argument(ctx, variable, "address", passed)
+    else:
+        shape, boxed = _shape(ctx, variable), result_box(variable)
+        entity = boxes.reserve(ctx, boxed, shape)
+        boxes.point(ctx, Box(passed.main, boxed), entity)
+        data = ctx.builder.first_element(entity.value)
+        ctx.entities[variable] = Entity(_named_view(ctx, variable, data, shape))
+    lifetime.apply(ctx, "initialize", _contents(ctx, variable), variable.type)
+
+
+class Locals:
+    """Declares the local variables of one scope."""
+
+    def __init__(self, ctx: Context) -> None:
+        self.ctx = ctx
+        self.groups: dict[tree.Storage, Value] = {}
+
+    def declare(self, variable: tree.Variable, ends: bool = True) -> None:
+        """Unless it `ends` with its scope, as a main program's do not, it is never finalized."""
+        ctx, type_ = self.ctx, variable.type
+        observable = ends and not is_boxed(variable) and ctx.types.traits(type_).finalized
+        if statics.is_static(ctx.unit, variable) or not (variable.used or observable):
+            return
+        ctx.builder.location = variable.location
+        if is_boxed(variable):
+            address = _allocate(ctx, variable, ctx.types.box(variable))
+            ctx.entities[variable] = Entity(address, size=_computed_length(ctx, variable))
+            box = _box(ctx, variable)
+            boxes.clear(ctx, box)
+            if variable.allocatable and ends:
+                ctx.defer(lambda: lifetime.empty_box(ctx, box))
+            return
+        ctx.entities[variable] = Entity(self._memory(variable))
+        if variable.pointer:
+            ctx.builder.store(0, ctx.entities[variable].value)
+        elif type_.derived is not None:
+            contents = _contents(ctx, variable)
+            lifetime.apply(ctx, "initialize", contents, type_)
+            if ends and lifetime.needs(ctx, "destroy", type_):
+                ctx.defer(lambda: lifetime.apply(ctx, "destroy", contents, type_))
+
+    def _memory(self, variable: tree.Variable) -> Value:
+        ctx, b, storage = self.ctx, self.ctx.builder, variable.storage
+        if storage is not None:
+            if storage not in self.groups:
+                words = [b.index(storage.size // 16 + 1), b.index(2)]
+                self.groups[storage] = arrays.scratch(ctx, I64, words, f"{variable.name}_group")
+            return statics.member_of(ctx, variable, self.groups[storage])
+        on_device = ctx.procedure is not None and "declare_target" in ctx.procedure.marks
+        dimensions = fixed_dimensions(variable)
+        if dimensions is not None and (on_device or not is_large(ctx, variable)):
+            type_ = ctx.types.variable(variable)
+            memory = _allocate(ctx, variable, type_ if all(dimensions) else _one(ctx, variable))
+            return (
+                _named_view(ctx, variable, memory, _shape(ctx, variable)) if dimensions else memory
+            )
+        shape = _shape(ctx, variable)
+        count = b.product([*shape.extents, *([shape.length] if shape.length else [])])
+        memory = b.allocate(ctx.types.stored(variable.type), count, variable.name)
+        ctx.defer(lambda: b.insert(memref.Dealloc(memory)))
+        if dimensions == []:
+            return _declare(ctx, variable, b.first_element(memory))
+        return _named_view(ctx, variable, memory, shape)
+
+
+def _one(ctx: Context, variable: tree.Variable) -> Type:
+    """C has no empty arrays."""
+    return ArrayType(ctx.types.stored(variable.type), 1)

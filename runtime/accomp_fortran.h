@@ -1,0 +1,180 @@
+/* What Fortran's own constructs need at run time. Device code may call all but the frames. */
+#ifndef ACCOMP_FORTRAN_H
+#define ACCOMP_FORTRAN_H
+
+#include <stdint.h>
+
+#include "accomp.h"
+
+/* The dynamic type of a polymorphic object. Each file has its own copy, so compare `id`. */
+struct accomp_type {
+    uint64_t id;
+    ptrdiff_t size;
+    const struct accomp_type *parent;
+    void (*initialize)(void *), (*duplicate)(void *), (*release)(void *), (*destroy)(void *);
+    void (*const *bindings)(void);
+};
+
+struct accomp_buffer {
+    void *data;
+    ptrdiff_t used, capacity;
+};
+
+/* A store that FORALL has put off; its bytes follow it. */
+struct accomp_store {
+    void *target;
+    ptrdiff_t size;
+};
+
+#pragma omp declare target
+
+static inline void accomp_move(void *to, const void *from, ptrdiff_t bytes)
+{
+    if (bytes > 0)
+        __builtin_memmove(to, from, (size_t)bytes);
+}
+
+/* A product of extents; one that overflows gives a size that cannot be allocated. */
+static inline ptrdiff_t accomp_times(ptrdiff_t a, ptrdiff_t b)
+{
+    ptrdiff_t product;
+    return __builtin_mul_overflow(a, b, &product) ? PTRDIFF_MAX : product;
+}
+
+/* Assigns to a deferred-length string, and returns its data. `text` may be a part of `old`. */
+static inline char *accomp_replace_text(char *old, ptrdiff_t old_length, const char *text,
+                                        ptrdiff_t length, const char *where)
+{
+    if (old && old_length == length) {
+        accomp_move(old, text, length);
+        return old;
+    }
+    char *data = accomp_allocate(length, 1, where);
+    accomp_move(data, text, length);
+    free(old);
+    return data;
+}
+
+/* Returns the address of `bytes` more bytes at the buffer's end. */
+static inline void *accomp_extend(struct accomp_buffer *buffer, ptrdiff_t bytes, const char *where)
+{
+    if (!buffer->data || bytes > buffer->capacity - buffer->used) {
+        buffer->capacity = 2 * (buffer->used + bytes) + 256;
+        void *data = accomp_allocate(buffer->capacity, 1, where);
+        if (buffer->data)
+            accomp_move(data, buffer->data, buffer->used);
+        free(buffer->data);
+        buffer->data = data;
+    }
+    buffer->used += bytes;
+    return (char *)buffer->data + buffer->used - bytes;
+}
+
+static inline ptrdiff_t accomp_store_size(ptrdiff_t bytes)
+{
+    return (ptrdiff_t)sizeof(struct accomp_store) + ((bytes + 15) & -16);
+}
+
+/* Returns where to put the value that accomp_commit will copy to `target`. */
+static inline void *accomp_defer(struct accomp_buffer *log, void *target, ptrdiff_t bytes,
+                                 const char *where)
+{
+    struct accomp_store *store = accomp_extend(log, accomp_store_size(bytes), where);
+    store->target = target;
+    store->size = bytes;
+    return store + 1;
+}
+
+static inline void accomp_commit(const struct accomp_buffer *log)
+{
+    for (ptrdiff_t at = 0; at < log->used;) {
+        const struct accomp_store *store = (const void *)((const char *)log->data + at);
+        accomp_move(store->target, store + 1, store->size);
+        at += accomp_store_size(store->size);
+    }
+}
+
+/* In these four, a null type is that of an unallocated class(*). */
+
+static inline _Bool accomp_is_type(const struct accomp_type *type, uint64_t id)
+{
+    return type && type->id == id;
+}
+
+static inline _Bool accomp_extends(const struct accomp_type *type, uint64_t id)
+{
+    while (type && type->id != id)
+        type = type->parent;
+    return type != NULL;
+}
+
+static inline _Bool accomp_same_type_as(const struct accomp_type *a, const struct accomp_type *b)
+{
+    return b && accomp_is_type(a, b->id);
+}
+
+static inline _Bool accomp_extends_type_of(const struct accomp_type *a,
+                                           const struct accomp_type *mold)
+{
+    return !mold || accomp_extends(a, mold->id);
+}
+
+ACCOMP_POWER(accomp_cpowif, float _Complex)
+ACCOMP_POWER(accomp_cpowi, double _Complex)
+
+#pragma omp end declare target
+
+/* Macros, so that files which do not use the wide kinds never name them. */
+#define ACCOMP_WIDE_POWER(base, power) \
+    __extension__({ \
+        __typeof__((base) + 0) factor_ = (base), result_ = 1; \
+        long power_ = (power); \
+        for (long rest_ = power_; rest_; rest_ /= 2, factor_ *= factor_) \
+            if (rest_ & 1) \
+                result_ *= factor_; \
+        power_ < 0 ? 1 / result_ : result_; \
+    })
+#define accomp_cpowil ACCOMP_WIDE_POWER
+#define accomp_cpowif128 ACCOMP_WIDE_POWER
+
+/* Frames hold the host variables of internal procedures that are called through pointers.
+ * Each thread has its own slots. A thread that the host started finds the frame through the
+ * shared slot, whose `frames` is the one frame when there is only one. */
+struct accomp_shared_frame {
+    int count;
+    uintptr_t frames;
+};
+
+static inline int accomp_free_slot(void *const *own, int slots, const char *where)
+{
+    for (int slot = 0; slot < slots; slot++)
+        if (!own[slot])
+            return slot;
+    accomp_failf(where, "a procedure that passes on its internal procedures may recurse only %d deep",
+                 slots);
+}
+
+/* Puts `frame`, which may be null, in a slot; returns what was there. */
+static inline void *accomp_swap_frame(void **own, struct accomp_shared_frame *shared, void *frame)
+{
+    void *previous = *own;
+    *own = frame;
+    __atomic_fetch_add(&shared->count, (frame != NULL) - (previous != NULL), __ATOMIC_SEQ_CST);
+    __atomic_fetch_xor(&shared->frames, (uintptr_t)frame ^ (uintptr_t)previous, __ATOMIC_SEQ_CST);
+    return previous;
+}
+
+static inline void *accomp_find_frame(void *const *own, struct accomp_shared_frame *shared,
+                                      const char *where)
+{
+    if (*own)
+        return *own;
+    uintptr_t frame = __atomic_load_n(&shared->frames, __ATOMIC_SEQ_CST);
+    if (__atomic_load_n(&shared->count, __ATOMIC_SEQ_CST) != 1 ||
+        __atomic_load_n(&shared->frames, __ATOMIC_SEQ_CST) != frame)
+        accomp_fail(where, "an internal procedure was called after its host returned, or from "
+                           "a new thread while several threads run its host");
+    return (void *)frame;
+}
+
+#endif
