@@ -15,7 +15,7 @@ from accomp.frontend.fortran.tree.symbols import Procedure, Type, Variable
 from accomp.ir.location import Location
 
 Scalar: TypeAlias = bool | int | float | Fraction | complex | bytes
-Value: TypeAlias = "Scalar | tuple[Value | None, ...] | dict[str, Value | None]"
+Value: TypeAlias = Scalar | tuple["Value | None", ...] | dict[str, "Value | None"]
 """Reals are rounded to their kind: floats, or fractions for kinds 10 and 16. An array is a flat
 tuple in array element order. A structure maps the names of its own components (the parent among
 them) to their values. None inside either is a part left undefined, null or unallocated."""

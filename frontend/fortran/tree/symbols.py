@@ -76,6 +76,8 @@ class Variable:
     protected: bool = False
     private: bool = False
     """Of a component."""
+    passed: int | None = None
+    """Of a procedure pointer component: the position of the passed-object dummy."""
     saved: bool = False
     """By SAVE, by having an initial value, or by belonging to a module. Not set merely for
     belonging to the main program."""
@@ -88,7 +90,7 @@ class Variable:
     offset: int = 0
     used: bool = False
     """Whether anything in this file refers to it, clauses included."""
-    marks: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, str | bool] = field(default_factory=dict)
     """The IR attributes that declarative directives give it, or its COMMON block."""
 
     @property
@@ -136,6 +138,9 @@ class DerivedType:
     """The bindings behind each generic name or operator, inherited ones included."""
     finals: list[Procedure] = field(default_factory=list)
     """Its own final subroutines, not its parent's."""
+    assignment: Procedure | None = None
+    """Its type-bound defined assignment between scalars of the type, if it has one. Intrinsic
+    assignment of an enclosing type must use it for components of this type."""
     abstract: bool = False
     sequence: bool = False
     bind_c: bool = False
@@ -175,7 +180,7 @@ class Procedure:
     itself or through the internal procedures that it refers to."""
     passed_as_argument: bool = False
     """Whether it is an actual argument or a pointer's target anywhere in this file."""
-    marks: dict[str, str] = field(default_factory=dict)
+    marks: dict[str, str | bool] = field(default_factory=dict)
     """The IR attributes that declarative directives give it."""
 
 
@@ -219,6 +224,10 @@ class Scope:
     """What each name declared or imported here means."""
     private: set[str] = field(default_factory=set)
     """The names in `symbols` that a module does not export."""
+    has_separate_procedures: bool = False
+    """Whether it can have submodules, which see its private names too."""
+    ambiguous: set[str] = field(default_factory=set)
+    """The names that two modules give different meanings, which is an error only if used."""
     variables: list[Variable] = field(default_factory=list)
     """Declared here, implicitly too, with dummies, results and named constants. Each comes
     after the variables that its bounds and length refer to."""

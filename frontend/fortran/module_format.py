@@ -1,0 +1,230 @@
+"""A module's symbols as JSON.
+
+A file is self-contained: it also holds what it needs of the modules that its module uses. Each
+object is tagged with its home module and its number there, so that it is one object to a
+compilation however many files bring it. Loading creates only the classes listed here.
+"""
+
+import hashlib
+import json
+from dataclasses import fields, is_dataclass
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from accomp.frontend.directives import model
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.intrinsics import modules as intrinsic
+from accomp.ir.location import Location
+
+Json = Any
+_TUPLES = {
+    f"{cls.__module__.rpartition('.')[2]}.{cls.__name__}": cls
+    for source in (tree, model)
+    for cls in vars(source).values()
+    if isinstance(cls, type) and issubclass(cls, tuple) and cls is not Location
+}
+_TUPLE_NAMES = {cls: name for name, cls in _TUPLES.items()}
+_NODES = {
+    name: cls for name, cls in vars(tree).items() if isinstance(cls, type) and is_dataclass(cls)
+}
+_REPLAYED = ("declare reduction", "declare mapper", "requires")
+_LEFT_OUT = ("location", "used", "passed_as_argument", "host_variables", "names")
+
+
+class StaleModule(Exception):
+    """Its argument is the module of which two versions were met."""
+
+
+@cache
+def fingerprint() -> str:
+    """Changes whenever the classes do, so that other versions' files are recognised."""
+    layout = [getattr(cls, "_fields", None) for cls in _TUPLES.values()]
+    layout += [[name, *(each.name for each in fields(cls))] for name, cls in _NODES.items()]
+    return digest(repr(layout))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def is_replayed(scope: tree.Scope) -> bool:
+    """Whether the users of a module need its directives."""
+    return any(each.directive.name in _REPLAYED for each in scope.directives)
+
+
+class Registry:
+    """The objects of every module that one compilation has met."""
+
+    def __init__(self) -> None:
+        self._objects: dict[tuple[str, int], object] = {}
+        self._tags: dict[object, tuple[str, int]] = {}
+        self._digests: dict[str, str] = {}
+        for name in intrinsic.NAMES:
+            scope = intrinsic.intrinsic_module(name)
+            symbols = list(scope.symbols.values())
+            parts = [
+                c for each in symbols if isinstance(each, tree.DerivedType) for c in each.components
+            ]
+            for number, each in enumerate((scope, *symbols, *parts)):
+                self._register(each, (f"<{name}>", number))
+
+    def _register(self, each: object, tag: tuple[str, int]) -> None:
+        self._objects[tag] = each
+        self._tags.setdefault(each, tag)
+
+    def encode(self, key: str, scopes: list[tree.Scope]) -> str:
+        """The first scope is the module's own; the others are those to be replayed with it."""
+        numbers: dict[object, int] = {}
+        queue: list[Any] = []
+        whole = set(scopes)
+
+        def encoded(value: Any) -> Json:
+            if value is None or isinstance(value, bool | int | float | str):
+                return value
+            if type(value).__name__ in _NODES and not isinstance(value, tuple):
+                if value not in numbers:
+                    numbers[value] = len(queue)
+                    queue.append(value)
+                return ["node", numbers[value]]
+            if isinstance(value, dict):
+                return {name: encoded(each) for name, each in value.items()}
+            kind, parts = _parts(value)
+            return [kind, *map(encoded, parts)]
+
+        ancestor = scopes[0].parent
+        while ancestor:
+            whole.add(ancestor)
+            ancestor = ancestor.parent
+        roots = encoded(scopes)
+        rows = []
+        for number, each in enumerate(queue):
+            if each not in self._tags:
+                self._register(each, (key, number))
+            home, place = self._tags[each]
+            kept = {} if home.startswith("<") else _kept_fields(each, each in whole)
+            rows.append([home, place, type(each).__name__, encoded(kept)])
+        homes = sorted({row[0] for row in rows} & self._digests.keys() - {key})
+        payload = json.dumps(
+            {"uses": {home: self._digests[home] for home in homes}, "roots": roots, "rows": rows},
+            separators=(",", ":"),
+        )
+        self._digests[key] = digest(payload)
+        return payload
+
+    def decode(self, key: str, payload: str) -> list[tree.Scope]:
+        content = json.loads(payload)
+        for home, expected in (*content["uses"].items(), (key, digest(payload))):
+            if self._digests.setdefault(home, expected) != expected:
+                raise StaleModule(home)
+        objects: list[Any] = []
+        unfilled = []
+        for home, place, kind, kept in content["rows"]:
+            known = self._objects.get((home, place))
+            if known is None:
+                known = _blank(_NODES[kind], Location(f"<module {home}>"))
+                self._register(known, (home, place))
+                unfilled.append((known, kept))
+            elif isinstance(known, tree.Scope) and not known.symbols and "symbols" in kept:
+                unfilled.append((known, kept))  # only its name was needed so far
+            objects.append(known)
+        location = Location(f"<module {key}>")
+
+        def decoded(value: Json) -> Any:
+            if isinstance(value, dict):
+                return {name: decoded(each) for name, each in value.items()}
+            if not isinstance(value, list):
+                return value
+            if value[0] == "node":
+                return objects[value[1]]
+            return (
+                location
+                if value[0] == "location"
+                else _rebuilt(value[0], [*map(decoded, value[1:])])
+            )
+
+        for each, kept in unfilled:
+            for name, value in kept.items():
+                setattr(each, name, decoded(value))
+        scopes: list[tree.Scope] = decoded(content["roots"])
+        return scopes
+
+
+def _blank(cls: Any, location: Location) -> object:
+    """An instance with its defaults, and a placeholder in each required field."""
+    return cls(*(location if name == "location" else None for name in _required(cls)))
+
+
+@cache
+def _required(cls: Any) -> list[str]:
+    return [each.name for each in fields(cls) if each.default is each.default_factory]
+
+
+def _kept_fields(each: Any, whole: bool) -> dict[str, object]:
+    """The fields that other compilations need and that differ from their defaults."""
+    required = _required(type(each))
+    kept = {
+        field.name: value
+        for field in fields(each)
+        if field.name not in _LEFT_OUT
+        for value in [getattr(each, field.name)]
+        if field.name in required or not (value is field.default or value in ([], {}, set()))
+    }
+    if isinstance(each, tree.Procedure):
+        kept.pop("body", None)
+    elif isinstance(each, tree.Variable) and each.scope and not each.parameter:
+        kept.pop("initial", None)
+    elif isinstance(each, tree.Scope):
+        kept = {"kind": each.kind, "name": each.name, "parent": each.parent}
+        if each.kind == "procedure":
+            kept["variables"] = [v for v in each.variables if v.dummy]
+        elif whole:
+            kept |= _exports(each)
+    return kept
+
+
+def _has_submodules(scope: tree.Scope) -> bool:
+    return scope.kind == "submodule" or scope.has_separate_procedures
+
+
+def _exports(scope: tree.Scope) -> dict[str, object]:
+    hidden = set() if _has_submodules(scope) or is_replayed(scope) else scope.private
+    return {
+        "symbols": {name: each for name, each in scope.symbols.items() if name not in hidden},
+        "private": scope.private - hidden,
+        "ambiguous": scope.ambiguous - hidden,
+        "has_separate_procedures": scope.has_separate_procedures,
+        "directives": [each for each in scope.directives if each.directive.name in _REPLAYED],
+    }
+
+
+def _parts(value: Any) -> tuple[str, Any]:
+    if isinstance(value, Location):
+        return "location", ()
+    if isinstance(value, bytes):
+        return "bytes", (value.decode("latin-1"),)
+    if isinstance(value, complex):
+        return "complex", (value.real, value.imag)
+    if isinstance(value, Fraction):
+        return "fraction", (hex(value.numerator), hex(value.denominator))
+    if isinstance(value, model.Association):
+        return "association", (value.name,)
+    kind = _TUPLE_NAMES.get(type(value)) or type(value).__name__
+    return kind, sorted(value) if kind == "set" else value
+
+
+def _rebuilt(kind: str, parts: list[Any]) -> object:
+    if kind in _TUPLES:
+        return _TUPLES[kind](*parts)
+    return _BUILDERS[kind](parts)
+
+
+_BUILDERS: dict[str, Any] = {
+    "list": list,
+    "tuple": tuple,
+    "set": set,
+    "bytes": lambda parts: parts[0].encode("latin-1"),
+    "complex": lambda parts: complex(*parts),
+    "fraction": lambda parts: Fraction(int(parts[0], 16), int(parts[1], 16)),
+    "association": lambda parts: model.Association[parts[0]],
+}

@@ -1,0 +1,1 @@
+"""From untyped syntax to the typed tree: scopes, types, ranks, constants and generics."""

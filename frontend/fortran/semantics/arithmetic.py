@@ -1,0 +1,164 @@
+"""Arithmetic on constants, rounded as the target rounds.
+
+A result that is not a finite number of its kind raises ArithmeticError or ValueError.
+"""
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from accomp.frontend.fortran.semantics import extended
+from accomp.frontend.fortran.tree import Scalar, Type
+
+Operation = Callable[..., Any]
+"""Takes and gives scalar values, whose classes follow from types that were checked before."""
+
+
+class RealModel(NamedTuple):
+    digits: int
+    min_exponent: int
+    max_exponent: int
+    precision: int
+    range: int
+
+
+REAL_MODELS = {
+    4: RealModel(24, -125, 128, 6, 37),
+    8: RealModel(53, -1021, 1024, 15, 307),
+    10: RealModel(64, -16381, 16384, 18, 4931),
+    16: RealModel(113, -16381, 16384, 33, 4931),
+}
+INTEGER_RANGES = {1: 2, 2: 4, 4: 9, 8: 18, 16: 38}
+TWO = Fraction(2)
+_FORMATS = {4: "<f", 8: "<d"}
+
+
+def exponent(value: float | Fraction) -> int:
+    """The e for which 2**(e-1) <= |value| < 2**e."""
+    if not value:
+        return 0
+    exact = abs(Fraction(value))
+    estimate = exact.numerator.bit_length() - exact.denominator.bit_length()
+    return estimate + (exact >= TWO**estimate)
+
+
+def rounded(value: float | Fraction, kind: int) -> float | Fraction:
+    if kind in _FORMATS and (kind == 8 or isinstance(value, float)):
+        result: float = struct.unpack(_FORMATS[kind], struct.pack(_FORMATS[kind], float(value)))[0]
+        if not math.isfinite(result):
+            raise OverflowError
+        return result
+    model = REAL_MODELS[kind]
+    unit = TWO ** (max(exponent(value), model.min_exponent) - model.digits)
+    nearest = round(Fraction(value) / unit) * unit
+    if exponent(nearest) > model.max_exponent:
+        raise OverflowError
+    return float(nearest) if kind in _FORMATS else nearest
+
+
+def wrapped(value: int, kind: int) -> int:
+    """The signed integer with the same low bits."""
+    half = 1 << (8 * kind - 1)
+    return (value + half) % (2 * half) - half
+
+
+def converted(value: Scalar, type_: Type) -> Scalar:
+    """The value as assignment to the type would leave it."""
+    if isinstance(value, bytes):
+        length = type_.length
+        return value[:length].ljust(length) if isinstance(length, int) else value
+    if type_.category == "logical":
+        return bool(value)
+    if type_.category == "complex":
+        parts = [rounded(part, type_.kind) for part in (value.real, value.imag)]
+        if any(float(part) != part for part in parts):
+            raise ValueError("Python's complex cannot hold it")
+        return complex(*map(float, parts))
+    if type_.category == "real":
+        return rounded(value.real, type_.kind)
+    whole = int(value.real)
+    if wrapped(whole, type_.kind) != whole:
+        raise OverflowError
+    return whole
+
+
+def to_bytes(value: Scalar, type_: Type) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, int):
+        return value.to_bytes(type_.kind, "little", signed=True)
+    if type_.kind not in _FORMATS:
+        raise ValueError("no layout for this kind")
+    parts = (value.real, value.imag) if isinstance(value, complex) else (value,)
+    return b"".join(struct.pack(_FORMATS[type_.kind], part) for part in parts)
+
+
+def from_bytes(data: bytes, type_: Type) -> Scalar:
+    if type_.category == "character":
+        return data
+    if type_.category in ("integer", "logical"):
+        return converted(int.from_bytes(data, "little", signed=True), type_)
+    if type_.kind not in _FORMATS:
+        raise ValueError("no layout for this kind")
+    parts: list[float] = [part for (part,) in struct.iter_unpack(_FORMATS[type_.kind], data)]
+    return complex(*parts) if type_.category == "complex" else parts[0]
+
+
+def quotient(left: int, right: int) -> int:
+    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
+
+
+def _divide(left: complex, right: complex) -> complex:
+    if isinstance(left, int) and isinstance(right, int):
+        return quotient(left, right)
+    return left / right
+
+
+def _power(base: complex | Fraction, power: complex | Fraction) -> complex | Fraction:
+    if isinstance(base, int) and isinstance(power, int):
+        if abs(base) > 1 and power > 128:
+            raise OverflowError
+        return base**power if power >= 0 else quotient(1, base) ** -power
+    if isinstance(base, complex):
+        return base**power
+    if power.real == int(power.real) and abs(power) <= 20_000 and base:
+        return Fraction(base) ** int(power.real)
+    if isinstance(base, Fraction):
+        return extended.evaluate("**", base, Fraction(power.real))
+    return math.pow(base, power.real)
+
+
+def _comparison(compare: Operation) -> Operation:
+    def padded(left: Scalar, right: Scalar) -> object:
+        if isinstance(left, bytes) and isinstance(right, bytes):
+            return compare(left.ljust(len(right)), right.ljust(len(left)))
+        return compare(left, right)
+
+    return padded
+
+
+COMPARISONS = {
+    "==": _comparison(operator.eq),
+    "/=": _comparison(operator.ne),
+    "<": _comparison(operator.lt),
+    "<=": _comparison(operator.le),
+    ">": _comparison(operator.gt),
+    ">=": _comparison(operator.ge),
+}
+BINARY: dict[str, Operation] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "**": _power,
+    "//": operator.add,
+    ".and.": operator.and_,
+    ".or.": operator.or_,
+    ".eqv.": operator.eq,
+    ".neqv.": operator.ne,
+    **COMPARISONS,
+}
+UNARY: dict[str, Operation] = {"-": operator.neg, ".not.": operator.not_}

@@ -1,0 +1,219 @@
+"""Matching actual arguments to procedures: keywords, generics and type-bound procedures."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.environment import Environment
+from accomp.frontend.fortran.semantics.types import NO_TYPE, accepts, describe, known_length
+from accomp.frontend.fortran.semantics.values import (
+    Bits,
+    conforming,
+    is_allocatable,
+    is_pointer,
+    is_target,
+    last_variable,
+    path,
+)
+from accomp.frontend.fortran.tree import Call, Dispatch, Expr, Procedure, Variable
+from accomp.ir.diagnostics import CompileError, error, suggestion
+from accomp.ir.location import Location
+
+
+class Actual(NamedTuple):
+    keyword: str | None
+    value: Expr
+
+
+class Candidate(NamedTuple):
+    """A procedure that a reference may mean, and the arguments that it would get."""
+
+    procedure: Procedure
+    actuals: list[Actual]
+    through: Expr | Dispatch | None = None
+
+
+def by_keyword(name: str, keywords: Sequence[str], actuals: Sequence[Actual]) -> dict[str, Expr]:
+    """The arguments that are present, in the order of `keywords`."""
+    given: dict[str, Expr] = {}
+    named = False
+    for position, (keyword, value) in enumerate(actuals):
+        if keyword is None:
+            if named:
+                raise error(value.location, "this argument follows a keyword, so it needs one")
+            if position >= len(keywords):
+                raise error(value.location, f"'{name}' takes at most {len(keywords)} argument(s)")
+        elif keyword not in keywords:
+            hint = suggestion(keyword, keywords)
+            raise error(value.location, f"'{name}' has no argument '{keyword}'{hint}")
+        elif keyword in given:
+            raise error(value.location, f"the argument '{keyword}' is given twice")
+        named = keyword is not None
+        given[keyword or keywords[position]] = value
+    return {keyword: given[keyword] for keyword in keywords if keyword in given}
+
+
+def _arguments(candidate: Candidate, location: Location) -> list[Expr | None]:
+    procedure = candidate.procedure
+    names = [dummy.name for dummy in procedure.dummies]
+    given = by_keyword(procedure.name, names, candidate.actuals)
+    for dummy in procedure.dummies:
+        if dummy.name not in given and not dummy.optional:
+            raise error(location, f"'{procedure.name}' needs the argument '{dummy.name}'")
+    return [given.get(name) for name in names]
+
+
+def _type_fits(dummy: Variable, actual: Expr) -> bool:
+    if actual.type.category == "none":
+        return dummy.pointer or dummy.allocatable or dummy.optional
+    wanted, given = dummy.type.interface, actual.type.interface
+    if wanted and given and wanted.explicit and given.explicit:
+        if wanted.result and given.result:
+            return accepts(wanted.result.type, given.result.type)
+        return wanted.result is given.result
+    return accepts(dummy.type, actual.type)
+
+
+def _rank_fits(dummy: Variable, actual: Expr) -> bool:
+    return (
+        dummy.rank == actual.rank
+        or dummy.form == "assumed_rank"
+        or actual.type.category == "none"
+        or (dummy.type.category == "any" and dummy.form == "assumed_size")
+    )
+
+
+def _sequence_associates(dummy: Variable, actual: Expr) -> bool:
+    return dummy.form in ("explicit", "assumed_size") and (
+        actual.rank > 0
+        or actual.type.category == "character"
+        or isinstance(actual, tree.Index | tree.Constant)
+    )
+
+
+def resolve(
+    env: Environment, candidates: Iterable[Candidate], subroutine: bool, location: Location
+) -> Call | None:
+    """The call that a generic reference means. An elemental match is the last resort."""
+    elemental = None
+    for candidate in candidates:
+        procedure = candidate.procedure
+        env.analysis.settle(procedure)
+        if subroutine != (procedure.result is None) or (
+            len(candidate.actuals) > len(procedure.dummies)
+        ):
+            continue
+        try:
+            arguments = _arguments(candidate, location)
+        except CompileError:
+            continue
+        pairs = [pair for pair in zip(procedure.dummies, arguments, strict=True) if pair[1]]
+        if all(actual and _type_fits(dummy, actual) for dummy, actual in pairs):
+            if all(actual and _rank_fits(dummy, actual) for dummy, actual in pairs):
+                return call(env, candidate, location)
+            if procedure.elemental:
+                elemental = elemental or candidate
+    return call(env, elemental, location) if elemental else None
+
+
+def no_match(name: str, actuals: list[Actual], location: Location) -> CompileError:
+    types = ", ".join(describe(value.type, value.rank) for _, value in actuals)
+    return error(location, f"no specific procedure of '{name}' takes the arguments ({types})")
+
+
+def call(env: Environment, candidate: Candidate, location: Location) -> Call:
+    procedure = env.refer_to(candidate.procedure)
+    arguments: list[Expr | None] = []
+    for keyword, value in candidate.actuals:
+        if isinstance(value, Bits):
+            raise error(value.location, "a BOZ constant needs INT or REAL around it here")
+        if keyword and not procedure.explicit:
+            raise error(
+                value.location, f"keywords need an explicit interface to '{procedure.name}'"
+            )
+        arguments.append(value)
+    if procedure.explicit:
+        pairs = zip(procedure.dummies, _arguments(candidate, location), strict=True)
+        arguments = [actual and _checked(env, procedure, dummy, actual) for dummy, actual in pairs]
+    type_, shape = (
+        (procedure.result.type, procedure.result.shape) if procedure.result else (NO_TYPE, ())
+    )
+    if type_.category == "character":
+        type_ = type_._replace(length=known_length(type_))
+    if procedure.elemental:
+        shape = conforming(filter(None, arguments), location)
+    return Call(location, type_, shape, procedure, arguments, candidate.through)
+
+
+def _checked(env: Environment, procedure: Procedure, dummy: Variable, actual: Expr) -> Expr | None:
+    what = f"the argument '{dummy.name}' of '{procedure.name}'"
+    if actual.type.category == "procedure" and not (dummy.rank or dummy.intent):
+        if dummy.type.category != "procedure":
+            return actual  # only the body tells that `real f` is a function
+    if not _type_fits(dummy, actual) or not (
+        _rank_fits(dummy, actual) or procedure.elemental or _sequence_associates(dummy, actual)
+    ):
+        raise error(
+            actual.location,
+            f"{what} is {describe(dummy.type, dummy.rank)}, "
+            f"but this is {describe(actual.type, actual.rank)}",
+        )
+    if isinstance(actual, tree.Null):
+        if dummy.pointer or dummy.allocatable:
+            return tree.Null(actual.location, dummy.type, dummy.shape)
+        return None
+    if dummy.allocatable and not is_allocatable(actual):
+        raise error(actual.location, f"{what} must be allocatable")
+    if dummy.pointer and not is_pointer(actual):
+        if dummy.intent != "in" or not (is_target(actual) or actual.type.interface):
+            raise error(actual.location, f"{what} must be a pointer")
+    if dummy.form == "assumed_shape":
+        require_extents(actual)
+    if dummy.intent in ("out", "inout"):
+        env.require_definable(actual, what, association=dummy.pointer)
+    return actual
+
+
+def require_extents(expr: Expr) -> Expr:
+    variable = last_variable(expr)
+    if variable and variable.form == "assumed_size":
+        raise error(expr.location, f"'{variable.name}' is assumed-size, so its shape is not known")
+    return expr
+
+
+def with_object(
+    procedure: Procedure, passed: int | None, base: Expr, actuals: list[Actual]
+) -> list[Actual]:
+    """The arguments with the passed object among them."""
+    if passed is None:
+        return actuals
+    if all(each.keyword is None for each in actuals[:passed]) and passed <= len(actuals):
+        return [*actuals[:passed], Actual(None, base), *actuals[passed:]]
+    return [*actuals, Actual(procedure.dummies[passed].name, base)]
+
+
+def bound(base: Expr, name: str, actuals: list[Actual]) -> Candidate:
+    """A reference through a specific binding, with arguments that include the object."""
+    assert base.type.derived is not None
+    binding = base.type.derived.bindings[name]
+    dynamic = base.type.polymorphic and binding.overridable
+    if binding.deferred and not dynamic:
+        raise error(path(base)[-1].location, f"'{name}' is deferred, so it has no body to call")
+    return Candidate(binding.procedure, actuals, Dispatch(base, name) if dynamic else None)
+
+
+def defined_operation(
+    env: Environment, operator: str, operands: list[Expr], location: Location
+) -> Call | None:
+    """A defined operator, or defined assignment for `=`."""
+    actuals = [Actual(None, operand) for operand in operands]
+    candidates = []
+    for position, operand in enumerate(operands):
+        if derived := operand.type.derived:
+            env.analysis.settle(derived)
+            for name in derived.generics.get(operator, ()):
+                if derived.bindings[name].passed == position:
+                    candidates.append(bound(operand, name, actuals))
+    for generic in env.generics(operator):
+        candidates += [Candidate(procedure, actuals) for procedure in generic.procedures]
+    return resolve(env, candidates, operator == "=", location)

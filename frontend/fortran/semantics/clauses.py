@@ -1,0 +1,130 @@
+"""The Fortran inside directives."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from accomp.frontend.directives.marks import Mark, marks
+from accomp.frontend.directives.model import Directive, Fragment
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics import assignments, procedures
+from accomp.frontend.fortran.semantics.environment import Environment, implicit_interface
+from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.intrinsics.table import is_intrinsic_name
+from accomp.frontend.fortran.semantics.storage import common_block
+from accomp.frontend.fortran.source.statement_text import fragment_text
+from accomp.frontend.fortran.syntax import nodes as syntax
+from accomp.frontend.fortran.syntax.outline import Outline
+from accomp.frontend.fortran.tree import Procedure, Variable
+from accomp.ir.diagnostics import CompileError, error
+
+
+class ClauseNames:
+    """Implements `tree.ClauseScope`."""
+
+    def __init__(self, env: Environment) -> None:
+        self._env = env
+
+    def expression(self, fragment: Fragment) -> tree.Expr:
+        outline = Outline(fragment_text(*fragment))
+        return Expressions(self._env).operand(outline.expressions.parse((0, outline.end)))
+
+    def common(self, fragment: Fragment) -> tree.Storage:
+        block = common_block(self._env, fragment.text.strip("/ \t").lower(), fragment.location)
+        for member in block.members:
+            self._env.use(member)
+        return block
+
+    def procedure(self, fragment: Fragment) -> Procedure:
+        name = fragment.text.strip().lower()
+        if isinstance(self._env.peek(name), Procedure | tree.Generic):
+            return self._env.refer_to(self._env.specific(name, fragment.location))
+        own = self._env.procedure
+        return (
+            own if own and own.name == name else implicit_interface(name, fragment.location, None)
+        )
+
+    def type_named(self, fragment: Fragment) -> tree.Type:
+        outline = Outline(fragment_text(*fragment))
+        return Expressions(self._env).type(outline.type_spec((0, outline.end)))
+
+    def binding(self, name: str, type_name: Fragment) -> tuple[Variable, "ClauseNames"]:
+        variable = Variable(name.lower(), type_name.location, self.type_named(type_name), used=True)
+        return variable, ClauseNames(self._env.with_names(variable))
+
+    def statement(self, fragment: Fragment) -> tree.Statement:
+        outline = Outline(fragment_text(*fragment))
+        parse, location = outline.expressions.parse, fragment.location
+        if equals := outline.text.find((0, outline.end), "="):
+            sides = [parse((0, equals.start())), parse((equals.end(), outline.end))]
+            return assignments.assignment(
+                self._env, syntax.Statement("=", location, operands=sides)
+            )
+        call = syntax.Statement("call", location, operands=[parse((0, outline.end))])
+        return assignments.call_statement(self._env, call)
+
+
+def _fragments(directive: Directive) -> Iterator[Fragment]:
+    for clause in directive.clauses:
+        yield from filter(None, (modifier.value for modifier in clause.modifiers))
+        yield from (
+            clause.arguments if clause.name not in ("", "bind") or directive.name == "wait" else ()
+        )
+        for variable in clause.variables:
+            yield variable.base
+            yield from filter(None, (each for part in variable.subscripts for each in part[:3]))
+        if clause.variant:
+            yield from _fragments(clause.variant)
+
+
+def directive_statement(
+    env: Environment, directive: Directive, body: list[tree.Statement]
+) -> tree.DirectiveStatement:
+    names = ClauseNames(env)
+    for fragment in _fragments(directive):
+        # This only counts variables as used. Lowering, which knows what each piece of text
+        # should be, asks again and reports its faults.
+        known = set(env.analysis.faulty)
+        with suppress(CompileError):
+            (names.common if fragment.text.startswith("/") else names.expression)(fragment)
+        for symbol in env.analysis.faulty - known:
+            if isinstance(symbol, Variable) and env.owner.names.get(symbol.name) is symbol:
+                del env.owner.names[symbol.name]
+    return tree.DirectiveStatement(directive.location, directive, body, names)
+
+
+def declare(env: Environment, directive: Directive) -> None:
+    """Apply a declarative directive to its scope and to the symbols that it names."""
+    for mark in marks(directive):
+        for symbol in _marked(env, directive, mark):
+            symbol.marks |= mark.attributes
+    if directive.name in ("routine", "declare target"):
+        statement = tree.DirectiveStatement(directive.location, directive, [], ClauseNames(env))
+    else:
+        statement = directive_statement(env, directive, [])
+    env.scope.directives.append(statement)
+
+
+def _marked(env: Environment, directive: Directive, mark: Mark) -> list[Variable] | list[Procedure]:
+    own = env.procedure
+    if mark.name is None:
+        if own is None or own.kind == "program":
+            raise error(directive.location, f"'{directive.title}' needs a name outside a procedure")
+        return [own]
+    name, location = mark.name.text.strip().lower(), mark.name.location
+    if name.startswith("/"):
+        return ClauseNames(env).common(mark.name).members
+    if directive.name not in ("routine", "declare target"):
+        return [env.variable(name, location)]
+    symbol = env.peek(name)
+    if own and own.name == name:
+        return [own]
+    if isinstance(symbol, tree.Generic):
+        return symbol.procedures
+    if isinstance(symbol, Procedure):
+        return [symbol]
+    if isinstance(symbol, Variable):
+        return [symbol]  # if it proves to be a function, the marks go with it
+    if symbol is None and not is_intrinsic_name(name, False):
+        external = procedures.declare_external(env, name, None, True, location)
+        return [external] if isinstance(external, Procedure) else []
+    return []

@@ -1,0 +1,158 @@
+"""Array and structure constructors."""
+
+from collections.abc import Iterator
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.calls import Actual, by_keyword
+from accomp.frontend.fortran.semantics.environment import Environment
+from accomp.frontend.fortran.semantics.types import (
+    describe,
+    element_count,
+    known_length,
+    same_type,
+)
+from accomp.frontend.fortran.semantics.values import (
+    assignable,
+    conforming,
+    constant,
+    elements,
+    filled,
+    initial_value,
+    integer_of,
+    pointer_target,
+)
+from accomp.frontend.fortran.tree import DerivedType, Expr, ImpliedDo, Type, Value, Variable
+from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
+
+Item = Expr | ImpliedDo
+
+
+def trips(start: Expr, end: Expr, step: Expr | None) -> range | None:
+    """The values of a loop's variable, where they are constant."""
+    first, last, stride = integer_of(start), integer_of(end), integer_of(step) if step else 1
+    if step and stride == 0:
+        raise error(step.location, "a loop's step cannot be zero")
+    if first is None or last is None or stride is None:
+        return None
+    return range(first, last + (1 if stride > 0 else -1), stride)
+
+
+def leaves(items: list[Item]) -> Iterator[Expr]:
+    for item in items:
+        yield from leaves(item.items) if isinstance(item, ImpliedDo) else (item,)
+
+
+def item_count(items: list[Item]) -> int | None:
+    total = 0
+    for item in items:
+        if isinstance(item, ImpliedDo):
+            values, inner = trips(item.start, item.end, item.step), item_count(item.items)
+            count = None if values is None or inner is None else len(values) * inner
+        else:
+            count = element_count(item.shape)
+        if count is None:
+            return None
+        total += count
+    return total
+
+
+def _converted(items: list[Item], type_: Type) -> list[Item]:
+    return [
+        ImpliedDo(item.variable, item.start, item.end, item.step, _converted(item.items, type_))
+        if isinstance(item, ImpliedDo)
+        else assignable(item, type_)
+        for item in items
+    ]
+
+
+def _item_type(items: list[Item], location: Location) -> Type:
+    first, *others = [*leaves(items)] or [None]
+    if first is None:
+        raise error(location, "an empty array constructor needs a type, as in [integer ::]")
+    length = known_length(first.type)
+    for other in filter(None, others):
+        if not same_type(first.type, other.type):
+            raise error(
+                other.location,
+                f"this is {describe(other.type)}, in an array of {describe(first.type)}",
+            )
+        if length is not None and known_length(other.type) not in (None, length):
+            raise error(
+                other.location,
+                f"this string's length is {other.type.length}, and the first one's is {length}; "
+                "give the constructor a type, as in [character(8) :: ...]",
+            )
+    return first.type._replace(length=length, polymorphic=False)
+
+
+def array(items: list[Item], type_: Type | None, location: Location) -> Expr:
+    type_ = type_ or _item_type(items, location)
+    items = _converted(items, type_)
+    shape = (item_count(items),)
+    known = [item for item in items if isinstance(item, Expr) and item.value is not None]
+    if len(known) < len(items) or (type_.category == "character" and known_length(type_) is None):
+        return tree.ArrayConstructor(location, type_, shape, items)
+    parts = (elements(initial_value(item, type_, item.shape).value) for item in known)
+    return constant(location, type_, tuple(each for part in parts for each in part), shape)
+
+
+def _component_names(derived: DerivedType) -> tuple[list[str], list[str]]:
+    """Those that take values by position, and the parent components, which do not."""
+    if derived.parent is None:
+        return [component.name for component in derived.components], []
+    inherited, parents = _component_names(derived.parent)
+    parent, *own = (component.name for component in derived.components)
+    return inherited + own, [*parents, parent]
+
+
+def structure(
+    env: Environment, derived: DerivedType, actuals: list[Actual], location: Location
+) -> Expr:
+    env.analysis.settle(derived)
+    positional, parents = _component_names(derived)
+    if actuals and actuals[0].keyword is None and derived.parent:
+        # gfortran takes a whole parent as the first value.
+        if actuals[0].value.type.derived is derived.parent:
+            own = [component.name for component in derived.components]
+            return _structure(env, derived, by_keyword(derived.name, own, actuals), location)
+    given = by_keyword(derived.name, positional + parents, actuals)
+    return _structure(env, derived, given, location)
+
+
+def _structure(
+    env: Environment, derived: DerivedType, given: dict[str, Expr], location: Location
+) -> Expr:
+    values: list[Expr | None] = []
+    for component in derived.components:
+        value = given.get(component.name)
+        if value and component.private and not env.is_within(derived.scope):
+            raise error(value.location, f"the component '{component.name}' is private")
+        if value is None and derived.parent and not values:
+            value = _structure(env, derived.parent, given, location)
+        elif value is None and not (component.initial or component.allocatable):
+            inner = None if component.pointer else component.type.derived
+            if inner is None:
+                raise error(location, f"the component '{component.name}' needs a value")
+            value = _structure(env, inner, {}, location)
+        value = value or component.initial
+        values.append(None if value is None else _component_value(component, value))
+    type_ = Type("derived", derived=derived)
+    parts: dict[str, Value | None] = {}
+    for component, value in zip(derived.components, values, strict=True):
+        if value and (value.value is None or component.allocatable or component.pointer):
+            return tree.Structure(location, type_, (), values)
+        part = value and initial_value(value, component.type, component.shape).value
+        parts[component.name] = None if part is None else filled(part, component.shape)
+    return constant(location, type_, parts)
+
+
+def _component_value(component: Variable, value: Expr) -> Expr | None:
+    if isinstance(value, tree.Null) and (component.pointer or component.allocatable):
+        return None
+    if component.pointer:
+        return pointer_target(value, component.type, component.rank)
+    if value.rank != component.rank and (value.rank or component.allocatable):
+        raise error(value.location, f"the component '{component.name}' has rank {component.rank}")
+    conforming((value, Expr(value.location, component.type, component.shape)), value.location)
+    return assignable(value, component.type)

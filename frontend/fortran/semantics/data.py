@@ -1,0 +1,141 @@
+"""DATA statements, turned into the variables' initial values."""
+
+from collections.abc import Iterator
+from itertools import repeat
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.designators import selection
+from accomp.frontend.fortran.semantics.environment import Environment
+from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.types import element_count, known_length
+from accomp.frontend.fortran.semantics.values import (
+    constant,
+    constant_integer,
+    initial_value,
+    integer_of,
+    last_variable,
+    pointer_target,
+)
+from accomp.frontend.fortran.syntax import nodes as syntax
+from accomp.frontend.fortran.tree import Expr, Value, Variable
+from accomp.ir.diagnostics import error
+
+MAX_ELEMENTS = 10_000_000
+
+
+class _Cells:
+    """The elements of one variable or component that have been given values so far."""
+
+    def __init__(self, variable: Variable, reference: Expr) -> None:
+        count = element_count(variable.shape)
+        if count is None or variable.dummy or variable.parameter or variable.allocatable:
+            raise error(reference.location, f"DATA cannot give '{variable.name}' a value")
+        self.variable = variable
+        self.count = count
+        self.values: dict[int, Value | None] = {}
+        self.components: dict[int, dict[str, _Cells]] = {}
+
+    def element(self, position: int) -> Value | None:
+        derived, parts = self.variable.type.derived, self.components.get(position)
+        if derived is None or parts is None:
+            return self.values.get(position)
+        names = (component.name for component in derived.components)
+        return {name: parts[name].value() if name in parts else None for name in names}
+
+    def value(self) -> Value | None:
+        if not self.variable.rank:
+            return self.element(0)
+        if self.count > MAX_ELEMENTS:
+            raise error(
+                self.variable.location, f"DATA can set parts of at most {MAX_ELEMENTS} elements"
+            )
+        return tuple(map(self.element, range(self.count)))
+
+
+class DataValues:
+    """Collects one program unit's DATA statements."""
+
+    def __init__(self) -> None:
+        self._cells: dict[Variable, _Cells] = {}
+
+    def add(self, env: Environment, statement: syntax.Statement) -> None:
+        expressions = Expressions(env, needs_constant=True)
+        runs = [_run(expressions, value) for _, value in statement.arguments]
+        supply = (each for count, value in runs for each in repeat(value, count))
+        for target in _targets(expressions, statement.operands):
+            if isinstance(target, tree.Name) and len(runs) == len(statement.operands) == 1:
+                variable, (count, value) = target.variable, runs[0]
+                if variable.pointer:
+                    variable.initial = pointer_target(value, variable.type, variable.rank)
+                elif count == _Cells(variable, target).count:
+                    variable.initial = initial_value(value, variable.type, ())
+                if variable.initial:
+                    variable.saved = True
+                    return
+            self._set(target, supply)
+        if next(supply, None):
+            env.analysis.diagnostics.warning(
+                statement.location, "DATA has more values than variables"
+            )
+
+    def _set(self, target: Expr, supply: Iterator[Expr]) -> None:
+        whole = target.base if isinstance(target, tree.Substring) else target
+        for number, (cells, position) in enumerate(self._elements(whole)):
+            given = next(supply, None)
+            if given is None:
+                if number:
+                    return  # gfortran leaves the rest of an array undefined
+                raise error(target.location, "DATA has more variables than values")
+            value = None if cells.variable.pointer else initial_value(given, target.type, ()).value
+            if isinstance(target, tree.Substring) and isinstance(value, bytes):
+                start = (integer_of(target.start) or 1) - 1
+                old = cells.values.get(position)
+                text = old if isinstance(old, bytes) else b" " * (known_length(whole.type) or 0)
+                value = text[:start] + value + text[start + len(value) :]
+            cells.values[position] = value
+
+    def _elements(self, expr: Expr) -> Iterator[tuple[_Cells, int]]:
+        for cells in self._named(expr.base if isinstance(expr, tree.Index) else expr):
+            positions = range(cells.count)
+            chosen = (
+                selection(cells.variable, expr.subscripts)
+                if isinstance(expr, tree.Index)
+                else positions
+            )
+            if chosen is None:
+                raise error(expr.location, "these subscripts must be constant and within bounds")
+            yield from ((cells, position) for position in chosen)
+
+    def _named(self, expr: Expr) -> Iterator[_Cells]:
+        variable = last_variable(expr)
+        if variable is None:
+            raise error(expr.location, "DATA can give values only to variables")
+        if isinstance(expr, tree.Component):
+            for cells, position in self._elements(expr.base):
+                parts = cells.components.setdefault(position, {})
+                yield parts.setdefault(variable.name, _Cells(variable, expr))
+        else:
+            yield self._cells.setdefault(variable, _Cells(variable, expr))
+
+    def finish(self) -> None:
+        for variable, cells in self._cells.items():
+            variable.saved = True
+            if (value := cells.value()) is not None:
+                variable.initial = constant(variable.location, variable.type, value, variable.shape)
+
+
+def _run(expressions: Expressions, source: syntax.Expr) -> tuple[int, Expr]:
+    if isinstance(source, syntax.Range) and source.lower and source.upper:
+        count = constant_integer(expressions.value(source.lower), "a repeat count")
+        return count, expressions.operand(source.upper)
+    return 1, expressions.operand(source)
+
+
+def _targets(expressions: Expressions, sources: list[syntax.Expr]) -> Iterator[Expr]:
+    for source in sources:
+        if isinstance(source, syntax.ImpliedDo):
+            variable = expressions.index_variable(source.variable.name, source.variable.location)
+            for scope in expressions.iterations(expressions.control(variable, source.limits)):
+                yield from _targets(scope, source.items)
+        else:
+            yield expressions.operand(source)

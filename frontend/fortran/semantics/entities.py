@@ -1,0 +1,227 @@
+"""Working out one variable or component from all that its declarations say."""
+
+from dataclasses import field
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.environment import Environment, implicit_interface
+from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.types import known_length
+from accomp.frontend.fortran.semantics.values import (
+    constant,
+    filled,
+    initial_value,
+    integer_of,
+    pointer_target,
+)
+from accomp.frontend.fortran.syntax import nodes as syntax
+from accomp.frontend.fortran.tree import Bounds, Form, Type, Variable
+from accomp.frontend.fortran.tree.node import node
+from accomp.ir.diagnostics import error
+
+MAX_RANK = 15
+_FLAGS = {
+    **{
+        flag: flag
+        for flag in [
+            "allocatable",
+            "contiguous",
+            "optional",
+            "parameter",
+            "pointer",
+            "protected",
+            "target",
+        ]
+    },
+    "save": "saved",
+    "value": "by_value",
+    "volatile": "volatile",
+}
+_CONFLICTS = (
+    ("pointer", ("allocatable", "target", "value", "parameter")),
+    ("parameter", ("allocatable", "target", "save", "external", "volatile")),
+    ("value", ("allocatable", "out", "inout")),
+)
+
+
+@node
+class Draft:
+    """The unevaluated declarations of a name."""
+
+    variable: Variable
+    type: syntax.TypeSpec | None = None
+    attributes: dict[str, list[syntax.Expr]] = field(default_factory=dict)
+    dimensions: list[syntax.Expr] | None = None
+    length: syntax.Expr | None = None
+    initial: syntax.Expr | None = None
+    interface: tree.Procedure | None = None
+    """From an interface body."""
+
+    def add(self, statement: syntax.Statement, entity: syntax.Entity) -> None:
+        if statement.type:
+            if self.type:
+                raise error(entity.location, f"'{entity.name}' already has a type")
+            self.type, self.variable.location = statement.type, entity.location
+        self.attributes |= statement.attributes
+        if statement.keyword == "procedure":
+            self.attributes["external"] = []
+        dimensions = entity.dimensions
+        dimensions = statement.attributes.get("dimension") if dimensions is None else dimensions
+        if dimensions is not None:
+            if self.dimensions is not None:
+                raise error(entity.location, f"'{entity.name}' already has dimensions")
+            self.dimensions = dimensions
+        self.length = entity.length or self.length
+        self.initial = entity.initial or self.initial
+
+    @property
+    def is_procedure(self) -> bool:
+        return "external" in self.attributes or self.interface is not None
+
+
+def binding_label(env: Environment, name: str, given: list[syntax.Expr] | None) -> str | None:
+    if not given:
+        return None if given is None else name
+    label = Expressions(env).value(given[0])
+    if not isinstance(label.value, bytes):
+        raise error(label.location, "NAME= must be a constant string")
+    text = label.value.decode("latin-1").strip()
+    if text and not (text.isascii() and text.replace("$", "_").isidentifier()):
+        raise error(label.location, f"'{text}' is not a C identifier")
+    return text or name
+
+
+def interface_of(env: Environment, draft: Draft) -> tree.Procedure:
+    name, location, spec = draft.variable.name, draft.variable.location, draft.type
+    if draft.interface:
+        return draft.interface
+    if spec and spec.keyword == "procedure" and spec.name:
+        return env.specific(spec.name, spec.location)
+    result = Expressions(env).type(spec, draft.length) if spec else None
+    return implicit_interface(name, location, result, dummy=True)
+
+
+def complete(env: Environment, draft: Draft) -> None:
+    variable, attributes = draft.variable, draft.attributes
+    name, location = variable.name, variable.location
+    _apply_attributes(draft)
+    if draft.is_procedure:
+        variable.type = Type("procedure", interface=interface_of(env, draft))
+    elif draft.type:
+        variable.type = Expressions(env).type(draft.type, draft.length)
+    else:
+        variable.type = env.implicit_type(name, location)
+    if draft.dimensions is not None:
+        _apply_dimensions(env, variable, draft.dimensions)
+    if not draft.is_procedure:
+        variable.bind_name = binding_label(env, name, attributes.get("bind"))
+    flexible = variable.pointer or variable.allocatable
+    if variable.type.polymorphic and not (flexible or variable.dummy):
+        raise error(location, f"'{name}' is a CLASS, so it must be a dummy, pointer or allocatable")
+    if variable.type.length == ":" and not flexible:
+        raise error(location, f"'{name}' has length ':', so it must be a pointer or allocatable")
+    is_result = env.procedure is not None and env.procedure.result is variable
+    if variable.type.length == "*" and not (variable.dummy or variable.parameter or is_result):
+        raise error(location, "only a dummy argument or a named constant can have length '*'")
+    if variable.type.derived and not flexible:
+        env.analysis.settle(variable.type.derived)
+    if draft.initial:
+        _initialise(env, variable, draft.initial)
+    elif variable.parameter:
+        raise error(location, f"the named constant '{name}' needs a value")
+    if variable.form == "assumed_size" and not variable.dummy:
+        raise error(location, "only a dummy argument can have the upper bound '*'")
+
+
+def _apply_attributes(draft: Draft) -> None:
+    variable, attributes = draft.variable, draft.attributes
+    for attribute, others in _CONFLICTS:
+        for other in others if attribute in attributes else ():
+            if other in attributes:
+                clash = f"{attribute.upper()} and {other.upper()}"
+                raise error(variable.location, f"'{variable.name}' cannot be both {clash}")
+    for attribute in attributes.keys() & _FLAGS.keys():
+        setattr(variable, _FLAGS[attribute], True)
+    for intent in ("in", "out", "inout"):
+        if intent in attributes:
+            variable.intent = intent
+    if not variable.dummy and (variable.intent or variable.optional or variable.by_value):
+        raise error(
+            variable.location,
+            f"'{variable.name}' is not a dummy argument, so INTENT, OPTIONAL and VALUE do not apply",
+        )
+    if variable.dummy and (variable.saved or variable.parameter or draft.initial):
+        raise error(
+            variable.location,
+            f"the dummy argument '{variable.name}' cannot be saved or given a value",
+        )
+
+
+def _apply_dimensions(env: Environment, variable: Variable, dimensions: list[syntax.Expr]) -> None:
+    name, location = variable.name, variable.location
+    if not dimensions:
+        variable.form = "assumed_rank"
+        return
+    if len(dimensions) > MAX_RANK:
+        raise error(location, f"an array has at most {MAX_RANK} dimensions")
+    expressions = Expressions(env)
+    bounds: list[Bounds] = []
+    forms: list[Form] = []
+    for dimension in dimensions:
+        lower, upper = dimension[1:3] if isinstance(dimension, syntax.Range) else (None, dimension)
+        star = isinstance(upper, syntax.Star)
+        forms.append("assumed_size" if star else "explicit" if upper else "assumed_shape")
+        limits = (expressions.integer(each, "a bound") for each in (lower, None if star else upper))
+        bounds.append(Bounds(*limits))
+    form = forms[-1]
+    leading = "explicit" if form == "assumed_size" and not variable.parameter else form
+    if any(each != leading for each in forms[:-1]):
+        raise error(location, f"the dimensions of '{name}' mix different kinds of bounds")
+    if variable.pointer or variable.allocatable:
+        if form != "assumed_shape" or any(lower for lower, _ in bounds):
+            raise error(
+                location, f"'{name}' is a pointer or allocatable, so its bounds must be ':'"
+            )
+        form = "deferred"
+    elif form == "assumed_shape" and not variable.dummy:
+        raise error(
+            location, f"'{name}' has the bounds ':', so it must be allocatable or a pointer"
+        )
+    variable.form, variable.bounds = form, tuple(bounds)
+    variable.shape = tuple(map(extent, bounds))
+
+
+def extent(bounds: Bounds) -> int | None:
+    lower, upper = integer_of(bounds.lower) if bounds.lower else 1, integer_of(bounds.upper)
+    return None if lower is None or upper is None else max(upper - lower + 1, 0)
+
+
+def is_automatic(variable: Variable) -> bool:
+    """Whether its size is known only on entry to its scope."""
+    return (variable.form == "explicit" and None in variable.shape) or isinstance(
+        variable.type.length, tree.Expr
+    )
+
+
+def _initialise(env: Environment, variable: Variable, source: syntax.Expr) -> None:
+    value = Expressions(env, needs_constant=True).operand(source)
+    variable.saved = variable.scope is not None and not variable.parameter
+    if variable.pointer:
+        variable.initial = pointer_target(value, variable.type, variable.rank)
+        return
+    if variable.allocatable or is_automatic(variable):
+        raise error(source.location, f"'{variable.name}' has no constant size to initialise")
+    if variable.type.length == "*":
+        variable.type = variable.type._replace(length=known_length(value.type))
+    if variable.form == "assumed_size" and variable.rank == value.rank and value.value is not None:
+        variable.form, variable.shape = "explicit", value.shape
+        variable.bounds = tuple(
+            Bounds(lower, constant(source.location, env.analysis.integer, first + (count or 0) - 1))
+            for (lower, _), count in zip(variable.bounds, value.shape, strict=True)
+            for first in [(integer_of(lower) or 0) if lower else 1]
+        )
+    value = initial_value(value, variable.type, variable.shape)
+    if variable.parameter and variable.shape and value.value is not None:
+        value = constant(
+            value.location, value.type, filled(value.value, variable.shape), variable.shape
+        )
+    variable.initial = value

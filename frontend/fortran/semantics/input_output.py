@@ -1,0 +1,139 @@
+"""Input/output statements."""
+
+from collections.abc import Mapping
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.calls import require_extents
+from accomp.frontend.fortran.semantics.environment import Environment
+from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.types import character, describe
+from accomp.frontend.fortran.semantics.values import constant, require
+from accomp.frontend.fortran.syntax import nodes as syntax
+from accomp.frontend.fortran.tree import Expr, InputOutput
+from accomp.ir.diagnostics import error, suggestion
+
+_MODES = "blank decimal delim pad round sign asynchronous"
+_CONNECTION = f"{_MODES} file access action convert encoding form position recl"
+_TRANSFER = f"{_MODES} fmt nml advance id pos rec"
+_SPECIFIERS = {
+    "read": f"{_TRANSFER} size end eor",
+    "write": _TRANSFER,
+    "open": f"{_CONNECTION} newunit status",
+    "close": "status",
+    "inquire": f"{_CONNECTION} direct exist formatted id iolength name named nextrec number opened "
+    "pending pos read readwrite sequential size stream unformatted write",
+    "wait": "id end eor",
+}
+_INTEGERS = (
+    "id",
+    "iolength",
+    "iostat",
+    "newunit",
+    "nextrec",
+    "number",
+    "pos",
+    "rec",
+    "recl",
+    "size",
+    "unit",
+)
+_LOGICALS = ("exist", "named", "opened", "pending")
+_DEFINED = ("iostat", "iomsg", "newunit", "size")
+
+
+def input_output(
+    env: Environment, statement: syntax.Statement, formats: Mapping[int, str]
+) -> InputOutput:
+    verb = {"print": "write", "end file": "endfile"}.get(statement.keyword, statement.keyword)
+    result = InputOutput(statement.location, verb, {}, {}, [])
+    allowed = f"unit iostat iomsg err {_SPECIFIERS.get(verb, '')}".split()
+    seen = set()
+    for position, (keyword, source) in enumerate(statement.arguments):
+        keyword = keyword or {0: "unit", 1: "fmt"}.get(position, "")
+        if keyword not in allowed or keyword in seen:
+            fault = f"has no specifier '{keyword}'{suggestion(keyword, allowed)}"
+            fault = f"has '{keyword}' twice" if keyword in seen else fault
+            raise error(
+                source.location, f"{verb.upper()} {fault if keyword else 'needs a keyword here'}"
+            )
+        seen.add(keyword)
+        if keyword in ("fmt", "nml"):
+            _format(env, source, formats, result)
+        elif keyword in ("err", "end", "eor"):
+            result.labels[keyword] = statement.labels[len(result.labels)]
+        elif not (keyword == "unit" and isinstance(source, syntax.Star) and "fmt" in allowed):
+            result.specifiers[keyword] = _specifier(env, verb, keyword, source)
+    if seen.isdisjoint(("unit", "newunit", "iolength")) and (
+        verb != "inquire" or "file" not in seen
+    ):
+        raise error(statement.location, f"{verb.upper()} needs a unit")
+    result.items = _items(env, statement.operands, verb == "read")
+    if result.items and (result.namelist or not ("fmt" in allowed or "iolength" in seen)):
+        raise error(statement.operands[0].location, "this statement cannot have a list")
+    return result
+
+
+def _specifier(env: Environment, verb: str, keyword: str, source: syntax.Expr) -> Expr:
+    value, what = Expressions(env).value(source), keyword.upper()
+    if keyword == "unit" and value.type.category == "character" and verb in ("read", "write"):
+        if verb == "write":
+            env.require_definable(value, "an internal file")
+        return value
+    category = (
+        "integer" if keyword in _INTEGERS else "logical" if keyword in _LOGICALS else "character"
+    )
+    if keyword in _DEFINED or (verb == "inquire" and keyword not in ("unit", "file", "id")):
+        env.require_definable(value, what)
+    return require(value, category, what)
+
+
+def _format(
+    env: Environment, source: syntax.Expr, formats: Mapping[int, str], result: InputOutput
+) -> None:
+    location = source.location
+    group = env.peek(source.name) if isinstance(source, syntax.Identifier) else None
+    if isinstance(source, syntax.Star):
+        result.list_directed = True
+    elif isinstance(group, tree.Namelist):
+        result.namelist = group
+        for _, member in group.members:
+            env.use(member)
+    elif isinstance(source, syntax.Literal) and source.category == "integer":
+        if int(source.text) not in formats:
+            raise error(location, f"there is no FORMAT statement with the label {source.text}")
+        text = formats[int(source.text)].encode("utf-8", "surrogateescape")
+        result.specifiers["fmt"] = constant(location, character(len(text)), text)
+    else:
+        result.specifiers["fmt"] = Expressions(env).typed(source, "character", "a format", None)
+
+
+def _items(
+    env: Environment, sources: list[syntax.Expr], reading: bool
+) -> list[Expr | tree.ImpliedDo]:
+    expressions = Expressions(env)
+    items: list[Expr | tree.ImpliedDo] = []
+    for source in sources:
+        if isinstance(source, syntax.ImpliedDo):
+            variable = env.variable(source.variable.name, source.variable.location)
+            require(expressions.value(source.variable), "integer", "an implied DO's variable")
+            control = expressions.control(variable, source.limits)
+            items.append(tree.ImpliedDo(*control, _items(env, source.items, reading)))
+            continue
+        item = require_extents(expressions.value(source))
+        if reading:
+            env.require_definable(item, "an input item")
+        if not _is_plain(item.type):
+            raise error(
+                item.location,
+                f"{describe(item.type)} is polymorphic or holds pointers or allocatables, "
+                "so it cannot be read or written whole",
+            )
+        items.append(item)
+    return items
+
+
+def _is_plain(type_: tree.Type) -> bool:
+    components = type_.derived.components if type_.derived else ()
+    return not type_.polymorphic and all(
+        not (each.pointer or each.allocatable) and _is_plain(each.type) for each in components
+    )

@@ -1,0 +1,1 @@
+"""Intrinsic procedures and modules: their signatures, result types and constant values."""

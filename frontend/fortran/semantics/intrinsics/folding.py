@@ -1,0 +1,317 @@
+"""The values of intrinsic functions in constant expressions."""
+
+import cmath
+import math
+import operator
+from collections.abc import Callable
+from fractions import Fraction
+
+from accomp import __version__
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics import arithmetic, extended
+from accomp.frontend.fortran.semantics.arithmetic import (
+    COMPARISONS,
+    INTEGER_RANGES,
+    REAL_MODELS,
+    TWO,
+    Operation,
+    exponent,
+    wrapped,
+)
+from accomp.frontend.fortran.semantics.designators import lower_bound
+from accomp.frontend.fortran.semantics.intrinsics.array_folding import ARRAY_FUNCTIONS
+from accomp.frontend.fortran.semantics.intrinsics.shapes import byte_size, dimension, first
+from accomp.frontend.fortran.semantics.types import element_count, known_length, layout
+from accomp.frontend.fortran.semantics.values import folded, integer_of, last_variable
+from accomp.frontend.fortran.tree import IntrinsicCall, Type, Value
+
+Real = float | Fraction
+MAX_STRING = 1 << 20
+
+
+def fold(call: IntrinsicCall) -> Value | None:
+    """None leaves the call to run time."""
+    name, arguments = call.name, list(call.arguments.values())
+    if name in _INQUIRIES:
+        return _INQUIRIES[name](call)
+    if name.startswith("ieee_support_"):
+        return name != "ieee_support_underflow_control"
+    if not arguments or any(argument.value is None for argument in arguments):
+        return None
+    if name in ARRAY_FUNCTIONS:
+        try:
+            return ARRAY_FUNCTIONS[name](call)
+        except (ArithmeticError, ValueError):
+            return None
+    operation = _MATHEMATICS.get(name) or _PLAIN.get(name)
+    if name in _WITH_KIND:
+        operation = _WITH_KIND[name](arguments[0].type.kind)
+    elif name in _BITS:
+        operation = _on_bits(_BITS[name], call)
+    return folded(operation, arguments, call.type) if operation else None
+
+
+def _mathematical(name: str, spelling: str) -> Operation:
+    def evaluate(*values: complex | Fraction) -> object:
+        if isinstance(values[0], Fraction):
+            return extended.evaluate(name, *(Fraction(each.real) for each in values))
+        return getattr(cmath if isinstance(values[0], complex) else math, spelling)(*values)
+
+    return evaluate
+
+
+_MATHEMATICS = {
+    name: _mathematical(name, name.replace("log_gamma", "lgamma"))
+    for name in [
+        "acos",
+        "acosh",
+        "asin",
+        "asinh",
+        "atan",
+        "atan2",
+        "atanh",
+        "cos",
+        "cosh",
+        "erf",
+        "erfc",
+        "exp",
+        "gamma",
+        "hypot",
+        "log",
+        "log10",
+        "log_gamma",
+        "sin",
+        "sinh",
+        "sqrt",
+        "tan",
+        "tanh",
+    ]
+}
+
+
+def _nearest_whole(value: Real) -> int:
+    return int(Fraction(value) + Fraction(1 if value > 0 else -1, 2))
+
+
+def _remainder(value: Real, divisor: Real) -> Fraction:
+    return Fraction(value) - int(Fraction(value) / Fraction(divisor)) * Fraction(divisor)
+
+
+def _sign(value: Real, sign: Real) -> Real:
+    negative = math.copysign(1, sign) < 0 if isinstance(sign, float) else sign < 0
+    return -abs(value) if negative else abs(value)
+
+
+def _position(matches: Callable[[int, bytes], bool]) -> Operation:
+    def search(text: bytes, characters: bytes, back: bool = False) -> int:
+        found = [index for index, code in enumerate(text, 1) if matches(code, characters)]
+        return found[-back] if found else 0
+
+    return search
+
+
+def _repeat(text: bytes, count: int) -> bytes:
+    if count < 0 or len(text) * count > MAX_STRING:
+        raise ValueError
+    return text * count
+
+
+def _extreme(choose: Operation) -> Operation:
+    def pick(*values: Real | bytes) -> object:
+        texts = [each for each in values if isinstance(each, bytes)]
+        return choose([text.ljust(max(map(len, texts))) for text in texts] or values)
+
+    return pick
+
+
+def _cmplx(real: Real, imaginary: Real) -> complex:
+    if float(real) != real or float(imaginary) != imaginary:
+        raise ValueError
+    return complex(real, imaginary)
+
+
+_PLAIN: dict[str, Operation] = {
+    "abs": abs,
+    "achar": lambda code: bytes([code]),
+    "char": lambda code: bytes([code]),
+    "adjustl": lambda text: text.lstrip(b" "),
+    "adjustr": lambda text: text.rstrip(b" ").rjust(len(text)),
+    "aimag": lambda z: z.imag,
+    "aint": int,
+    "anint": _nearest_whole,
+    "btest": lambda bits, position: bits >> position & 1,
+    "ceiling": math.ceil,
+    "cmplx": _cmplx,
+    "conjg": lambda z: z.conjugate(),
+    "dim": lambda x, y: max(x - y, 0),
+    "dprod": operator.mul,
+    "exponent": exponent,
+    "floor": math.floor,
+    "fraction": lambda x: Fraction(x) / TWO ** exponent(x),
+    "iachar": lambda text: text[0],
+    "ichar": lambda text: text[0],
+    "iand": operator.and_,
+    "ieor": operator.xor,
+    "ior": operator.or_,
+    "not": operator.invert,
+    "index": lambda text, part, back=False: (text.rfind if back else text.find)(part) + 1,
+    "is_iostat_end": lambda status: status == -1,
+    "is_iostat_eor": lambda status: status == -2,
+    "len_trim": lambda text: len(text.rstrip(b" ")),
+    "lge": COMPARISONS[">="],
+    "lgt": COMPARISONS[">"],
+    "lle": COMPARISONS["<="],
+    "llt": COMPARISONS["<"],
+    "max": _extreme(max),
+    "min": _extreme(min),
+    "merge": lambda chosen, other, mask: chosen if mask else other,
+    "merge_bits": lambda i, j, mask: i & mask | j & ~mask,
+    "mod": _remainder,
+    "modulo": operator.mod,
+    "nint": _nearest_whole,
+    "repeat": _repeat,
+    "scale": lambda x, power: Fraction(x) * TWO ** min(max(power, -40_000), 40_000),
+    "scan": _position(lambda code, characters: code in characters),
+    "verify": _position(lambda code, characters: code not in characters),
+    "selected_char_kind": lambda name: 1 if name.lower().strip() in (b"ascii", b"default") else -1,
+    "selected_int_kind": lambda digits: next(
+        (kind for kind, known in INTEGER_RANGES.items() if known >= digits), -1
+    ),
+    "shifta": operator.rshift,
+    "sign": _sign,
+    "trim": lambda text: text.rstrip(b" "),
+}
+
+
+def _rotated(size: int, bits: int, shift: int, width: int | None = None) -> int:
+    width = width or size
+    low, shift = bits % (1 << width), shift % width
+    return bits - low | (low << shift | low >> width - shift) % (1 << width)
+
+
+_BITS: dict[str, Operation] = {
+    # Each takes the size in bits, and its first argument as an unsigned number.
+    "ibclr": lambda _, bits, position: bits & ~(1 << position),
+    "ibset": lambda _, bits, position: bits | 1 << position,
+    "ibits": lambda _, bits, position, length: bits >> position & (1 << length) - 1,
+    "ishft": lambda _, bits, shift: bits << shift if shift > 0 else bits >> -shift,
+    "ishftc": _rotated,
+    "shiftl": lambda _, bits, shift: bits << shift,
+    "shiftr": lambda _, bits, shift: bits >> shift,
+    "leadz": lambda size, bits: size - bits.bit_length(),
+    "trailz": lambda size, bits: (bits & -bits).bit_length() - 1 if bits else size,
+    "popcnt": lambda _, bits: bits.bit_count(),
+    "poppar": lambda _, bits: bits.bit_count() % 2,
+    "maskl": lambda size, count: (1 << count) - 1 << size - count,
+    "maskr": lambda _, count: (1 << count) - 1,
+}
+
+
+def _on_bits(operation: Operation, call: IntrinsicCall) -> Operation:
+    counted = call.name.startswith("mask")
+    size = 8 * (call.type if counted else first(call.arguments).type).kind
+
+    def evaluate(bits: int, *counts: int) -> int:
+        if any(abs(count) > size for count in ((bits,) if counted else counts)):
+            raise ValueError
+        return wrapped(operation(size, bits % (1 << size), *counts), call.type.kind)
+
+    return evaluate
+
+
+def _unit(value: Real, kind: int) -> Fraction:
+    """The distance to the next number away from zero."""
+    model = REAL_MODELS[kind]
+    place = max(exponent(value), model.min_exponent) if value else model.min_exponent
+    return TWO ** (place - model.digits)
+
+
+def _nearest(value: Real, direction: Real, kind: int) -> Fraction:
+    step = _unit(
+        Fraction(value) + _unit(value, kind) * Fraction(1 if direction > 0 else -1, 4), kind
+    )
+    return Fraction(value) + (step if direction > 0 else -step)
+
+
+_WITH_KIND: dict[str, Callable[[int], Operation]] = {
+    "nearest": lambda kind: lambda x, direction: _nearest(x, direction, kind),
+    "spacing": lambda kind: lambda x: max(_unit(x, kind), _tiny(kind)),
+}
+
+
+def _tiny(kind: int) -> Fraction:
+    return TWO ** (REAL_MODELS[kind].min_exponent - 1)
+
+
+def _of_type(integer: Operation | None, real: Operation) -> Callable[[IntrinsicCall], Value]:
+    def inquire(call: IntrinsicCall) -> Value:
+        category, kind = first(call.arguments).type[:2]
+        value = integer(kind) if integer and category == "integer" else real(kind)
+        return arithmetic.converted(value, call.type)
+
+    return inquire
+
+
+def _real_kind(call: IntrinsicCall) -> Value | None:
+    if any(argument.value is None for argument in call.arguments.values()):
+        return None
+    precision, span, radix = (integer_of(call.arguments.get(key)) for key in ("p", "r", "radix"))
+    if radix not in (None, 2):
+        return -5
+    precise = [kind for kind, model in REAL_MODELS.items() if model.precision >= (precision or 0)]
+    wide = [kind for kind, model in REAL_MODELS.items() if model.range >= (span or 0)]
+    return next((kind for kind in precise if kind in wide), -(not precise) - 2 * (not wide))
+
+
+def _bounds(call: IntrinsicCall) -> Value | None:
+    array = first(call.arguments)
+    variable = last_variable(array)
+    if isinstance(array, tree.Component) and array.base.shape:
+        variable = None
+    found: list[int | None] = []
+    for axis, extent in enumerate(array.shape):
+        lower = lower_bound(variable, axis) if variable and extent != 0 else 1
+        if call.name == "lbound":
+            found.append(lower if lower == 1 or extent is not None else None)
+        elif call.name == "ubound":
+            found.append(None if lower is None or extent is None else lower + extent - 1)
+        else:
+            found.append(extent)
+    if "dim" in call.arguments:
+        dim = dimension(call.arguments)
+        return None if dim is None else found[dim]
+    if call.name == "size":
+        return element_count(array.shape)
+    return None if None in found else tuple(found)
+
+
+def _storage_size(type_: Type) -> int | None:
+    element = layout(type_)
+    return element and 8 * element[0]
+
+
+_INQUIRIES: dict[str, Callable[[IntrinsicCall], Value | None]] = {
+    "bit_size": lambda call: 8 * call.type.kind,
+    "digits": _of_type(lambda kind: 8 * kind - 1, lambda kind: REAL_MODELS[kind].digits),
+    "epsilon": _of_type(None, lambda kind: _unit(1, kind)),
+    "huge": _of_type(
+        lambda kind: 2 ** (8 * kind - 1) - 1,
+        lambda kind: (1 - TWO ** -REAL_MODELS[kind].digits) * TWO ** REAL_MODELS[kind].max_exponent,
+    ),
+    "tiny": _of_type(None, _tiny),
+    "maxexponent": _of_type(None, lambda kind: REAL_MODELS[kind].max_exponent),
+    "minexponent": _of_type(None, lambda kind: REAL_MODELS[kind].min_exponent),
+    "precision": _of_type(None, lambda kind: REAL_MODELS[kind].precision),
+    "range": _of_type(INTEGER_RANGES.get, lambda kind: REAL_MODELS[kind].range),
+    "radix": lambda _: 2,
+    "kind": lambda call: first(call.arguments).type.kind,
+    "rank": lambda call: first(call.arguments).rank,
+    "len": lambda call: known_length(first(call.arguments).type),
+    "new_line": lambda _: b"\n",
+    "storage_size": lambda call: _storage_size(first(call.arguments).type),
+    "compiler_options": lambda _: b"",
+    "compiler_version": lambda _: f"accomp {__version__}".encode(),
+    **dict.fromkeys(("c_sizeof", "sizeof"), lambda call: byte_size(first(call.arguments))),
+    **dict.fromkeys(("selected_real_kind", "ieee_selected_real_kind"), _real_kind),
+    **dict.fromkeys(("lbound", "shape", "size", "ubound"), _bounds),
+}

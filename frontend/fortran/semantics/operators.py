@@ -1,0 +1,88 @@
+"""Intrinsic and defined operations."""
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.arithmetic import BINARY, COMPARISONS, UNARY
+from accomp.frontend.fortran.semantics.calls import defined_operation, require_extents
+from accomp.frontend.fortran.semantics.environment import Environment
+from accomp.frontend.fortran.semantics.types import (
+    NUMERIC,
+    character,
+    common_numeric,
+    describe,
+    known_length,
+)
+from accomp.frontend.fortran.semantics.values import conforming, convert, folded, simplified
+from accomp.frontend.fortran.tree import Expr, Type
+from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
+
+_ARITHMETIC = ("+", "-", "*", "/", "**")
+_LOGICAL = (".and.", ".or.", ".eqv.", ".neqv.")
+
+
+def operation(env: Environment, operator: str, operands: list[Expr], location: Location) -> Expr:
+    for operand in operands:
+        if operand.shape:
+            require_extents(operand)
+    if len(operands) == 1:
+        result = _unary(operator, operands[0], location)
+    else:
+        result = binary(env, operator, operands[0], operands[1], location)
+    result = result or defined_operation(env, operator, operands, location)
+    if result is None:
+        types = " and ".join(describe(each.type, each.rank) for each in operands)
+        hint = ""
+        if operator in ("==", "/=") and operands[0].type.category == "logical":
+            hint = "; compare logicals with .eqv. or .neqv."
+        raise error(location, f"the operator {operator} does not apply to {types}{hint}")
+    return result
+
+
+def _unary(operator: str, operand: Expr, location: Location) -> Expr | None:
+    category = operand.type.category
+    if operator == "+" and category in NUMERIC:
+        return parenthesised(operand, location)
+    if (operator == "-" and category in NUMERIC) or (operator, category) == (".not.", "logical"):
+        value = folded(UNARY[operator], [operand], operand.type)
+        result = tree.Unary(location, operand.type, operand.shape, operator, operand, value=value)
+        return simplified(result, operand)
+    return None
+
+
+def parenthesised(operand: Expr, location: Location) -> Expr:
+    result = tree.Unary(location, operand.type, operand.shape, "()", operand, value=operand.value)
+    return simplified(result, operand)
+
+
+def binary(
+    env: Environment, operator: str, left: Expr, right: Expr, location: Location
+) -> Expr | None:
+    """The intrinsic operation, if there is one for these operands."""
+    categories = {left.type.category, right.type.category}
+    numeric = categories.issubset(NUMERIC)
+    if numeric and (operator in _ARITHMETIC or operator in COMPARISONS):
+        type_ = common_numeric(left.type, right.type)
+        if type_.category == "complex" and operator in ("<", "<=", ">", ">="):
+            return None
+        left = convert(left, type_)
+        if operator != "**" or right.type.category != "integer" or type_.category == "integer":
+            right = convert(right, type_)
+    elif categories == {"logical"} and operator in _LOGICAL:
+        type_ = Type("logical", max(left.type.kind, right.type.kind))
+        left, right = convert(left, type_), convert(right, type_)
+    elif categories == {"character"} and (operator == "//" or operator in COMPARISONS):
+        first, second = known_length(left.type), known_length(right.type)
+        type_ = character(None if first is None or second is None else first + second)
+    else:
+        return None
+    if operator in COMPARISONS:
+        type_ = env.analysis.logical
+    shape = conforming((left, right), location) if left.shape or right.shape else ()
+    result = tree.Binary(location, type_, shape, operator, left, right)
+    if left.value is None or right.value is None:
+        return result
+    result.value = folded(BINARY[operator], (left, right), type_)
+    if result.value is None and type_.category == "integer":
+        fault = "divides by zero" if operator == "/" else f"overflows {describe(type_)}"
+        raise error(location, f"this constant expression {fault}")
+    return simplified(result, left, right)

@@ -1,0 +1,166 @@
+"""Deciding which procedure a name or a component refers to."""
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics import calls, constructors, designators
+from accomp.frontend.fortran.semantics.calls import Actual, Candidate
+from accomp.frontend.fortran.semantics.environment import Environment, implicit_interface, kind_of
+from accomp.frontend.fortran.semantics.intrinsics.table import is_intrinsic_name
+from accomp.frontend.fortran.semantics.intrinsics.typing import intrinsic_call, specific_intrinsic
+from accomp.frontend.fortran.tree import Expr, Procedure, Symbol, Type, Variable
+from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
+
+
+def as_argument(env: Environment, name: str, symbol: Symbol, location: Location) -> Expr:
+    """A procedure that is named without being called."""
+    if isinstance(symbol, tree.Intrinsic):
+        procedure = specific_intrinsic(env, symbol.name, location)
+    else:
+        procedure = env.refer_to(env.specific(name, location))
+    if procedure.kind in ("interface", "program"):
+        raise error(location, f"'{name}' is not a procedure that can be called or passed")
+    procedure.passed_as_argument = True
+    return tree.ProcedureName(location, Type("procedure", interface=procedure), (), procedure)
+
+
+def named_call(
+    env: Environment, name: str, actuals: list[Actual], subroutine: bool, location: Location
+) -> Expr:
+    symbol = env.find(name, location)
+    if isinstance(symbol, tree.Intrinsic):
+        return intrinsic_call(env, symbol.name, actuals, subroutine, location)
+    if isinstance(symbol, tree.Generic):
+        return _generic_call(env, name, actuals, subroutine, location)
+    if isinstance(symbol, tree.DerivedType) and not subroutine:
+        return constructors.structure(env, symbol, actuals, location)
+    if symbol is None or (isinstance(symbol, Variable) and _is_only_typed(env, symbol)):
+        if is_intrinsic_name(name, subroutine) and not (symbol and symbol.dummy):
+            return intrinsic_call(env, name, actuals, subroutine, location)
+        symbol = declare_external(env, name, symbol, subroutine, location)
+    if isinstance(symbol, Variable) and symbol.type.interface:
+        through = designators.whole(env.use(symbol), location)
+        return _call(env, Candidate(symbol.type.interface, actuals, through), subroutine, location)
+    if not isinstance(symbol, Procedure) or symbol.kind in ("interface", "program"):
+        what = "a subroutine" if subroutine else "an array or a function"
+        found = "an abstract interface" if isinstance(symbol, Procedure) else kind_of(symbol)
+        raise error(location, f"'{name}' is {found}, not {what}")
+    return _call(env, Candidate(symbol, actuals), subroutine, location)
+
+
+def _is_only_typed(env: Environment, variable: Variable) -> bool:
+    """Whether its declarations leave open that it is a function."""
+    result = any(each.procedure and each.procedure.result is variable for each in env.outward())
+    return variable.scope is not None and not (
+        result
+        or variable.rank
+        or variable.type.category == "procedure"
+        or (variable.used and not variable.dummy)
+        or variable.intent
+        or variable.initial
+        or variable.pointer
+        or variable.allocatable
+        or variable.storage
+    )
+
+
+def declare_external(
+    env: Environment, name: str, typed: Variable | None, subroutine: bool, location: Location
+) -> Procedure | Variable:
+    """Make a procedure of a name that has at most a type."""
+    if not (typed and typed.dummy) and env.owner.needs_external:
+        raise error(location, f"'{name}' needs an interface or EXTERNAL under IMPLICIT NONE")
+    result = None if subroutine else typed.type if typed else env.implicit_type(name, location)
+    procedure = implicit_interface(name, location, result, dummy=bool(typed and typed.dummy))
+    if typed and typed.dummy:
+        typed.type = Type("procedure", interface=procedure)
+        return typed
+    if typed and typed.scope and typed.scope.kind == "module":
+        raise error(location, f"'{name}' is a scalar variable, not an array or a function")
+    scope = (typed and typed.scope) or env.owner.scope
+    if typed:
+        scope.variables.remove(typed)
+        procedure.marks = typed.marks
+    scope.symbols[name] = procedure
+    return procedure
+
+
+def _call(env: Environment, candidate: Candidate, subroutine: bool, location: Location) -> Expr:
+    procedure = candidate.procedure
+    env.analysis.settle(procedure)
+    if not subroutine and not procedure.explicit and procedure.result is None:
+        type_ = env.implicit_type(procedure.name, location)
+        procedure.result = Variable(procedure.name, location, type_, procedure.scope)
+    if subroutine != (procedure.result is None or has_alternate_returns(procedure)):
+        advice = "a function, so CALL does not apply" if subroutine else "a subroutine; use CALL"
+        raise error(location, f"'{procedure.name}' is {advice}")
+    return calls.call(env, candidate, location)
+
+
+ALTERNATE_RETURN = "Alternate"
+"""The result of a subroutine with alternate returns; no user's name has a capital."""
+
+
+def alternate_result(env: Environment, procedure: Procedure) -> Variable:
+    type_, scope = env.analysis.integer, procedure.scope
+    return Variable(ALTERNATE_RETURN, procedure.location, type_, scope, used=True)
+
+
+def has_alternate_returns(procedure: Procedure) -> bool:
+    return procedure.result is not None and procedure.result.name == ALTERNATE_RETURN
+
+
+def _generic_call(
+    env: Environment, name: str, actuals: list[Actual], subroutine: bool, location: Location
+) -> Expr:
+    for generic in env.generics(name):
+        candidates = (Candidate(procedure, actuals) for procedure in generic.procedures)
+        if call := calls.resolve(env, candidates, subroutine, location):
+            return call
+    derived = next((each.derived for each in env.generics(name) if each.derived), None)
+    if derived and not subroutine:
+        return constructors.structure(env, derived, actuals, location)
+    if is_intrinsic_name(name, subroutine):
+        return intrinsic_call(env, name, actuals, subroutine, location)
+    raise calls.no_match(name, actuals, location)
+
+
+def is_callable_member(env: Environment, base: Expr, name: str) -> bool:
+    derived = base.type.derived
+    if derived is None:
+        return False
+    env.analysis.settle(derived)
+    if components := designators.component_path(derived, name):
+        return components[-1].type.category == "procedure"
+    return name in derived.bindings or name in derived.generics
+
+
+def member_call(
+    env: Environment,
+    base: Expr,
+    name: str,
+    actuals: list[Actual],
+    subroutine: bool,
+    location: Location,
+) -> Expr:
+    """A type-bound procedure, or a procedure pointer component."""
+    derived = base.type.derived
+
+    def candidate(binding: str) -> Candidate:
+        assert derived is not None
+        procedure, passed, _, _ = derived.bindings[binding]
+        return calls.bound(base, binding, calls.with_object(procedure, passed, base, actuals))
+
+    if derived and name in derived.generics:
+        call = calls.resolve(env, map(candidate, derived.generics[name]), subroutine, location)
+        if call is None:
+            raise calls.no_match(name, actuals, location)
+        return call
+    if derived and name in derived.bindings:
+        return _call(env, candidate(name), subroutine, location)
+    pointer = designators.member(env, base, name, location)
+    interface = pointer.type.interface
+    if interface is None or not isinstance(pointer, tree.Component):
+        raise error(location, f"the component '{name}' is not a procedure")
+    env.analysis.settle(interface)
+    arguments = calls.with_object(interface, pointer.component.passed, base, actuals)
+    return _call(env, Candidate(interface, arguments, pointer), subroutine, location)

@@ -1,0 +1,225 @@
+"""Making, converting and inspecting typed expressions and their constant values."""
+
+from collections.abc import Iterable, Sequence
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics import arithmetic
+from accomp.frontend.fortran.semantics.types import (
+    NUMERIC,
+    accepts,
+    describe,
+    element_count,
+    layout,
+    same_type,
+)
+from accomp.frontend.fortran.tree import Expr, Scalar, Type, Value
+from accomp.frontend.fortran.tree.node import node
+from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
+
+Shape = tuple[int | None, ...]
+
+
+@node
+class Bits(Expr):
+    """A BOZ literal. It takes its type from its context, so it never reaches the tree."""
+
+
+def constant(location: Location, type_: Type, value: Value, shape: Shape = ()) -> Expr:
+    return tree.Constant(location, type_, shape, value=value)
+
+
+def elements(value: Value | None) -> tuple[Value | None, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def integer_of(expr: Expr | None) -> int | None:
+    return expr.value if expr and isinstance(expr.value, int) else None
+
+
+def integers_of(expr: Expr | None) -> list[int] | None:
+    if expr is None or expr.value is None:
+        return None
+    return [each for each in elements(expr.value) if isinstance(each, int)]
+
+
+def constant_integer(expr: Expr, what: str) -> int:
+    value = integer_of(require(expr, "integer", what))
+    if value is None:
+        raise error(expr.location, f"{what} must be a constant expression")
+    return value
+
+
+def require(expr: Expr, category: str, what: str, rank: int | None = 0) -> Expr:
+    """The expression, once it is known to be of this category and rank."""
+    if expr.type.category != category or rank not in (None, expr.rank):
+        wanted = {0: f"a scalar {category}", None: category}.get(rank, f"{category} of rank {rank}")
+        raise error(expr.location, f"{what} must be {wanted}, not {describe(expr.type, expr.rank)}")
+    return expr
+
+
+def conforming(operands: Iterable[Expr], location: Location) -> Shape:
+    """The shape of an elemental operation on these."""
+    shape: Shape = ()
+    for operand in operands:
+        if not shape:
+            shape = operand.shape
+        elif operand.shape:
+            if len(shape) != operand.rank:
+                raise error(location, f"ranks {len(shape)} and {operand.rank} do not conform")
+            pairs = list(zip(shape, operand.shape, strict=True))
+            for left, right in pairs:
+                if left is not None and right is not None and left != right:
+                    raise error(location, f"extents {left} and {right} do not conform")
+            shape = tuple(right if left is None else left for left, right in pairs)
+    return shape
+
+
+def folded(operation: arithmetic.Operation, operands: Sequence[Expr], type_: Type) -> Value | None:
+    """An elemental operation's value; None if it is to be left to run time."""
+    values = [operand.value for operand in operands]
+    if any(value is None for value in values):
+        return None
+
+    def apply(*scalars: Value | None) -> Value:
+        result: Value = operation(*scalars)
+        return result if isinstance(result, dict | tuple) else arithmetic.converted(result, type_)
+
+    count = next((len(value) for value in values if isinstance(value, tuple)), None)
+    try:
+        if count is None:
+            return apply(*values)
+        columns = [value if isinstance(value, tuple) else (value,) * count for value in values]
+        return tuple(map(apply, *columns))
+    except (ArithmeticError, ValueError):
+        return None
+
+
+def simplified(expr: Expr, *operands: Expr) -> Expr:
+    """A constant in place of an operation, unless it is scalar arithmetic on named constants."""
+    if expr.value is None or (
+        not expr.shape
+        and expr.type.category in NUMERIC
+        and not all(isinstance(operand, tree.Constant) for operand in operands)
+    ):
+        return expr
+    return constant(expr.location, expr.type, expr.value, expr.shape)
+
+
+def convert(expr: Expr, type_: Type) -> Expr:
+    """Between numeric or logical types."""
+    if isinstance(expr, Bits):
+        return _reinterpreted(expr, type_)
+    if expr.type[:2] == type_[:2]:
+        return expr
+    value = folded(lambda scalar: scalar, [expr], type_)
+    if value is None and expr.value is not None and type_.category == "integer":
+        raise error(expr.location, f"this value does not fit in {describe(type_)}")
+    return simplified(tree.Convert(expr.location, type_, expr.shape, expr, value=value), expr)
+
+
+def _reinterpreted(expr: Expr, type_: Type) -> Expr:
+    """The bits of a BOZ or Hollerith constant as a value of the type."""
+    size = (layout(type_) or (0, 0))[0]
+    if isinstance(expr.value, bytes):
+        data = expr.value[:size].ljust(size)
+    else:
+        data = ((integer_of(expr) or 0) % (1 << 8 * size)).to_bytes(size, "little")
+    try:
+        return constant(expr.location, type_, arithmetic.from_bytes(data, type_))
+    except ValueError:
+        raise error(expr.location, f"{describe(type_)} cannot be given by its bits") from None
+
+
+def assignable(value: Expr, type_: Type) -> Expr:
+    """The value, ready for intrinsic assignment to the type."""
+    categories = {value.type.category, type_.category}
+    if categories.issubset(NUMERIC) or categories.issubset(("logical", "integer")):
+        return convert(value, type_)
+    if "none" in categories or not accepts(type_, value.type):
+        raise error(value.location, f"cannot assign {describe(value.type)} to {describe(type_)}")
+    return value
+
+
+def initial_value(value: Expr, type_: Type, shape: Shape) -> Expr:
+    """A constant with exactly the type and length. A scalar stays one."""
+    if isinstance(value.value, bytes) and type_.category in NUMERIC:
+        return _reinterpreted(value, type_)
+    value = assignable(value, type_)
+    if value.value is None:
+        raise error(value.location, "an initial value must be a constant expression")
+    if value.shape and value.shape != shape:
+        raise error(value.location, f"this value has shape {[*value.shape]}, not {[*shape]}")
+    if type_.category != "character" or value.type.length == type_.length:
+        return value
+    padded = folded(lambda text: text, [value], type_)
+    assert padded is not None
+    return constant(value.location, type_, padded, value.shape)
+
+
+def filled(value: Value, shape: Shape) -> Value:
+    """An array's value, from its own or from one scalar."""
+    return (
+        (value,) * (element_count(shape) or 0) if shape and not isinstance(value, tuple) else value
+    )
+
+
+def scalars(expr: Expr) -> list[Scalar]:
+    return [each for each in elements(expr.value) if isinstance(each, Scalar)]
+
+
+def last_variable(expr: Expr) -> tree.Variable | None:
+    """The variable or component that the expression names as a whole."""
+    if isinstance(expr, tree.Name):
+        return expr.variable
+    return expr.component if isinstance(expr, tree.Component) else None
+
+
+def is_pointer(expr: Expr) -> bool:
+    variable = expr.procedure.result if isinstance(expr, tree.Call) else last_variable(expr)
+    return isinstance(expr, tree.Null) or bool(variable and variable.pointer)
+
+
+def is_allocatable(expr: Expr) -> bool:
+    variable = last_variable(expr)
+    return bool(variable and variable.allocatable)
+
+
+def path(expr: Expr) -> list[Expr]:
+    """A designator and each shorter one that it starts with."""
+    parts = [expr]
+    while isinstance(expr, tree.Component | tree.Index | tree.Substring | tree.ComplexPart):
+        expr = expr.base
+        parts.append(expr)
+    return parts
+
+
+def is_variable(expr: Expr) -> bool:
+    root = path(expr)[-1]
+    if isinstance(root, tree.Name):
+        return not root.variable.parameter
+    return isinstance(root, tree.Call) and is_pointer(root)
+
+
+def is_target(expr: Expr) -> bool:
+    root = path(expr)[-1]
+    return any(map(is_pointer, path(expr))) or (
+        isinstance(root, tree.Name) and root.variable.target
+    )
+
+
+def pointer_target(target: Expr, type_: Type, rank: int | None) -> Expr:
+    """The target, ready for a pointer of this type and rank; None takes any rank."""
+    if isinstance(target, tree.Null):
+        return tree.Null(target.location, type_, (None,) * (rank or 0))
+    if type_.category == "procedure" and same_type(type_, target.type):
+        return target
+    if not accepts(type_, target.type) or rank not in (None, target.rank):
+        raise error(
+            target.location,
+            f"a pointer to {describe(type_, rank or 0)} cannot point to "
+            f"{describe(target.type, target.rank)}",
+        )
+    if not is_target(target):
+        raise error(target.location, "a pointer's target needs the TARGET or POINTER attribute")
+    return target

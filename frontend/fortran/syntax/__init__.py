@@ -1,0 +1,1 @@
+"""From statement text to untyped syntax. Only this package sees fparser."""

@@ -1,0 +1,216 @@
+"""From a file's statements and directives to nested program units and constructs."""
+
+from collections import deque
+from collections.abc import Iterator
+
+from accomp.frontend.directives import parser as directives
+from accomp.frontend.directives.model import Association, Directive
+from accomp.frontend.fortran.source.reader import CommentText, DirectiveText, Item
+from accomp.frontend.fortran.syntax.nodes import Statement
+from accomp.frontend.fortran.syntax.statements import parse_statement
+from accomp.ir.diagnostics import CompileError, Diagnostics, error, note
+
+MAX_ERRORS = 50
+MAX_DEPTH = 500
+UNITS = ("program", "module", "submodule", "block data", "function", "subroutine")
+_CONSTRUCTS: dict[str, tuple[str, tuple[str, ...]]] = {
+    # keyword: what ends it, and what divides it
+    **{unit: (f"end {unit}", ("contains",)) for unit in UNITS},
+    "separate procedure": ("end procedure", ("contains",)),
+    "type": ("end type", ("contains",)),
+    "interface": ("end interface", ()),
+    "abstract interface": ("end interface", ()),
+    "enum": ("end enum", ()),
+    "if": ("end if", ("else if", "else")),
+    "where": ("end where", ("else where",)),
+    "forall": ("end forall", ()),
+    "do": ("end do", ()),
+    "do concurrent": ("end do", ()),
+    "select case": ("end select", ("case", "case default")),
+    "select type": ("end select", ("type is", "class is", "class default")),
+    "associate": ("end associate", ()),
+    "block": ("end block", ()),
+}
+_BOUNDARIES = frozenset(
+    {"end"}.union(*({end, *dividers} for end, dividers in _CONSTRUCTS.values()))
+)
+_LOOPS = ("do", "do concurrent")
+
+
+def parse_units(items: Iterator[Item], diagnostics: Diagnostics) -> list[Statement]:
+    """Every malformed statement is reported; the first fault in the nesting ends the parse."""
+    nester = _Nester(items, diagnostics)
+    try:
+        units = nester.units()
+    except CompileError:
+        diagnostics.raise_errors()  # a malformed statement is the likelier cause
+        raise
+    diagnostics.raise_errors()
+    return units
+
+
+class _Nester:
+    def __init__(self, items: Iterator[Item], diagnostics: Diagnostics) -> None:
+        self._items = items
+        self._diagnostics = diagnostics
+        self._ahead: deque[Statement] = deque()
+        self._last_label: int | None = None
+        self._errors = 0
+        self._depth = 0
+
+    def _peek(self, place: str = "body") -> Statement | None:
+        while not self._ahead:
+            item = next(self._items, None)
+            if item is None:
+                return None
+            self._errors += 1
+            with self._diagnostics.recovering():
+                self._ahead.extend(_parsed(item, place))
+                self._errors -= 1
+            if self._errors >= MAX_ERRORS:
+                self._diagnostics.raise_errors()
+        return self._ahead[0]
+
+    def _take(self) -> Statement:
+        statement = self._ahead.popleft()
+        if statement.keyword not in ("comment", "directive"):
+            self._last_label = statement.label
+        return statement
+
+    def _comments(self, place: str = "body") -> list[Statement]:
+        comments = []
+        while (ahead := self._peek(place)) and ahead.keyword == "comment":
+            comments.append(self._take())
+        return comments
+
+    def units(self) -> list[Statement]:
+        units = []
+        while True:
+            self._comments("file")
+            first = self._peek("file")
+            if first is None:
+                return units
+            if first.keyword in UNITS:
+                units.append(self._construct(self._take()))
+            elif first.directive and units:
+                raise error(first.location, "a directive must stand inside a program unit")
+            else:
+                units.append(self._construct(Statement("program", first.location)))
+
+    def _next(self, place: str) -> Statement:
+        """The statement that is ahead, with all that it contains."""
+        statement = self._take()
+        if statement.keyword == "module procedure" and place == "contains" and statement.entities:
+            statement.keyword, statement.name = "separate procedure", statement.entities[0].name
+        if statement.keyword in UNITS and place == "body":
+            raise error(
+                statement.location,
+                f"a {statement.keyword.upper()} cannot start here; is an END or CONTAINS missing?",
+            )
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise error(statement.location, f"constructs are nested over {MAX_DEPTH} deep")
+        if statement.directive:
+            self._govern(statement, statement.directive)
+        elif statement.body:
+            action = statement.body[0]
+            if action.keyword in _BOUNDARIES or (action.keyword in _CONSTRUCTS and not action.body):
+                raise error(action.location, f"{action.keyword.upper()} needs a line of its own")
+        elif statement.keyword in _CONSTRUCTS:
+            self._construct(statement)
+        self._depth -= 1
+        return statement
+
+    def _construct(self, opening: Statement) -> Statement:
+        closer, dividers = _CONSTRUCTS[opening.keyword]
+        is_unit = dividers == ("contains",) and opening.keyword != "type"
+        last_label = opening.labels.pop() if opening.keyword in _LOOPS and opening.labels else None
+        place = "interface" if closer == "end interface" else "body"
+        body = opening.body
+        while ahead := self._peek(place):
+            if ahead.keyword in dividers:
+                opening.parts.append(self._take())
+                body = ahead.body
+                place = "contains" if is_unit else place
+            elif ahead.keyword == closer or (is_unit and ahead.keyword == "end"):
+                if last_label is not None and ahead.label != last_label:
+                    break
+                _check_names(opening, self._take())
+                opening.end_label = ahead.label
+                return opening
+            elif ahead.keyword in _BOUNDARIES:
+                break
+            else:
+                body.append(self._next(place))
+                if last_label is not None and self._last_label == last_label:
+                    return opening
+        wanted = closer.upper() if last_label is None else f"the label {last_label}"
+        if ahead is None:
+            raise error(opening.location, f"the file ends before {wanted}")
+        raise error(
+            ahead.location,
+            f"expected {wanted} before this {ahead.keyword.upper()}",
+            note(opening.location, f"to close this {opening.keyword.upper()}"),
+        )
+
+    def _govern(self, statement: Statement, directive: Directive) -> None:
+        """Give a directive the statements that it applies to."""
+        if directive.association is Association.END:
+            raise directives.unopened(directive)
+        if directive.association is Association.BLOCK:
+            while not self._close(statement, directive):
+                ahead = self._peek()
+                if ahead is None or ahead.keyword in _BOUNDARIES:
+                    raise directives.unclosed(directive)
+                inner = ahead.directive
+                if inner and inner.association is Association.END:
+                    if inner.family == directive.family:
+                        raise directives.unclosed(directive)
+                    raise directives.unopened(inner)
+                statement.body.append(self._next("body"))
+        elif directive.association in (Association.LOOP, Association.STATEMENT):
+            self._comments()
+            ahead = self._peek()
+            if directive.association is Association.LOOP and not _starts_loop(ahead):
+                raise error(directive.location, f"a DO loop must follow '{directive.title}'")
+            if ahead is None or ahead.keyword in _BOUNDARIES:
+                raise error(directive.location, f"a statement must follow '{directive.title}'")
+            statement.body.append(self._next("body"))
+            comments = self._comments()
+            if not self._close(statement, directive):
+                self._ahead.extendleft(reversed(comments))
+
+    def _close(self, statement: Statement, opening: Directive) -> bool:
+        """Take the directive's `end`, if that is ahead."""
+        ahead = self._peek()
+        end = ahead.directive if ahead else None
+        if not end or end.association is not Association.END or not directives.closes(end, opening):
+            return False
+        self._take()
+        statement.directive = directives.ended(opening, end)
+        return True
+
+
+def _starts_loop(statement: Statement | None) -> bool:
+    if statement and statement.directive:
+        return statement.directive.association is Association.LOOP
+    return statement is not None and statement.keyword in _LOOPS
+
+
+def _check_names(opening: Statement, end: Statement) -> None:
+    for statement in (*opening.parts, end):
+        if statement.name and statement.name != opening.name:
+            wanted = f"is named '{opening.name}'" if opening.name else "has no name"
+            raise error(
+                statement.location,
+                f"this names '{statement.name}', but the {opening.keyword.upper()} {wanted}",
+            )
+
+
+def _parsed(item: Item, place: str) -> list[Statement]:
+    if isinstance(item, CommentText):
+        return [Statement("comment", item.location, text=item.text)]
+    if isinstance(item, DirectiveText):
+        directive = directives.parse(item.pieces, "fortran", fixed_form=item.fixed)
+        return [Statement("directive", directive.location, directive=directive)]
+    return parse_statement(item, place)
