@@ -1,4 +1,4 @@
-"""The rules that tie an operation to others: to a symbol, to its operands' makers, to its parent."""
+"""The rules that tie an operation to its symbols, its operands' makers and its parent."""
 
 from __future__ import annotations
 
@@ -98,6 +98,11 @@ def _global_address(op: memref.GetGlobal, symbols: Symbols) -> str | None:
     return _mismatch("gives", op.results, [MemRefType(variable.type)])
 
 
+def _initial_value(op: memref.Global, _: Symbols) -> str | None:
+    is_given = op.initial_value is not None or bool(op.initializer.blocks)
+    return "is defined elsewhere, so it has no initial value" if op.external and is_given else None
+
+
 def _return(op: func.Return | lang.Return, _: Symbols) -> str | None:
     function = op.enclosing(func.Func)
     if function is None:
@@ -141,7 +146,7 @@ def _unstructured(op: acc.Loop, _: Symbols) -> str | None:
 def _waits(op: acc.Queued, _: Symbols) -> str | None:
     if op.wait_segments and sum(op.wait_segments) != len(op.wait_operands):
         return "has wait lists that do not add up to its wait operands"
-    lists = len(op.wait_segments) or 1
+    lists = len(op.wait_segments) or int(bool(op.wait_operands))
     if not {len(op.wait_device_types), len(op.wait_has_devnum)} <= {0, lists}:
         return "needs a device type and a device number flag for each wait list, or for none"
     return None
@@ -159,6 +164,48 @@ def _recipe_type(op: acc.PrivateCopy, symbols: Symbols) -> str | None:
     return _mismatch(f"gives '@{op.recipe}'", [op.var], wanted) if wanted else None
 
 
+def _acc_recipe(op: acc.AccRecipe, _: Symbols) -> str | None:
+    return None if op.regions[0].blocks else "needs an 'init' region"
+
+
+def _makes_copy(op: acc.AccRecipe | omp.Private, _: Symbols) -> str | None:
+    init = op.regions[0]
+    if init.blocks and not init.entry.arguments:
+        return "must take the original in its 'init' region"
+    if any(len(end.operands) != 1 for end in init.exits()):
+        return "must yield the copy from its 'init' region"
+    return None
+
+
+def _privatizer_types(op: omp.Sharing, symbols: Symbols) -> str | None:
+    """A privatizer names the type of the variable, or of what the variable addresses."""
+    for var, name in zip(op.private_vars, op.private_syms, strict=True):
+        privatizer = symbols[name]
+        assert isinstance(privatizer, omp.Private)
+        if var.type not in (privatizer.type, MemRefType(privatizer.type)):
+            wanted = describe([privatizer.type])
+            return f"gives {describe([var.type])} to '@{name}', which is for {wanted}"
+    return None
+
+
+def _save(op: acc.FirstprivateSave, _: Symbols) -> str | None:
+    if not isinstance(op.memref.type, MemRefType):
+        return None
+    return _mismatch("saves", [op.value], [op.memref.type.pointee])
+
+
+def _dimension(op: lang.ViewDim, _: Symbols) -> str | None:
+    if isinstance(op.view.type, ViewType) and 0 <= op.dimension < op.view.type.rank:
+        return None
+    return f"needs a view that has dimension {op.dimension}"
+
+
+def _dependences(op: omp.Dependent, _: Symbols) -> str | None:
+    return (
+        None if len(op.depend_vars) == len(op.depend_kinds) else "needs a kind for each dependence"
+    )
+
+
 def _target_arguments(op: omp.Target, _: Symbols) -> str | None:
     arguments = op.body.entry.arguments[: len(op.map_vars)]
     return _mismatch("has map arguments", arguments, [value.type for value in op.map_vars])
@@ -174,6 +221,7 @@ _RULES: tuple[tuple[tuple[type[Operation], ...], Rule], ...] = (
     ((func.CallIndirect,), _indirect_call),
     ((func.Return, lang.Return), _return),
     ((memref.GetGlobal,), _global_address),
+    ((memref.Global,), _initial_value),
     ((lang.Goto,), _goto),
     ((lang.Loop,), _loop_condition),
     ((acc.Loop, acc.AccConstruct, acc.ReductionInit), _yields_results),
@@ -185,6 +233,12 @@ _RULES: tuple[tuple[tuple[type[Operation], ...], Rule], ...] = (
     ((acc.PrivateCopy,), _recipe_type),
     ((omp.Target,), _target_arguments),
     ((omp.Sharing,), _private_arguments),
+    ((omp.Sharing,), _privatizer_types),
+    ((omp.Dependent,), _dependences),
+    ((acc.AccRecipe,), _acc_recipe),
+    ((acc.AccRecipe, omp.Private), _makes_copy),
+    ((acc.FirstprivateSave,), _save),
+    ((lang.ViewDim,), _dimension),
 )
 
 

@@ -24,6 +24,10 @@ def predecessors(region: Region) -> dict[Block, list[Block]]:
     }
 
 
+def reachable_blocks(region: Region) -> set[Block]:
+    return set(_postorder(region.blocks[0], predecessors(region)))
+
+
 def dominator_tree(region: Region) -> dict[Block, list[Block]]:
     """The children of each block that can be reached, by Cooper, Harvey and Kennedy's method."""
     sources = predecessors(region)

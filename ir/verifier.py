@@ -4,7 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from accomp.ir.attributes import attribute_fields, conforms, declared_type, declares_results, symbol_uses
+from accomp.ir.attributes import (
+    attribute_fields,
+    conforms,
+    declared_type,
+    declares_results,
+    symbol_uses,
+)
 from accomp.ir.constraints import broken_constraint
 from accomp.ir.core import Block, Operation, Region, Value
 from accomp.ir.declaration import REQUIRED

@@ -15,8 +15,5 @@ def print_module(module: Module, *, generic: bool = False, upstream: bool = Fals
 def parse_module(text: str, file: str = "<input>") -> Module:
     """Read a module and verify it. Errors are located in `file`."""
     from accomp.ir.text.parser import Parser
-    from accomp.ir.verifier import verify
 
-    module = Parser(text, file).module()
-    verify(module)
-    return module
+    return Parser(text, file).module()

@@ -44,6 +44,7 @@ class Printed(Draft):
         for group, field in enumerate(op.operand_fields):
             if op.segments[group]:
                 self.operands[field.name] = op.operand_group(group)
+        self.regions = op.regions
         self.named_arguments = 0
         """How many of the first region's arguments have been shown ahead of it."""
 

@@ -19,7 +19,7 @@ from accomp.ir.text.reader import Reader
 from accomp.ir.text.translation import adopt, operand_groups
 from accomp.ir.text.types import TypePrinter
 from accomp.ir.types import OpaqueType, Type
-from accomp.ir.verifier import structural_fault, type_fault
+from accomp.ir.verifier import structural_fault, type_fault, verify
 
 _VALUE = re.compile(r"%[\w$.-]+?(?=->)|%[\w$.-]+", re.ASCII)
 _RESULT_NUMBER = re.compile(r"#([0-9]{1,9})")
@@ -63,6 +63,8 @@ class Parser(Reader):
         if isinstance(top.first, Module) and top.first is top.last:
             module = top.first.detach()
         module.location = Location(self.file, 1, 1)
+        verify(module)
+        _complete_reductions(module)
         return module
 
     # Values
@@ -286,6 +288,14 @@ def _build(draft: Parsed) -> Operation:
         except (TypeError, AssertionError):
             raise draft.error(type_fault(op) or "cannot take these operands") from None
     return op
+
+
+def _complete_reductions(module: Module) -> None:
+    """Upstream names a reduction's operator only in its recipe."""
+    recipes = {op.sym_name: op for op in module.find(acc.ReductionRecipe)}
+    for op in module.find(acc.Reduction):
+        if op.recipe is not None and "operator" not in op.attributes:
+            op.operator = recipes[op.recipe].operator
 
 
 def _complete_regions(op: Operation) -> None:

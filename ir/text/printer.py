@@ -205,8 +205,8 @@ class Printer:
         # Upstream drops a property that it does not know, so only our own operations have any.
         if draft.attributes and name.startswith("lang."):
             text += f" <{self.attribute(draft.attributes)}>"
-        if op.regions and (op.regions[0].blocks or not isinstance(op, memref.Global)):
-            text += f" ({', '.join(self.region(region, whole=True) for region in op.regions)})"
+        if draft.regions:
+            text += f" ({', '.join(self.region(region, whole=True) for region in draft.regions)})"
         if draft.attributes and not name.startswith("lang."):
             text += f" {self.attribute(draft.attributes)}"
         inputs = self.type.join(value.type for value in operands)

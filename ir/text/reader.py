@@ -66,7 +66,9 @@ class Reader(Cursor):
 
     def type(self) -> Type:
         if found := self.match(_NUMBER_TYPE):
-            return FloatType(int(found[3])) if found[3] else IntType(int(found[2]), found[1] != "ui")
+            return (
+                FloatType(int(found[3])) if found[3] else IntType(int(found[2]), found[1] != "ui")
+            )
         if self.accept("index"):
             return INDEX
         if self.accept("memref"):
@@ -134,7 +136,7 @@ class Reader(Cursor):
         rank = self.integer()
         layout: Layout | None = "strided"
         if self.accept(","):
-            layout = next(filter(self.accept, _LAYOUTS), None)
+            layout = next((word for word in _LAYOUTS if self.accept(word)), None)
         if layout is None:
             raise self.expected("'contiguous' or 'allocatable'")
         self.expect(">")
@@ -228,9 +230,9 @@ class Reader(Cursor):
         return float(found[0]) if found else self.integer()
 
     def _typed(self, number: int | float, type_: Type, start: int) -> Typed:
-        if isinstance(type_, FloatType) and isinstance(number, int):
-            if not self.text.startswith("0x", start):
-                raise self.error("a floating-point constant needs a point, or a bit pattern", start)
+        is_decimal_integer = isinstance(number, int) and not self.text.startswith("0x", start)
+        if isinstance(type_, FloatType) and is_decimal_integer:
+            raise self.error("a floating-point constant needs a point, or a bit pattern", start)
         try:
             return Typed(number_of(number, type_), type_)
         except ValueError as problem:

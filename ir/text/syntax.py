@@ -310,7 +310,9 @@ class Setting(Clause):
 
     def read(self, source: Parser, draft: Parsed) -> None:
         source.expect("(")
-        draft.attributes[self.fields[0]] = source.word() if source.next_word() else source.attribute()
+        draft.attributes[self.fields[0]] = (
+            source.word() if source.next_word() else source.attribute()
+        )
         source.expect(")")
 
 

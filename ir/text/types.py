@@ -29,7 +29,7 @@ def describe(types: Sequence[Type]) -> str:
 
 
 class TypePrinter:
-    """With `upstream`, qualifiers and signedness go, and a memref stands in for each of our types."""
+    """With `upstream`, qualifiers and signedness go, and memrefs stand in for our types."""
 
     def __init__(self, upstream: bool = False) -> None:
         self.upstream = upstream

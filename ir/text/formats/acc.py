@@ -29,7 +29,8 @@ from accomp.ir.text.syntax import (
     Upstream,
     Word,
 )
-from accomp.ir.text.translation.acc import LEVELS, device_types, word_of
+from accomp.ir.text.translation.acc import LEVELS, device_types
+from accomp.ir.text.translation.rules import word_of
 from accomp.ir.types import MemRefType
 
 if TYPE_CHECKING:
@@ -106,10 +107,11 @@ class Wait(Clause):
         devices = attributes.pop("wait_device_types", ("none",) * len(sizes))
         devnums = attributes.pop("wait_has_devnum", (False,) * len(sizes))
         bare = ["none"] if attributes.pop("wait_only", None) else []
-        if len(sizes) == 1 and values and not bare and devices == ("none",):
-            if isinstance(draft.op, acc.EnterData | acc.ExitData) and len(values) > devnums[0]:
-                devnum = f" wait_devnum({out.typed_values(values[:1])})" if devnums[0] else ""
-                return f"{devnum} wait({out.typed_values(values[devnums[0] :])})"
+        is_one_list = not bare and devices == ("none",) and len(values) > sum(devnums)
+        if is_one_list and isinstance(draft.op, acc.EnterData | acc.ExitData):
+            number, queues = values[: sum(devnums)], values[sum(devnums) :]
+            prefix = f" wait_devnum({out.typed_values(number)})" if number else ""
+            return f"{prefix} wait({out.typed_values(queues)})"
         lists, start = [], 0
         for size, device, devnum in zip(sizes, devices, devnums, strict=False):
             if size == 0:
@@ -335,7 +337,9 @@ SYNTAX: dict[type[Operation], Syntax] = {
         ),
         Attributes(),
     ),
-    acc.DataEntry: Syntax(Variable("var", "var"), _DATA_OPERATION, " -> ", ResultType(), Attributes()),
+    acc.DataEntry: Syntax(
+        Variable("var", "var"), _DATA_OPERATION, " -> ", ResultType(), Attributes()
+    ),
     acc.DataExit: Syntax(
         Variable("acc", "entry"), _DATA_OPERATION, Variable("var", "var", "to"), Attributes()
     ),

@@ -174,7 +174,9 @@ class ForControl(Part):
             *(out.values(draft.operands.pop(field)) for field in BOUNDS)
         )
         if initial := draft.operands.pop("initial", ()):
-            pairs = (f"{out.value(a)} = {out.value(b)}" for a, b in zip(carried, initial, strict=True))
+            pairs = (
+                f"{out.value(a)} = {out.value(b)}" for a, b in zip(carried, initial, strict=True)
+            )
             text += f" iter_args({', '.join(pairs)}) -> ({out.type.join(a.type for a in carried)})"
         return text if index.type == INDEX else f"{text} : {out.type(index.type)}"
 
@@ -229,7 +231,9 @@ def read_ranges(source: Parser, draft: Parsed, typed: bool = False) -> bool:
 def set_indices(
     source: Parser, draft: Parsed, indices: Sequence[Argument], types: Sequence[Type]
 ) -> None:
-    if any(len(group) != len(indices) for group in (types, *map(draft.operands.__getitem__, BOUNDS))):
+    if any(
+        len(group) != len(indices) for group in (types, *map(draft.operands.__getitem__, BOUNDS))
+    ):
         raise draft.error("needs a lower bound, an upper bound, a step and a type for each index")
     for field in BOUNDS:
         source.agree(draft.operands[field], types, source.position)
@@ -274,7 +278,9 @@ SYNTAX: dict[type[Operation], Syntax] = {
         Successor(1, "false_arguments"),
         Attributes(),
     ),
-    cf.Switch: Syntax(" ", Operand("flag"), " : ", TypeOf("flag"), ", [", Cases(), "]", Attributes()),
+    cf.Switch: Syntax(
+        " ", Operand("flag"), " : ", TypeOf("flag"), ", [", Cases(), "]", Attributes()
+    ),
     scf.If: Syntax(" ", Operand("condition"), ResultList(), Body(), Body(1, "else"), Attributes()),
     scf.ExecuteRegion: Syntax(
         ResultList(parenthesised=False),

@@ -32,7 +32,7 @@ from accomp.ir.text.syntax import (
     Upstream,
 )
 from accomp.ir.text.translation.omp import adopt_map_words, map_words
-from accomp.ir.types import MemRefType
+from accomp.ir.text.translation.rules import element_of
 
 if TYPE_CHECKING:
     from accomp.ir.text.parser import Parser
@@ -171,9 +171,8 @@ class MappedVariable(Part):
 
     def show(self, out: Printer, draft: Printed) -> str:
         (var,) = draft.operands.pop("var")
-        held = var.type.pointee if isinstance(var.type, MemRefType) else var.type
         words = ", ".join(map_words(draft))
-        pointer = f"{out.typed_values([var])}, {out.type(held)}"
+        pointer = f"{out.typed_values([var])}, {out.type(element_of(var.type))}"
         return f" var_ptr({pointer}) map_clauses({words}) capture(ByRef)"
 
     def read(self, source: Parser, draft: Parsed) -> None:

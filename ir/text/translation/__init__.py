@@ -10,6 +10,7 @@ from accomp.ir.attributes import alternatives, attribute_fields, declared_type, 
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import is_default
 from accomp.ir.dialects import scf
+from accomp.ir.dialects.omp import LoopNest
 from accomp.ir.text.draft import Parsed, Printed
 from accomp.ir.text.literals import UNIT, DenseArray, SymbolName
 from accomp.ir.text.translation import acc, base, omp
@@ -57,7 +58,9 @@ def adopt(draft: Parsed) -> None:
     attributes = draft.attributes
     for name, field in attribute_fields(draft.kind).items():
         if name in attributes:
-            attributes[name] = _as_declared(plain(attributes[name]), declared_type(draft.kind, name))
+            attributes[name] = _as_declared(
+                plain(attributes[name]), declared_type(draft.kind, name)
+            )
             if is_default(attributes[name], field.default):
                 del attributes[name]
 
@@ -71,19 +74,14 @@ def _as_declared(value: Any, hint: object) -> object:
 def flat_operands(draft: Printed) -> list[Value]:
     """The operands for the generic syntax; an attribute says how they divide, if that is needed."""
     groups, upstream = draft.operands, _upstream_groups(draft.kind)
-    if upstream and set(upstream).issuperset(groups):
-        sizes = tuple(len(groups.get(name, ())) for name in upstream)
+    names = upstream or [field.name for field in draft.kind.operand_fields]
+    sizes = tuple(len(groups.get(name, ())) for name in names)
+    if not set(names).issuperset(groups):
+        names = sorted(groups)
+        draft.attributes[_NAMED_SEGMENTS] = {name: len(groups[name]) for name in names}
+    elif upstream or sizes != _implied_sizes(draft.kind, sum(sizes)):
         draft.attributes[_SEGMENTS] = DenseArray(I32, sizes)
-        return [value for name in upstream for value in groups.get(name, ())]
-    names = sorted(groups)
-    values = [value for name in names for value in groups[name]]
-    if not upstream:
-        in_order = [value for f in draft.kind.operand_fields for value in groups.get(f.name, ())]
-        sizes = tuple(len(groups.get(f.name, ())) for f in draft.kind.operand_fields)
-        if _implied_sizes(draft.kind, len(values)) == sizes and len(in_order) == len(values):
-            return in_order
-    draft.attributes[_NAMED_SEGMENTS] = {name: len(groups[name]) for name in names}
-    return values
+    return [value for name in names for value in groups.get(name, ())]
 
 
 def operand_groups(draft: Parsed, values: Sequence[Value]) -> dict[str, Sequence[Value]]:
@@ -107,7 +105,14 @@ def operand_groups(draft: Parsed, values: Sequence[Value]) -> dict[str, Sequence
 def _implied_sizes(kind: type[Operation], count: int) -> tuple[int, ...]:
     """With no sizes given, the first field that can takes the operands that are left over."""
     if kind is scf.For:
-        return (1, 1, 1, *(count - 3 if f.name == "initial" else 0 for f in kind.operand_fields[3:]))
+        return (
+            1,
+            1,
+            1,
+            *(count - 3 if f.name == "initial" else 0 for f in kind.operand_fields[3:]),
+        )
+    if kind is LoopNest:
+        return (count // 3,) * 3
     sizes = [int(field.role == "operand") for field in kind.operand_fields]
     if 0 in sizes:
         sizes[sizes.index(0)] = count - sum(sizes)

@@ -9,8 +9,16 @@ from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, arith
 from accomp.ir.text.draft import Parsed, Printed
 from accomp.ir.text.literals import UNIT, DenseArray, Verbatim
-from accomp.ir.text.translation.rules import Rule, dropped, enumerator, plain, renamed, word_of
-from accomp.ir.types import BOOL, I32, IntType, MemRefType
+from accomp.ir.text.translation.rules import (
+    Rule,
+    dropped,
+    element_of,
+    enumerator,
+    plain,
+    renamed,
+    word_of,
+)
+from accomp.ir.types import BOOL, I32, IntType
 
 LEVELS = ("gang", "worker", "vector")
 _MODES = {"independent": "independent", "seq": "seq", "auto": "auto_"}
@@ -32,7 +40,9 @@ GROUPS: dict[type[Operation], str] = {
     acc.DataDirective: "if_cond async_operand devnum wait_operands data_operands",
     acc.HostData: "if_cond data_operands",
     acc.Wait: "queues async_operand devnum if_cond",
-    acc.Loop: "lower upper step gang worker vector tile_sizes cache privates firstprivates reductions",
+    acc.Loop: (
+        "lower upper step gang worker vector tile_sizes cache privates firstprivates reductions"
+    ),
 }
 _DEVICE_TYPED = {
     "async_operand": "asyncOperandsDeviceType",
@@ -101,9 +111,10 @@ def _adopt_waits(draft: Parsed) -> None:
         devices = tuple(map(word_of, attributes.pop("waitOperandsDeviceType", ())))
         sizes = plain(attributes.pop("waitOperandsSegments", ()))
         devnums = plain(attributes.pop("hasWaitDevnum", ()))
-        attributes["wait_segments"] = (0,) * len(special) + sizes
-        attributes["wait_device_types"] = special + devices
-        attributes["wait_has_devnum"] = (False,) * len(special) + devnums
+        if special or len(sizes) > 1 or any(devnums) or set(devices) - {"none"}:
+            attributes["wait_segments"] = (0,) * len(special) + sizes
+            attributes["wait_device_types"] = special + devices
+            attributes["wait_has_devnum"] = (False,) * len(special) + devnums
     if devnum := draft.operands.pop("devnum", ()):
         draft.operands["wait_operands"] = [*devnum, *draft.operands.get("wait_operands", ())]
         attributes["wait_has_devnum"] = (True,)
@@ -147,7 +158,7 @@ def _clause_attribute(clause: str) -> Verbatim:
 
 
 def _export_entry(draft: Printed) -> None:
-    attributes, held = draft.attributes, draft.op.var.type
+    attributes = draft.attributes
     if attributes.get("implicit"):
         attributes["implicit"] = True
     if modifiers := attributes.pop("modifiers", None):
@@ -155,7 +166,7 @@ def _export_entry(draft: Printed) -> None:
     if clause := attributes.pop("data_clause", None):
         attributes["dataClause"] = _clause_attribute(clause)
     if draft.is_generic:
-        attributes["varType"] = held.pointee if isinstance(held, MemRefType) else held
+        attributes["varType"] = element_of(draft.op.var.type)
 
 
 def _adopt_entry(draft: Parsed) -> None:
@@ -199,8 +210,7 @@ def _export_exit(draft: Printed) -> None:
     if entry.var_name is not None:
         draft.attributes.setdefault("name", entry.var_name)
     if draft.is_generic and draft.op.var is not None:
-        held = draft.op.var.type
-        draft.attributes["varType"] = held.pointee if isinstance(held, MemRefType) else held
+        draft.attributes["varType"] = element_of(draft.op.var.type)
 
 
 def _adopt_exit(draft: Parsed) -> None:
@@ -211,6 +221,8 @@ def _adopt_exit(draft: Parsed) -> None:
     for entry in acc.entries(draft.operands.get("entry", ())):
         if bounds and list(bounds) != list(entry.bounds):
             raise draft.error("must have the bounds of its entry")
+        if draft.attributes.get("var_name") == entry.var_name:
+            draft.attributes.pop("var_name", None)
 
 
 def _export_loop(draft: Printed) -> None:
@@ -251,7 +263,11 @@ def _adopt_loop(draft: Parsed) -> None:
 
 
 RULES = (
-    Rule((acc.Queued, acc.DataEntry, acc.DataExit, acc.Loop), _export_device_types, _adopt_device_types),
+    Rule(
+        (acc.Queued, acc.DataEntry, acc.DataExit, acc.Loop),
+        _export_device_types,
+        _adopt_device_types,
+    ),
     renamed(_PLAIN_QUEUES, "async_only", "async", generic_only=True),
     renamed((acc.EnterData, acc.ExitData), "wait_only", "wait", generic_only=True),
     Rule(acc.Queued, _export_waits, _adopt_waits),

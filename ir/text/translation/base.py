@@ -59,7 +59,9 @@ def _export_constant(draft: Printed) -> None:
 def _adopt_constant(draft: Parsed) -> None:
     value = draft.attributes.get("value")
     if isinstance(value, bool | int | float):
-        type_ = BOOL if isinstance(value, bool) else I64 if isinstance(value, int) else FloatType(64)
+        type_ = (
+            BOOL if isinstance(value, bool) else I64 if isinstance(value, int) else FloatType(64)
+        )
         value = draft.attributes["value"] = Typed(number_of(value, type_), type_)
     if not isinstance(value, Typed):
         raise ValueError("expected a number")
@@ -71,7 +73,9 @@ def _adopt_constant(draft: Parsed) -> None:
 
 def _export_predicate(draft: Printed) -> None:
     if draft.is_generic:
-        draft.attributes["predicate"] = Typed(_PREDICATES[draft.kind].index(draft.op.predicate), I64)
+        draft.attributes["predicate"] = Typed(
+            _PREDICATES[draft.kind].index(draft.op.predicate), I64
+        )
 
 
 def _adopt_predicate(draft: Parsed) -> None:
@@ -96,6 +100,7 @@ def _adopt_visibility(draft: Parsed) -> None:
 def _export_global(draft: Printed) -> None:
     op, attributes = draft.op, draft.attributes
     attributes["type"] = MemRefType(op.type)
+    draft.regions = op.regions if op.initializer.blocks else []
     element, shape = split_array(op.type)
     values = attributes.pop("initial_value", None)
     items: object = None

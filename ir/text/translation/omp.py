@@ -5,12 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from accomp.ir.core import Operation
+from accomp.ir.core import Operation, Region
 from accomp.ir.dialects import omp
 from accomp.ir.text.draft import Parsed, Printed
 from accomp.ir.text.literals import UNIT, Verbatim
-from accomp.ir.text.translation.rules import Rule, dropped, enumerator, plain, renamed, word_of
-from accomp.ir.types import MemRefType
+from accomp.ir.text.translation.rules import (
+    Rule,
+    dropped,
+    element_of,
+    enumerator,
+    plain,
+    renamed,
+    word_of,
+)
 
 _ALLOCATE = "allocate allocator"
 _LINEAR = "linear linear_step"
@@ -29,8 +36,13 @@ GROUPS: dict[type[Operation], str] = {
     omp.Parallel: f"{_ALLOCATE} if_expr num_threads private_vars reduction_vars",
     omp.Distribute: f"{_ALLOCATE} dist_schedule_chunk private_vars",
     omp.WsLoop: f"{_ALLOCATE} {_LINEAR} private_vars reduction_vars schedule_chunk",
+    omp.Sections: f"{_ALLOCATE} private_vars reduction_vars",
+    omp.Single: f"{_ALLOCATE} copyprivate_vars private_vars",
+    omp.Task: f"{_ALLOCATE} depend_vars final if_expr in_reduction priority private_vars event",
     omp.Simd: f"aligned if_expr {_LINEAR} nontemporal private_vars reduction_vars",
 }
+_REDUCTION_REGIONS = (-1, 0, 1, -2, -3, -4)
+"""Upstream's regions of `omp.declare_reduction` as positions of ours; negative if we have none."""
 _NO_TRANSFER = "exit_release_or_enter_alloc"
 _MODIFIERS = ("always", "close", "present")
 
@@ -67,10 +79,9 @@ def _export_map(draft: Printed) -> None:
         return
     spelled = {"tofrom": "to|from", "delete": "del", _NO_TRANSFER: "storage"}
     flags = "|".join(spelled.get(word, word) for word in map_words(draft))
-    held = draft.op.var.type
     draft.attributes["map_type"] = Verbatim(f"#omp<clause_map_flags {flags}>")
     draft.attributes["map_capture_type"] = Verbatim("#omp<variable_capture_kind(ByRef)>")
-    draft.attributes["var_type"] = held.pointee if isinstance(held, MemRefType) else held
+    draft.attributes["var_type"] = element_of(draft.op.var.type)
 
 
 def _adopt_map(draft: Parsed) -> None:
@@ -102,20 +113,27 @@ def _adopt_sharing_type(draft: Parsed) -> None:
         draft.attributes["kind"] = word_of(draft.attributes.pop("data_sharing_type"))
 
 
+def _export_reduction_regions(draft: Printed) -> None:
+    ours = draft.regions
+    draft.regions = [ours[at] if at >= 0 else Region(draft.op) for at in _REDUCTION_REGIONS]
+
+
+def _adopt_reduction_regions(draft: Parsed) -> None:
+    if len(draft.regions) == len(_REDUCTION_REGIONS):
+        regions = dict(zip(_REDUCTION_REGIONS, draft.regions.values(), strict=True))
+        draft.regions = {0: regions.pop(0), 1: regions.pop(1)}
+        if any(regions.values()):
+            raise draft.error("supports only the 'init' and 'combiner' regions")
+
+
 def _export_nest(draft: Printed) -> None:
     if len(set(draft.op.inclusive)) == 1 and draft.attributes.pop("inclusive")[0]:
         draft.attributes["loop_inclusive"] = UNIT
 
 
 def _adopt_nest(draft: Parsed) -> None:
-    if "operand_counts" not in draft.attributes and not draft.operands.get("upper"):
-        bounds = draft.operands.get("lower", ())
-        count = len(bounds) // 3
-        draft.operands |= {
-            "lower": bounds[:count], "upper": bounds[count:-count], "step": bounds[-count:]
-        }  # fmt: skip
     inclusive = bool(plain(draft.attributes.pop("loop_inclusive", False)))
-    draft.attributes.setdefault("inclusive", (inclusive,) * len(draft.operands["lower"]))
+    draft.attributes.setdefault("inclusive", (inclusive,) * len(draft.operands.get("lower", ())))
 
 
 def _export_composite(draft: Printed) -> None:
@@ -147,15 +165,22 @@ RULES = (
     dropped(omp.MapInfo, "var_type", "partial_map"),
     Rule(omp.TargetExitData, None, _adopt_releases),
     Rule(omp.Private, _export_sharing_type, _adopt_sharing_type),
+    Rule(omp.DeclareReduction, _export_reduction_regions, _adopt_reduction_regions),
     Rule(omp.LoopNest, _export_nest, _adopt_nest),
     dropped(omp.LoopNest, "collapse_num_loops"),
     renamed(omp.Parallel, "composite", "omp.composite"),
-    enumerator(omp.Parallel, "proc_bind", "proc_bind_kind", "#omp<procbindkind %s>", generic_only=True),
+    enumerator(
+        omp.Parallel, "proc_bind", "proc_bind_kind", "#omp<procbindkind %s>", generic_only=True
+    ),
     Rule(omp.LoopWrapper, _export_composite, dropped(omp.LoopWrapper, "omp.composite").adopt),
     Rule(omp.WsLoop, None, _adopt_schedule),
     dropped(omp.Sharing, "private_maps", "reduction_byref"),
     renamed(
-        omp.Dependent, "depend_kinds", "depend_kinds", _dependences, _dependence_kinds,
+        omp.Dependent,
+        "depend_kinds",
+        "depend_kinds",
+        _dependences,
+        _dependence_kinds,
         generic_only=True,
     ),
-)  # fmt: skip
+)

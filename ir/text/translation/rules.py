@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from accomp.ir.core import Operation
 from accomp.ir.text.draft import Parsed, Printed
 from accomp.ir.text.literals import Dense, DenseArray, SymbolName, Typed, Verbatim
+from accomp.ir.types import MemRefType, Type, split_array
 
 _LAST_WORD = re.compile(r"(\w+)\W*$")
 
@@ -43,6 +44,11 @@ def word_of(value: object) -> str:
     if isinstance(value, Verbatim) and (found := _LAST_WORD.search(value.text[-200:])):
         return found[1]
     raise ValueError("expected an enumerator")
+
+
+def element_of(address: Type) -> Type:
+    """What upstream calls a variable's type."""
+    return split_array(address.pointee)[0] if isinstance(address, MemRefType) else address
 
 
 def renamed(

@@ -1,0 +1,89 @@
+"""Folds constants, and removes code that does nothing or never runs.
+
+    acc.kernel_environment wait({%q : i32}) {          acc.wait(%q : i32)
+    }                                            ->    acc.update dataOperands(%a : memref<f64>)
+    acc.update if(%true) dataOperands(%a : memref<f64>)
+
+Each operation is looked at once, and again only when a change touches it. The rewrites are in
+`ir/canonical`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from accomp.ir.canonical import control, dead, directives
+from accomp.ir.canonical.folding import fold
+from accomp.ir.canonical.rewriter import Rewriter
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import acc, cf, memref, omp, scf
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.dialects.sharing import AtomicAccess
+from accomp.ir.passes import Pass
+
+Rewrite = Callable[[Any, Rewriter], None]
+
+_REWRITES: dict[type[Operation], Rewrite] = {
+    scf.If: control.simplify_if,
+    scf.ExecuteRegion: control.simplify_scope,
+    scf.For: control.simplify_loop,
+    scf.Parallel: control.simplify_loop,
+    cf.CondBr: control.simplify_branch,
+    cf.Switch: control.simplify_branch,
+    acc.KernelEnvironment: directives.simplify_environment,
+    acc.Conditional: directives.simplify_acc,
+    omp.Conditional: directives.simplify_omp,
+}
+
+
+@cache
+def _rewrite_of(kind: type[Operation]) -> Rewrite | None:
+    return next((_REWRITES[base] for base in kind.__mro__ if base in _REWRITES), None)
+
+
+@dataclass(frozen=True)
+class Canonicalize(Pass):
+    name = "canonicalize"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        rewriter = Rewriter()
+        ops = list(module.walk())
+        # An atomic's body has a fixed shape, which the C must show.
+        fixed = {
+            inner
+            for op in ops
+            if isinstance(op, AtomicAccess)
+            for inner in op.walk()
+            if inner is not op
+        }
+        rewriter.revisit(ops)
+        rewriter.regions = {r: None for op in ops for r in op.regions if len(r.blocks) > 1}
+        rewriter.variables = {op: None for op in ops if isinstance(op, memref.Allocation)}
+        while True:
+            if (op := rewriter.next()) is not None:
+                if op not in fixed:
+                    _simplify(op, rewriter)
+            elif rewriter.regions:
+                control.simplify_blocks(rewriter.regions.popitem()[0], rewriter)
+            elif rewriter.variables:
+                for write in dead.needless_writes(rewriter.variables.popitem()[0]):
+                    rewriter.erase(write)
+            else:
+                break
+        for symbol in dead.unused_symbols(module):
+            symbol.erase()
+
+
+def _simplify(op: Operation, rewriter: Rewriter) -> None:
+    if dead.is_dead(op):
+        if isinstance(op, memref.Alloca) and isinstance(op.parent, scf.ExecuteRegion):
+            rewriter.revisit([op.parent])
+        rewriter.erase(op)
+    elif rewrite := _rewrite_of(type(op)):
+        rewrite(op, rewriter)
+    elif op.pure and op.operands and (simpler := fold(op)) is not None:
+        rewriter.replace(op, [simpler])
