@@ -26,8 +26,11 @@ class Names:
         self.ctx = ctx
         self.names = names
 
+    def expression(self, fragment: Fragment) -> tree.Expr:
+        return self.names.expression(fragment)
+
     def _scalar(self, fragment: Fragment, category: str) -> Value:
-        expr = self.names.expression(fragment)
+        expr = self.expression(fragment)
         if expr.rank or expr.type.category != category:
             raise error(fragment.location, f"expected a scalar {category} expression")
         return self.ctx.value(expr)
@@ -39,7 +42,7 @@ class Names:
         return self._scalar(expression, "logical")
 
     def constant(self, expression: Fragment) -> int | None:
-        value = self.names.expression(expression).value
+        value = self.expression(expression).value
         return int(value) if isinstance(value, int) else None
 
     def objects(self, designator: Fragment) -> Sequence[DataObject]:
@@ -47,7 +50,7 @@ class Names:
         if text.startswith("/"):
             members = self.names.common(designator).members
             return [_object(v.name, v, statics.entity_of(ctx, v).value) for v in members]
-        expr = self.names.expression(designator)
+        expr = self.expression(designator)
         root, variable = root_of(expr), named_by(expr)
         if expr.value is not None or (root is not None and (root.parameter or root in ctx.known)):
             return []

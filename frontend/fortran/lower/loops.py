@@ -7,12 +7,9 @@ from contextlib import ExitStack, contextmanager
 from functools import reduce
 from itertools import takewhile
 
-from accomp.frontend.directives.model import Association
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import arrays, lifetime, locality, statics
+from accomp.frontend.fortran.lower import arrays
 from accomp.frontend.fortran.lower.context import Construct, Context
-from accomp.frontend.fortran.lower.types import is_boxed
-from accomp.frontend.fortran.lower.values import Entity, Place
 from accomp.ir.core import Block, Value
 from accomp.ir.dialects import scf
 from accomp.ir.dialects.arith import integer_of
@@ -21,7 +18,7 @@ from accomp.ir.types import I64, IntType
 Loop = tree.Do | tree.DoWhile | tree.DoConcurrent
 
 
-def _name(variable: tree.Variable) -> tree.Name:
+def name_of(variable: tree.Variable) -> tree.Name:
     return tree.Name(variable.location, variable.type, variable.shape, variable)
 
 
@@ -37,7 +34,7 @@ def _step(ctx: Context, control: tree.LoopControl) -> Value:
 
 @contextmanager
 def counting(ctx: Context, control: tree.LoopControl) -> Iterator[None]:
-    b, variable = ctx.builder, ctx.reference(_name(control.variable)).address
+    b, variable = ctx.builder, ctx.reference(name_of(control.variable)).address
     type_ = ctx.types.stored(control.variable.type)
     first, last = (b.convert(ctx.value(end), type_) for end in (control.start, control.end))
     step = b.convert(_step(ctx, control), type_)
@@ -56,7 +53,7 @@ def counting(ctx: Context, control: tree.LoopControl) -> Iterator[None]:
         yield
 
 
-def _body(ctx: Context, loop: Loop) -> None:
+def body(ctx: Context, loop: Loop) -> None:
     construct = ctx.constructs[-1]
     with ctx.temporaries(ctx.labels_within.get(loop, ())):
         construct.body_depth = len(ctx.frames)
@@ -67,13 +64,13 @@ def _body(ctx: Context, loop: Loop) -> None:
 
 def do(ctx: Context, loop: tree.Do) -> None:
     with counting(ctx, loop.control):
-        _body(ctx, loop)
+        body(ctx, loop)
 
 
 def do_while(ctx: Context, loop: tree.DoWhile) -> None:
     condition = loop.condition
     with ctx.builder.loop(None if condition is None else lambda: ctx.value(condition)):
-        _body(ctx, loop)
+        body(ctx, loop)
 
 
 def leave(ctx: Context, statement: tree.Exit | tree.Cycle) -> None:
@@ -107,7 +104,7 @@ def leave(ctx: Context, statement: tree.Exit | tree.Cycle) -> None:
 
 @contextmanager
 def index_space(
-    ctx: Context, controls: Sequence[tree.LoopControl], parallel: bool = False, auto: bool = False
+    ctx: Context, controls: Sequence[tree.LoopControl], parallel: bool = False
 ) -> Iterator[Callable[[], Value]]:
     """Loops over the indices of FORALL or DO CONCURRENT, given outermost first.
 
@@ -120,7 +117,7 @@ def index_space(
         indices: list[Value] = []
         for group in groups:
             bounds = [r.lower for r in group], [r.upper for r in group], [r.step for r in group]
-            op = b.insert(scf.Parallel(*bounds) if parallel else scf.For(*bounds, auto=auto))
+            op = b.insert((scf.Parallel if parallel else scf.For)(*bounds))
             indices += op.open(*(each.name for each in group))
             nest.enter_context(b.inside(op.body))
         for each, index in zip(ranges, indices, strict=True):
@@ -160,68 +157,3 @@ class _Range:
             index = b.convert(b.add(offset, b.index(self.first)), self.type)
             index.name = self.variable.name
         self.ctx.known[self.variable] = index
-
-
-def _is_under_directive(ctx: Context, loop: tree.DoConcurrent) -> bool:
-    governing = ctx.directives[-1] if ctx.directives else None
-    return (
-        governing is not None
-        and governing.directive.association is Association.LOOP
-        and loop in governing.body
-    )
-
-
-def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
-    b, controls = ctx.builder, locality.in_memory_order(loop.controls, loop.body)
-    usage = locality.analyse(loop)
-    outer = {v: statics.entity_of(ctx, v) for v in (*loop.local, *loop.local_init, *usage.scratch)}
-    with ExitStack() as nest:
-        is_last = None
-        if _is_under_directive(ctx, loop):
-            for control in controls:
-                index = control.variable
-                address = b.variable(ctx.types.stored(index.type), index.name, exclusive=True)
-                ctx.entities[index] = Entity(address)
-            for control in controls:
-                nest.enter_context(counting(ctx, control))
-        else:
-            parallel = usage.is_parallel and not loop.reductions
-            is_last = nest.enter_context(index_space(ctx, controls, parallel, auto=True))
-        if loop.mask is not None:
-            nest.enter_context(b.if_(ctx.value(loop.mask)))
-            nest.enter_context(ctx.temporaries())
-        scratch = usage.scratch if is_last and usage.is_parallel and not loop.reductions else []
-        for variable in (*loop.local, *loop.local_init, *scratch):
-            ctx.entities[variable] = _local_copy(ctx, variable, variable in loop.local_init)
-        if scratch and is_last:
-            # After a single iteration the standard keeps their values; programs expect the last.
-            def keep() -> None:
-                with b.if_(is_last()):
-                    for variable in scratch:
-                        b.store(b.load(ctx.entities[variable].value), outer[variable].value)
-
-            ctx.defer(keep)
-        _body(ctx, loop)
-    ctx.entities.update(outer)
-
-
-def _local_copy(ctx: Context, variable: tree.Variable, initialized: bool) -> Entity:
-    b, entity, type_ = ctx.builder, ctx.entities[variable], variable.type
-    if is_boxed(variable) or not (variable.rank or type_.category == "character"):
-        address = b.variable(
-            ctx.types.variable(variable), variable.name, exclusive=not variable.target
-        )
-        if initialized:
-            b.store(b.load(entity.value), address)
-        elif not is_boxed(variable):
-            lifetime.apply(ctx, "initialize", Place(address), type_)
-        return entity._replace(value=address)
-    extents = b.view_dims(entity.value, "extent")
-    memory = arrays.scratch(ctx, ctx.types.stored(type_), extents, variable.name)
-    copy = Entity(b.view(memory, b.view_dims(entity.value, "lower"), extents, name=variable.name))
-    own, original = (arrays.contents(ctx, e, type_, variable.rank) for e in (copy, entity))
-    if initialized:
-        lifetime.put_all(ctx, own, original, type_)
-    else:
-        lifetime.apply(ctx, "initialize", own, type_)
-    return copy

@@ -43,7 +43,7 @@ def lower_main(outer: Context, program: tree.Procedure) -> None:
 def _copied(procedure: tree.Procedure, signature: Signature) -> set[tree.Variable]:
     """The INTENT(IN) numbers whose addresses nothing needs."""
     assert procedure.body is not None
-    bodies = [procedure.body, procedure.scope.directives]
+    bodies: list[Sequence[tree.Statement]] = [procedure.body, procedure.scope.directives]
     bodies += [internal.body or [] for internal in procedure.scope.procedures]
     named = {
         name

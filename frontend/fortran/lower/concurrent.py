@@ -1,0 +1,127 @@
+"""DO CONCURRENT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from accomp.frontend.directives.model import Association, Fragment
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays, directives, lifetime, locality, loops, statics
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.types import is_boxed
+from accomp.frontend.fortran.lower.values import Entity, Place
+from accomp.ir.core import Value
+
+
+def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
+    b, controls = ctx.builder, locality.in_memory_order(loop.controls, loop.body)
+    parallel, scratch = locality.analyse(loop)
+    outer = {v: statics.entity_of(ctx, v) for v in (*loop.local, *loop.local_init, *scratch)}
+    on_device = ctx.procedure is not None and "declare_target" in ctx.procedure.marks
+    with ExitStack() as nest:
+        is_last = None
+        if _is_under_directive(ctx, loop):
+            _declare_indices(ctx, controls)
+            nest.enter_context(_counted(ctx, controls))
+        elif loop.reductions and parallel and not ctx.directives and not on_device:
+            _declare_indices(ctx, controls)
+            nest.enter_context(_reducing(ctx, loop, scratch))
+            nest.enter_context(_counted(ctx, controls))
+        elif parallel and not loop.reductions:
+            is_last = nest.enter_context(loops.index_space(ctx, controls, parallel=True))
+        else:
+            nest.enter_context(loops.index_space(ctx, controls))
+        if loop.mask is not None:
+            nest.enter_context(b.if_(ctx.value(loop.mask)))
+            nest.enter_context(ctx.temporaries())
+        for variable in (*loop.local, *loop.local_init, *(scratch if is_last else ())):
+            ctx.entities[variable] = _local_copy(ctx, variable, variable in loop.local_init)
+        if scratch and is_last:
+            _keep_last(ctx, is_last, {variable: outer[variable] for variable in scratch})
+        loops.body(ctx, loop)
+    ctx.entities.update(outer)
+
+
+def _is_under_directive(ctx: Context, loop: tree.DoConcurrent) -> bool:
+    return any(
+        governing.directive.association is Association.LOOP and loop in governing.body
+        for governing in ctx.directives[-1:]
+    )
+
+
+def _declare_indices(ctx: Context, controls: Sequence[tree.LoopControl]) -> None:
+    for index, *_ in controls:
+        address = ctx.builder.variable(ctx.types.stored(index.type), index.name, exclusive=True)
+        ctx.entities[index] = Entity(address)
+
+
+@contextmanager
+def _counted(ctx: Context, controls: Sequence[tree.LoopControl]) -> Iterator[None]:
+    """Ordinary DO loops, which is what directives apply to."""
+    with ExitStack() as nest:
+        for control in controls:
+            nest.enter_context(loops.counting(ctx, control))
+        yield
+
+
+class _Reduced(directives.Names):
+    """The names in the directive that stands for a REDUCE list."""
+
+    def __init__(self, ctx: Context, variables: list[tree.Variable]) -> None:
+        self.ctx = ctx
+        self.variables = {variable.name: variable for variable in variables}
+
+    def expression(self, fragment: Fragment) -> tree.Expr:
+        return loops.name_of(self.variables[fragment.text])
+
+
+@contextmanager
+def _reducing(
+    ctx: Context, loop: tree.DoConcurrent, scratch: list[tree.Variable]
+) -> Iterator[None]:
+    from accomp.frontend.directives.parser import parse
+
+    clauses = [f"reduction({operator}:{variable.name})" for operator, variable in loop.reductions]
+    clauses += [f"lastprivate({variable.name})" for variable in scratch]
+    directive = parse([Fragment(" ".join(["omp parallel do", *clauses]), loop.location)], "fortran")
+    names = _Reduced(ctx, [*scratch, *(variable for _, variable in loop.reductions)])
+    with ctx.unit.directives.construct(directive._replace(text="do concurrent"), names):
+        yield
+
+
+def _keep_last(
+    ctx: Context, is_last: Callable[[], Value], originals: dict[tree.Variable, Entity]
+) -> None:
+    """After a single iteration the standard keeps their values, and programs expect the last."""
+    b = ctx.builder
+
+    def keep() -> None:
+        with b.if_(is_last()) as test:
+            test.last_iteration = True
+            for variable, original in originals.items():
+                b.store(b.load(ctx.entities[variable].value), original.value)
+
+    ctx.defer(keep)
+
+
+def _local_copy(ctx: Context, variable: tree.Variable, initialized: bool) -> Entity:
+    b, entity, type_ = ctx.builder, ctx.entities[variable], variable.type
+    if is_boxed(variable) or not (variable.rank or type_.category == "character"):
+        address = b.variable(
+            ctx.types.variable(variable), variable.name, exclusive=not variable.target
+        )
+        if initialized:
+            b.store(b.load(entity.value), address)
+        elif not is_boxed(variable):
+            lifetime.apply(ctx, "initialize", Place(address), type_)
+        return entity._replace(value=address)
+    extents = b.view_dims(entity.value, "extent")
+    memory = arrays.scratch(ctx, ctx.types.stored(type_), extents, variable.name)
+    copy = Entity(b.view(memory, b.view_dims(entity.value, "lower"), extents, name=variable.name))
+    own, original = (arrays.contents(ctx, e, type_, variable.rank) for e in (copy, entity))
+    if initialized:
+        lifetime.put_all(ctx, own, original, type_)
+    else:
+        lifetime.apply(ctx, "initialize", own, type_)
+    return copy
