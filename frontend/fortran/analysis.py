@@ -2,6 +2,7 @@
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.library import Library
+from accomp.frontend.fortran.semantics import entries
 from accomp.frontend.fortran.semantics.clauses import ClauseNames
 from accomp.frontend.fortran.semantics.environment import Analysis
 from accomp.frontend.fortran.semantics.units import Units, environment_of
@@ -22,6 +23,7 @@ def analyse(
     analyser = Units(analysis)
     units: list[tree.Procedure | tree.Scope] = []
     seen: dict[str, syntax.Statement] = {}
+    sources = [copy for source in sources for copy in entries.copies(source)]
     for source in sorted(sources, key=lambda each: not each.keyword.endswith("module")):
         key, unit = _global_name(source), None
         with diagnostics.recovering():

@@ -97,7 +97,7 @@ class Registry:
             whole.add(ancestor)
             ancestor = ancestor.parent
         roots = encoded(scopes)
-        rows = []
+        rows: list[list[Json]] = []
         for number, each in enumerate(queue):
             if each not in self._tags:
                 self._register(each, (key, number))
@@ -122,7 +122,7 @@ class Registry:
         for home, place, kind, kept in content["rows"]:
             known = self._objects.get((home, place))
             if known is None:
-                known = _blank(_NODES[kind], Location(f"<module {home}>"))
+                known = _blank(kind, Location(f"<module {home}>"))
                 self._register(known, (home, place))
                 unfilled.append((known, kept))
             elif isinstance(known, tree.Scope) and not known.symbols and "symbols" in kept:
@@ -150,19 +150,19 @@ class Registry:
         return scopes
 
 
-def _blank(cls: Any, location: Location) -> object:
+def _blank(kind: str, location: Location) -> object:
     """An instance with its defaults, and a placeholder in each required field."""
-    return cls(*(location if name == "location" else None for name in _required(cls)))
+    return _NODES[kind](*(location if name == "location" else None for name in _required(kind)))
 
 
 @cache
-def _required(cls: Any) -> list[str]:
-    return [each.name for each in fields(cls) if each.default is each.default_factory]
+def _required(kind: str) -> list[str]:
+    return [each.name for each in fields(_NODES[kind]) if each.default is each.default_factory]
 
 
 def _kept_fields(each: Any, whole: bool) -> dict[str, object]:
     """The fields that other compilations need and that differ from their defaults."""
-    required = _required(type(each))
+    required = _required(type(each).__name__)
     kept = {
         field.name: value
         for field in fields(each)

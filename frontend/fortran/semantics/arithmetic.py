@@ -121,10 +121,11 @@ def _power(base: complex | Fraction, power: complex | Fraction) -> complex | Fra
     if isinstance(base, int) and isinstance(power, int):
         if abs(base) > 1 and power > 128:
             raise OverflowError
-        return base**power if power >= 0 else quotient(1, base) ** -power
+        whole: int = base**power if power >= 0 else quotient(1, base) ** -power
+        return whole
     if isinstance(base, complex):
         return base**power
-    if power.real == int(power.real) and abs(power) <= 20_000 and base:
+    if power.real == int(power.real) and -20_000 <= power.real <= 20_000 and base:
         return Fraction(base) ** int(power.real)
     if isinstance(base, Fraction):
         return extended.evaluate("**", base, Fraction(power.real))

@@ -5,6 +5,7 @@ from accomp.frontend.fortran.semantics import procedures
 from accomp.frontend.fortran.semantics.calls import defined_operation, require_extents
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.operators import parenthesised
 from accomp.frontend.fortran.semantics.types import NO_TYPE, accepts, describe
 from accomp.frontend.fortran.semantics.values import (
     Bits,
@@ -12,12 +13,15 @@ from accomp.frontend.fortran.semantics.values import (
     conforming,
     is_allocatable,
     is_pointer,
+    is_variable,
     last_variable,
+    path,
     pointer_target,
 )
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Bounds, Expr
 from accomp.ir.diagnostics import error
+from accomp.ir.location import Location
 
 
 def assignment(env: Environment, statement: syntax.Statement) -> tree.Statement:
@@ -26,16 +30,15 @@ def assignment(env: Environment, statement: syntax.Statement) -> tree.Statement:
     if isinstance(left, syntax.Apply) and isinstance(left.base, syntax.Identifier):
         name = left.base.name
         symbol = env.find(name, location)
-        if symbol is None or (isinstance(symbol, tree.Variable) and not symbol.rank):
-            if env.variable(name, location).type.category not in ("character", "procedure"):
-                raise error(location, f"'{name}' is not an array")
+        scalar = symbol is None or (isinstance(symbol, tree.Variable) and not symbol.rank)
+        if scalar and env.variable(name, location).type.category not in ("character", "procedure"):
+            raise error(location, f"'{name}' is not an array")
     target = expressions.value(left)
     value = (expressions.operand if isinstance(right, syntax.Literal) else expressions.value)(right)
     kinds = target.type.category, value.type.category
-    ordinary = kinds[0] == kinds[1] != "derived" and value.rank in (0, target.rank)
-    if not ordinary and not isinstance(value, Bits):
-        if call := defined_operation(env, "=", [target, value], location):
-            return tree.CallStatement(location, call)
+    ordinary = kinds[0] == kinds[1] not in ("derived", "any") and value.rank in (0, target.rank)
+    if not ordinary and (call := _defined_assignment(env, target, value, location)):
+        return tree.CallStatement(location, call)
     env.require_definable(require_extents(target), "the left side of an assignment")
     if value.rank not in (0, target.rank):
         wanted = f"an array of rank {target.rank}" if target.rank else "a scalar"
@@ -44,6 +47,20 @@ def assignment(env: Environment, statement: syntax.Statement) -> tree.Statement:
     if target.type.polymorphic and not is_allocatable(target):
         raise error(location, "a polymorphic variable must be allocatable to be assigned to")
     return tree.Assignment(location, target, assignable(value, target.type))
+
+
+def _defined_assignment(
+    env: Environment, target: Expr, value: Expr, location: Location
+) -> tree.Call | None:
+    """The right side is passed as a value, which matters only if the left side holds it."""
+    call = (
+        None if isinstance(value, Bits) else defined_operation(env, "=", [target, value], location)
+    )
+    roots = {last_variable(path(side)[-1]) for side in (target, value)}
+    if call and len(roots) == 1 and is_variable(value):
+        copy = parenthesised(value, value.location)
+        call.arguments = [copy if each is value else each for each in call.arguments]
+    return call
 
 
 def _split_bounds(expressions: Expressions, source: syntax.Expr) -> tuple[Expr, list[Bounds]]:

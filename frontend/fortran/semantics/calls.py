@@ -147,9 +147,8 @@ def call(env: Environment, candidate: Candidate, location: Location) -> Call:
 
 def _checked(env: Environment, procedure: Procedure, dummy: Variable, actual: Expr) -> Expr | None:
     what = f"the argument '{dummy.name}' of '{procedure.name}'"
-    if actual.type.category == "procedure" and not (dummy.rank or dummy.intent):
-        if dummy.type.category != "procedure":
-            return actual  # only the body tells that `real f` is a function
+    if actual.type.interface and not (dummy.rank or dummy.intent or dummy.type.interface):
+        return actual  # only the body tells that `real f` is a function
     if not _type_fits(dummy, actual) or not (
         _rank_fits(dummy, actual) or procedure.elemental or _sequence_associates(dummy, actual)
     ):
@@ -164,9 +163,9 @@ def _checked(env: Environment, procedure: Procedure, dummy: Variable, actual: Ex
         return None
     if dummy.allocatable and not is_allocatable(actual):
         raise error(actual.location, f"{what} must be allocatable")
-    if dummy.pointer and not is_pointer(actual):
-        if dummy.intent != "in" or not (is_target(actual) or actual.type.interface):
-            raise error(actual.location, f"{what} must be a pointer")
+    may_be_pointed_to = dummy.intent == "in" and (is_target(actual) or actual.type.interface)
+    if dummy.pointer and not (is_pointer(actual) or may_be_pointed_to):
+        raise error(actual.location, f"{what} must be a pointer")
     if dummy.form == "assumed_shape":
         require_extents(actual)
     if dummy.intent in ("out", "inout"):

@@ -65,7 +65,8 @@ class ClauseNames:
 
 def _fragments(directive: Directive) -> Iterator[Fragment]:
     for clause in directive.clauses:
-        yield from filter(None, (modifier.value for modifier in clause.modifiers))
+        if not clause.name.endswith("reduction"):
+            yield from filter(None, (modifier.value for modifier in clause.modifiers))
         yield from (
             clause.arguments if clause.name not in ("", "bind") or directive.name == "wait" else ()
         )

@@ -67,11 +67,12 @@ def _converted(items: list[Item], type_: Type) -> list[Item]:
 
 
 def _item_type(items: list[Item], location: Location) -> Type:
-    first, *others = [*leaves(items)] or [None]
+    others = leaves(items)
+    first = next(others, None)
     if first is None:
         raise error(location, "an empty array constructor needs a type, as in [integer ::]")
     length = known_length(first.type)
-    for other in filter(None, others):
+    for other in others:
         if not same_type(first.type, other.type):
             raise error(
                 other.location,
@@ -111,11 +112,10 @@ def structure(
 ) -> Expr:
     env.analysis.settle(derived)
     positional, parents = _component_names(derived)
-    if actuals and actuals[0].keyword is None and derived.parent:
+    if derived.parent and actuals and actuals[0].value.type.derived is derived.parent:
         # gfortran takes a whole parent as the first value.
-        if actuals[0].value.type.derived is derived.parent:
-            own = [component.name for component in derived.components]
-            return _structure(env, derived, by_keyword(derived.name, own, actuals), location)
+        own = [component.name for component in derived.components]
+        positional, parents = (positional, parents) if actuals[0].keyword else (own, [])
     given = by_keyword(derived.name, positional + parents, actuals)
     return _structure(env, derived, given, location)
 
@@ -142,7 +142,7 @@ def _structure(
     for component, value in zip(derived.components, values, strict=True):
         if value and (value.value is None or component.allocatable or component.pointer):
             return tree.Structure(location, type_, (), values)
-        part = value and initial_value(value, component.type, component.shape).value
+        part = initial_value(value, component.type, component.shape).value if value else None
         parts[component.name] = None if part is None else filled(part, component.shape)
     return constant(location, type_, parts)
 

@@ -3,7 +3,7 @@
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.entities import Draft, complete, is_automatic
 from accomp.frontend.fortran.semantics.environment import Environment
-from accomp.frontend.fortran.semantics.types import NO_TYPE, accepts
+from accomp.frontend.fortran.semantics.types import NO_TYPE
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Binding, DerivedType, Procedure, Variable
 from accomp.ir.diagnostics import error
@@ -76,11 +76,7 @@ def _passed(procedure: Procedure, statement: syntax.Statement, location: Locatio
     if "nopass" in statement.attributes:
         return None
     names = [dummy.name for dummy in procedure.dummies]
-    chosen = [
-        each.name
-        for each in statement.attributes.get("pass", ())
-        if isinstance(each, syntax.Identifier)
-    ]
+    chosen = syntax.names(statement.attributes.get("pass", ()))
     if not names or not set(chosen).issubset(names):
         raise error(location, f"'{procedure.name}' has no dummy argument for the passed object")
     return names.index(chosen[0]) if chosen else 0
@@ -105,13 +101,3 @@ def _bind(env: Environment, derived: DerivedType, statement: syntax.Statement) -
                 "deferred" in statement.attributes,
                 "non_overridable" not in statement.attributes,
             )
-
-
-def find_assignment(env: Environment, derived: DerivedType) -> None:
-    """Once the type's procedures can be worked out."""
-    from_own_type = tree.Type("derived", derived=derived)
-    for name in derived.generics.get("=", ()):
-        procedure = derived.bindings[name].procedure
-        env.analysis.settle(procedure)
-        if all(accepts(each.type, from_own_type) and not each.rank for each in procedure.dummies):
-            derived.assignment = procedure

@@ -147,7 +147,7 @@ def _apply_attributes(draft: Draft) -> None:
     if not variable.dummy and (variable.intent or variable.optional or variable.by_value):
         raise error(
             variable.location,
-            f"'{variable.name}' is not a dummy argument, so INTENT, OPTIONAL and VALUE do not apply",
+            f"'{variable.name}' is not a dummy argument, so it has no INTENT, OPTIONAL or VALUE",
         )
     if variable.dummy and (variable.saved or variable.parameter or draft.initial):
         raise error(

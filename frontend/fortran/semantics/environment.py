@@ -41,6 +41,7 @@ class Analysis:
         self.pending: dict[object, Callable[[], None]] = {}
         """How to finish each symbol that is declared but not yet worked out. Declarations may
         come in any order, so each is evaluated when it is first needed."""
+        self.passed_intrinsics: dict[str, Procedure] = {}
         self.faulty: set[object] = set()
         self.host_variables: dict[Procedure, dict[Variable, None]] = {}
         self.internal_references: dict[Procedure, dict[Procedure, None]] = {}

@@ -134,9 +134,10 @@ class Expressions:
     def _operation(self, source: syntax.Operation) -> Expr:
         location, operator, operands = source
         first = operands[0]
-        if operator == "-" and len(operands) == 1 and isinstance(first, syntax.Literal):
-            if first.category == "integer":  # the most negative integer has no positive twin
-                return self._literal(first._replace(location=location, text=f"-{first.text}"))
+        negated = operator == "-" and len(operands) == 1
+        if negated and isinstance(first, syntax.Literal) and first.category == "integer":
+            # The most negative integer has no positive twin.
+            return self._literal(first._replace(location=location, text=f"-{first.text}"))
         values = [self.value(operand) for operand in operands]
         if operator != "()":
             return operators.operation(self.env, operator, values, location)
@@ -239,7 +240,9 @@ class Expressions:
         values = [assignable(self.value(limit), variable.type) for limit in limits]
         for value in values:
             require(value, variable.type.category, "a loop's limit")
-        control = tree.LoopControl(variable, values[0], values[1], (values[2:] or [None])[0])
+        control = tree.LoopControl(
+            variable, values[0], values[1], values[2] if values[2:] else None
+        )
         constructors.trips(*control[1:])
         return control
 

@@ -14,7 +14,8 @@ from accomp.ir.location import Location
 def as_argument(env: Environment, name: str, symbol: Symbol, location: Location) -> Expr:
     """A procedure that is named without being called."""
     if isinstance(symbol, tree.Intrinsic):
-        procedure = specific_intrinsic(env, symbol.name, location)
+        passed = env.analysis.passed_intrinsics
+        procedure = passed.setdefault(symbol.name, specific_intrinsic(env, symbol.name, location))
     else:
         procedure = env.refer_to(env.specific(name, location))
     if procedure.kind in ("interface", "program"):

@@ -58,6 +58,7 @@ class Body:
             "call": self._call,
             "comment": lambda _, source: tree.Comment(source.location, source.text),
             **dict.fromkeys(("continue", "format"), lambda *_: []),
+            "entry": lambda env, source: [] if source.labels else _misplaced(env, source),
             "data": self._data,
             "directive": self._directive,
             **dict.fromkeys(("go to", "assigned go to"), labels.go_to),

@@ -17,7 +17,7 @@ def _layout(variable: Variable, location: Location) -> tuple[int, int]:
     if found is None or variable.dummy or variable.parameter or variable.allocatable:
         raise error(
             location,
-            f"'{variable.name}' cannot be in COMMON or EQUIVALENCE: "
+            f"'{variable.name}' cannot share storage through COMMON, EQUIVALENCE or ENTRY: "
             "only plain variables of constant size can",
         )
     return found
@@ -43,10 +43,14 @@ def add_to_common(env: Environment, statement: syntax.Statement) -> None:
         variable = env.find(entity.name, entity.location)
         if not isinstance(variable, Variable) or variable.storage:
             raise error(entity.location, f"'{entity.name}' cannot be added to this COMMON block")
-        size, alignment = _layout(variable, entity.location)
-        variable.storage, variable.offset = storage, aligned(storage.size, alignment)
-        storage.members.append(variable)
-        storage.size = variable.offset + size
+        append_member(storage, variable, entity.location)
+
+
+def append_member(storage: Storage, variable: Variable, location: Location) -> None:
+    size, alignment = _layout(variable, location)
+    variable.storage, variable.offset = storage, aligned(storage.size, alignment)
+    storage.members.append(variable)
+    storage.size = variable.offset + size
 
 
 def _place(env: Environment, source: syntax.Expr) -> tuple[Variable, int]:

@@ -72,7 +72,7 @@ def accepts(declared: Type, actual: Type) -> bool:
     if declared.category == "any":
         return actual.category != "procedure"
     if declared.polymorphic:
-        return declared.derived in ancestry(actual.derived)
+        return any(each is declared.derived for each in ancestry(actual.derived))
     return same_type(declared, actual)
 
 

@@ -4,8 +4,7 @@ from functools import partial
 from typing import Literal
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.semantics import clauses, designators, procedures
-from accomp.frontend.fortran.semantics.derived_types import find_assignment
+from accomp.frontend.fortran.semantics import clauses, designators, entries, procedures
 from accomp.frontend.fortran.semantics.entities import binding_label
 from accomp.frontend.fortran.semantics.environment import Analysis, Environment
 from accomp.frontend.fortran.semantics.specifications import Specification, is_declarative
@@ -48,7 +47,7 @@ class Units:
         return scope
 
     def _submodule_host(self, unit: _Source) -> Environment:
-        names = [each.name for each in unit.operands if isinstance(each, syntax.Identifier)]
+        names = syntax.names(unit.operands)
         parent = self._analysis.find_module("@".join(names), "non_intrinsic", unit.location)
         return environment_of(self._analysis, parent)
 
@@ -75,12 +74,7 @@ class Units:
             else:
                 raise error(dummy.location, "expected the name of a dummy argument")
         if unit.keyword == "function":
-            given = [
-                each.name
-                for each in prefixes.get("result", ())
-                if isinstance(each, syntax.Identifier)
-            ]
-            procedure.result = Variable(given[0] if given else name, location, NO_TYPE, scope)
+            procedure.result = Variable(entries.result_name(unit), location, NO_TYPE, scope)
         if kind == "module" and host:
             procedure.module = _qualifier(
                 host.scope, "module" in prefixes or unit.keyword == _SUBPROGRAMS[2]
@@ -113,7 +107,8 @@ class Units:
         for source in contained:
             with self._diagnostics.recovering():
                 if not is_declarative(source):
-                    self._contain(env, specification, source)
+                    for copy in entries.copies(source):
+                        self._contain(env, specification, copy)
         specification.finish()
         self._specified.add(env.scope)
         interfaces = [
@@ -153,7 +148,11 @@ class Units:
                 self._diagnostics.error(
                     dummy.location, "assumed rank is supported only in interfaces"
                 )
+        if procedure.result and unit.keyword == "function":
+            entries.share_results(env, unit, procedure.result)
         procedure.body = self._finish(env, unit)
+        if unit.entries:
+            entries.finish(procedure, unit, procedure.body)
         if procedure.result and procedures.has_alternate_returns(procedure):
             result = designators.whole(procedure.result, unit.location)
             zero = constant(unit.location, result.type, 0)
@@ -161,9 +160,6 @@ class Units:
 
     def _finish(self, env: Environment, unit: _Source) -> list[tree.Statement]:
         """Analyse the unit's statements, and then the procedures that it contains."""
-        for derived in env.scope.types:
-            with self._diagnostics.recovering():
-                find_assignment(env, derived)
         body = Body(unit, env, self._specify_block)
         statements = body.scope_body(env, unit)
         body.data.finish()
@@ -176,7 +172,8 @@ class Units:
         return statements
 
     def _host_variables(self, procedure: Procedure, host: Scope) -> list[Variable]:
-        reached, used = [procedure], set()
+        reached = [procedure]
+        used: set[Variable] = set()
         for each in reached:
             used.update(self._analysis.host_variables.get(each, ()))
             references = self._analysis.internal_references.get(each, ())
@@ -200,6 +197,8 @@ def _start_heading(
         return
     for dummy in procedure.dummies:
         specification.start(dummy)
+    for name in entries.foreign_dummies(unit):
+        specification.start(Variable(name, unit.location, NO_TYPE, scope, dummy=True))
     if procedure.result and unit.keyword == "function":
         specification.start(procedure.result, unit.type)
     elif procedure.result:
@@ -218,4 +217,6 @@ def _qualifier(scope: Scope, separate: bool) -> str:
 
 def environment_of(analysis: Analysis, scope: Scope) -> Environment:
     """For a module whose analysis is over."""
-    return Environment(analysis, scope, scope.parent and environment_of(analysis, scope.parent))
+    return Environment(
+        analysis, scope, environment_of(analysis, scope.parent) if scope.parent else None
+    )

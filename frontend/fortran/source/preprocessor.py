@@ -29,7 +29,7 @@ _MARKER = re.compile(r'#\s*(?:line\s+)?(\d+)(?:\s+"(.*)")?')
 _WORD = re.compile(r"\w+")
 _STRING = r"""'[^']*'|"[^"]*\""""
 _TOKEN = re.compile(rf"{_STRING}|\w+")
-_ARGUMENT_TOKEN = re.compile(rf"{_STRING}|[(),]")
+_ARGUMENT_TOKEN = re.compile(rf"{_STRING}|[(),'\"]")
 _COMMENT = re.compile(rf"{_STRING}|/\*|!(?!\$)")
 _C_COMMENT = re.compile(rf"({_STRING})|/\*.*?\*/", re.S)
 
@@ -249,7 +249,7 @@ def _arguments(
     arguments, depth, start, position = [], 0, 1, 0
     while True:
         match = _ARGUMENT_TOKEN.search(text, position)
-        if match is None:
+        if match is None or match[0] in ("'", '"'):
             if more is None:
                 raise error(line.at(0), f"the arguments of the macro '{name}' lack a ')'")
             text = text.rstrip().removesuffix("&") + more()

@@ -120,7 +120,7 @@ def concurrent_header(outline: Outline, offset: int, statement: Statement) -> in
     triplets, mask = header.children
     for triplet in listed(triplets):
         index = outline.identifier(triplet.children[0])
-        limits = [limit and outline.expr(limit) for limit in triplet.children[1:]]
+        limits = [outline.expr(limit) if limit else None for limit in triplet.children[1:]]
         statement.arguments.append(Argument(index.name, syntax.Range(index.location, *limits)))
     statement.operands = [outline.expr(mask)] if mask else []
     return end + 1

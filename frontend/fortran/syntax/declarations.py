@@ -196,7 +196,7 @@ def _entity(outline: Outline, span: Span) -> Entity:
         location,
         str(name),
         None if dimensions is None else _dimensions(outline, dimensions),
-        length and outline.length(length),
+        outline.length(length) if length else None,
         initial,
     )
 

@@ -84,7 +84,7 @@ class _Nester:
         return comments
 
     def units(self) -> list[Statement]:
-        units = []
+        units: list[Statement] = []
         while True:
             self._comments("file")
             first = self._peek("file")

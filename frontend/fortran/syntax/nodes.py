@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from dataclasses import field
 from typing import NamedTuple, TypeAlias
 
@@ -127,3 +128,9 @@ class Statement:
     parts: list[Statement] = field(default_factory=list)
     """The ELSE, CASE or CONTAINS statements that divide a construct, each with its own body."""
     end_label: int | None = None
+    entries: Sequence[Statement] = ()
+    """Of a procedure that has ENTRY statements: all of its headings."""
+
+
+def names(operands: Iterable[Expr]) -> list[str]:
+    return [each.name for each in operands if isinstance(each, Identifier)]

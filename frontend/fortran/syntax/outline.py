@@ -169,7 +169,7 @@ class Outline:
             return spec
         first, second = selector.children[:2]
         if rule_of(selector) == "Char_Selector":
-            return spec._replace(length=first and self.expr(first), kind=self.expr(second))
+            return spec._replace(length=self.expr(first) if first else None, kind=self.expr(second))
         if rule_of(selector) == "Length_Selector":
             return spec._replace(length=self.length(second))
         if str(first) == "*":

@@ -135,12 +135,9 @@ class DerivedType:
     bindings: dict[str, Binding] = field(default_factory=dict)
     """Inherited ones come first and keep their positions, so the order is a dispatch table's."""
     generics: dict[str, list[str]] = field(default_factory=dict)
-    """The bindings behind each generic name or operator, inherited ones included."""
+    """The bindings behind each generic name or operator (`+`, `=`), inherited ones included."""
     finals: list[Procedure] = field(default_factory=list)
     """Its own final subroutines, not its parent's."""
-    assignment: Procedure | None = None
-    """Its type-bound defined assignment between scalars of the type, if it has one. Intrinsic
-    assignment of an enclosing type must use it for components of this type."""
     abstract: bool = False
     sequence: bool = False
     bind_c: bool = False

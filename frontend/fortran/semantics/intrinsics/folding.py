@@ -99,7 +99,8 @@ def _remainder(value: Real, divisor: Real) -> Fraction:
 
 def _sign(value: Real, sign: Real) -> Real:
     negative = math.copysign(1, sign) < 0 if isinstance(sign, float) else sign < 0
-    return -abs(value) if negative else abs(value)
+    magnitude = -value if value < 0 else value + 0
+    return -magnitude if negative else magnitude
 
 
 def _position(matches: Callable[[int, bytes], bool]) -> Operation:

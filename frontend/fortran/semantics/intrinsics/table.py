@@ -225,7 +225,7 @@ def signatures(subroutine: bool) -> dict[str, Signature]:
         if subroutine
         else (_ELEMENTAL, _OTHER_FUNCTIONS)
     )
-    found = {}
+    found: dict[str, Signature] = {}
     for table, elemental in zip(tables, (True, False), strict=True):
         for row in table.strip().splitlines():
             names, arguments, result = (f"{row} | none").split("|")[:3]

@@ -195,9 +195,8 @@ def _check(env: Environment, name: str, keyword: str, parameter: Parameter, actu
         raise error(actual.location, f"{what} must be {wanted}, not {describe(actual.type)}")
     if category == "none" and name != "associated":
         raise error(actual.location, f"{what} cannot be NULL()")
-    if parameter.rank and parameter.rank != str(actual.rank):
-        if parameter.rank != "+" or not actual.rank:
-            raise error(actual.location, f"{what} must be {_RANKS[parameter.rank]}")
+    if parameter.rank not in ("", str(actual.rank), "+" if actual.rank else ""):
+        raise error(actual.location, f"{what} must be {_RANKS[parameter.rank]}")
     if parameter.defined:
         env.require_definable(actual, what)
     if name not in _NO_EXTENTS_NEEDED:
