@@ -85,13 +85,24 @@ static inline void *accomp_defer(struct accomp_buffer *log, void *target, ptrdif
     return store + 1;
 }
 
-static inline void accomp_commit(const struct accomp_buffer *log)
+/* Makes the stores. The log then holds what they replaced. */
+static inline void accomp_commit(struct accomp_buffer *log)
 {
     for (ptrdiff_t at = 0; at < log->used;) {
-        const struct accomp_store *store = (const void *)((const char *)log->data + at);
-        accomp_move(store->target, store + 1, store->size);
+        struct accomp_store *store = (void *)((char *)log->data + at);
+        char *logged = (char *)(store + 1), *target = store->target;
+        for (ptrdiff_t i = 0, size = store->size; i < size; i++) {
+            char old = target[i];
+            target[i] = logged[i];
+            logged[i] = old;
+        }
         at += accomp_store_size(store->size);
     }
+}
+
+static inline void *accomp_replaced(const struct accomp_buffer *log, ptrdiff_t at)
+{
+    return (char *)log->data + at + sizeof(struct accomp_store);
 }
 
 /* In these four, a null type is that of an unallocated class(*). */

@@ -176,13 +176,9 @@ def _concatenation(ctx: Context, expr: tree.Binary) -> Scalar | Array:
 
 
 def statement_function(ctx: Context, expr: tree.Let) -> Scalar | Array:
-    values = [ctx.scalar(argument) for _, argument in expr.bindings]
-    outer = {variable: ctx.known.get(variable) for variable, _ in expr.bindings}
-    for (variable, _), value in zip(expr.bindings, values, strict=True):
-        ctx.known[variable] = _resized(ctx, value, variable.type)
-    result = _resized(ctx, ctx.scalar(expr.result), expr.type)
-    ctx.known.update((variable, value) for variable, value in outer.items() if value is not None)
-    return result
+    for variable, argument in expr.bindings:
+        ctx.known[variable] = _resized(ctx, ctx.scalar(argument), variable.type)
+    return ctx.scalar(expr.result)
 
 
 def _resized(ctx: Context, value: Scalar, type_: tree.Type) -> Scalar:

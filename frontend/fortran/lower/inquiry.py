@@ -99,8 +99,19 @@ def _bound(ctx: Context, call: Call) -> Scalar | Array:
 
 
 def _len(ctx: Context, call: Call) -> Value:
-    box = designators.box_of(ctx, _first(call))
-    length = (box and box.length) or length_of(ctx.evaluate(_first(call)))
+    string = _first(call)
+    variable = named_by(string)
+    if (
+        variable
+        and ctx.procedure
+        and variable is ctx.procedure.result
+        and variable not in ctx.entities
+    ):
+        # A result's bounds may depend on its own length.
+        length = allocation.declared_length(ctx, variable.type)
+    else:
+        box = designators.box_of(ctx, string)
+        length = (box and box.length) or length_of(ctx.evaluate(string))
     assert length is not None
     return _integer(ctx, call, length)
 

@@ -8,7 +8,7 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import closures, directives, functions, variables
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.signatures import Passed, Signature, signature_of, slot_name
-from accomp.frontend.fortran.lower.traversal import find_labels, statements_in
+from accomp.frontend.fortran.lower.traversal import find_labels, root_of, statements_in
 from accomp.ir.core import Block, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import func
@@ -22,6 +22,8 @@ def declare_main(ctx: Context, program: tree.Procedure) -> None:
         raise error(program.location, "there is more than one main program")
     ctx.unit.functions[program] = ctx.builder.table.add(op)
     ctx.unit.static.update(v for v in program.scope.variables if variables.is_large(ctx, v))
+    targets = (v.initial for v in program.scope.variables if v.pointer and v.initial)
+    ctx.unit.static.update(filter(None, map(root_of, targets)))
     for internal in program.scope.procedures:
         # A device routine is handed the variables instead, so that they need no directive.
         if "declare_target" not in internal.marks:

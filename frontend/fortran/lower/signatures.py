@@ -16,6 +16,7 @@ from accomp.frontend.fortran.lower import statics
 from accomp.frontend.fortran.lower.context import Unit
 from accomp.frontend.fortran.lower.types import PROCEDURE, fixed_dimensions, is_boxed, is_number
 from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
 from accomp.ir.dialects.func import Purity
 from accomp.ir.types import BOOL, INDEX, VOID_POINTER, FunctionType, MemRefType, Type
 
@@ -99,6 +100,8 @@ def _mode(variable: tree.Variable, captured: bool) -> Mode:
 def _main_type(unit: Unit, variable: tree.Variable, mode: Mode) -> Type:
     types, type_ = unit.types, variable.type
     if variable.form == "assumed_rank" or (type_.category == "any" and not type_.polymorphic):
+        if mode == "view":
+            raise error(variable.location, "an assumed-shape TYPE(*) array is not supported")
         return VOID_POINTER
     match mode:
         case "procedure":

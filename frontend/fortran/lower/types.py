@@ -104,7 +104,7 @@ class Traits(NamedTuple):
 
 def own_assignment(derived: tree.DerivedType, rank: int = 0) -> str | None:
     """The binding that assigns one object of this type to another."""
-    for name in derived.generics.get("assignment(=)", ()):
+    for name in derived.generics.get("=", ()):
         procedure = derived.bindings[name].procedure
         if all(
             _accepts(dummy.type, derived) and (procedure.elemental or dummy.rank == rank)

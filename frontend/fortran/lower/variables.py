@@ -99,7 +99,8 @@ def bind_argument(
     elif mode == "value":
         entity = _by_value(ctx, variable, passed)
     elif variable.rank or type_.category == "character":
-        data = b.convert(main, CHAR_POINTER) if type_.polymorphic else main
+        is_opaque = type_.polymorphic or type_.category == "any"
+        data = b.convert(main, CHAR_POINTER) if is_opaque else main
         if captured and not variable.rank and passed.length is not None:
             shape = boxes.Shape((), (), passed.length)
         else:

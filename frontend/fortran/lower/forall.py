@@ -1,0 +1,253 @@
+"""FORALL. Each statement runs as plain loops unless it disturbs its own operands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+
+from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import (
+    arrays,
+    assignment,
+    boxes,
+    designators,
+    lifetime,
+    locality,
+    loops,
+    masked,
+)
+from accomp.frontend.fortran.lower.constructors import Buffer
+from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.overlap import Overlap
+from accomp.frontend.fortran.lower.types import RUNTIME
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Place,
+    Reference,
+    element_of,
+    number,
+)
+from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.types import BOOL, I64, INDEX, VOID_POINTER, MemRefType, Type
+
+Space = Callable[[], AbstractContextManager[object]]
+"""Runs what is built inside it once for each active combination of FORALL indices."""
+
+
+_WORD = tree.Type("logical", 8)
+
+
+def forall(
+    ctx: Context,
+    statement: tree.Forall,
+    outer: Space = nullcontext,
+    outer_indices: Sequence[tree.Variable] = (),
+) -> None:
+    indices = [*outer_indices, *(control.variable for control in statement.controls)]
+    controls = locality.in_memory_order(statement.controls, statement.body)
+    body = [inner for inner in statement.body if not isinstance(inner, tree.Comment)]
+    header = masked.header_of(statement)
+
+    @contextmanager
+    def declared() -> Iterator[None]:
+        with ExitStack() as nest:
+            nest.enter_context(outer())
+            nest.enter_context(loops.index_space(ctx, controls))
+            if statement.mask is not None:
+                nest.enter_context(ctx.builder.if_(ctx.value(statement.mask)))
+                nest.enter_context(ctx.temporaries())
+            yield
+
+    space: Space = declared
+    if len(body) > 1 or any(isinstance(inner, tree.Forall | tree.Where) for inner in body):
+        overlaps = [Overlap(ctx, t, True, set(indices)) for t, _ in masked.accesses(body) if t]
+        if any(overlap.threatens(expr, False) for overlap in overlaps for expr in header):
+            space = _recorded(ctx, declared, indices)
+        header = []
+    for inner in body:
+        ctx.builder.location = inner.location
+        with ctx.temporaries():
+            if isinstance(inner, tree.Forall):
+                forall(ctx, inner, space, indices)
+            elif _disturbs_itself(ctx, inner, header, set(indices)):
+                _deferred(ctx, inner, space, None)
+            else:
+                with space():
+                    ctx.execute([inner])
+
+
+def _disturbs_itself(
+    ctx: Context, statement: tree.Statement, header: list[tree.Expr], indices: set[tree.Variable]
+) -> bool:
+    steps = list(masked.accesses([statement]))
+    read = [*header, *(expr for _, sources in steps for expr in sources)]
+    for target in (target for target, _ in steps if target):
+        overlap = Overlap(ctx, target, True, indices)
+        if overlap.threatens_subscripts(target) or any(map(overlap.threatens, read)):
+            return True
+    return False
+
+
+def _recorded(ctx: Context, space: Space, indices: list[tree.Variable]) -> Space:
+    """The combinations that are active now, whatever becomes of the mask and the bounds."""
+    b, buffer, pointer = ctx.builder, Buffer(ctx, "active"), MemRefType(INDEX)
+    size = b.mul(b.size_of(INDEX), len(indices))
+    with space():
+        entry = b.convert(buffer.extend(size), pointer)
+        for position, index in enumerate(indices):
+            ctx.store(number(ctx.known[index]), b.offset(entry, position))
+
+    @contextmanager
+    def replay() -> Iterator[None]:
+        with ctx.loops([b.div(buffer.part("used"), size)]) as (row,):
+            entry = b.offset(b.convert(buffer.part("data"), pointer), b.mul(row, len(indices)))
+            for position, index in enumerate(indices):
+                stored = b.load(b.offset(entry, position))
+                ctx.known[index] = b.convert(stored, ctx.types.stored(index.type))
+            yield
+
+    return replay
+
+
+class _SavedMask:
+    """A WHERE mask for each combination of indices, to be read back in the same order."""
+
+    def __init__(self, ctx: Context, rank: int) -> None:
+        self.ctx = ctx
+        self.rank = rank
+        self.buffer = Buffer(ctx, "masks")
+
+    def _at(self, entry: Value, extents: list[Value]) -> Array:
+        flags = self.ctx.builder.offset(entry, self.rank)
+        return arrays.packed_array(self.ctx, flags, Array(_WORD, extents, lambda at: at[0]))
+
+    def _words(self, extents: list[Value]) -> Value:
+        return self.ctx.builder.add(self.ctx.builder.product(extents), self.rank)
+
+    def save(self, mask: Array) -> None:
+        b = self.ctx.builder
+        size = b.mul(self._words(mask.extents), b.size_of(I64))
+        entry = b.convert(self.buffer.extend(size), MemRefType(I64))
+        for dimension, extent in enumerate(mask.extents):
+            self.ctx.store(extent, b.offset(entry, dimension))
+        arrays.fill(self.ctx, self._at(entry, mask.extents), mask)
+
+    def reader(self) -> Callable[[], Array]:
+        """Make it before the loops; inside them it gives the next mask."""
+        b = self.ctx.builder
+        cursor = self.ctx.spill(self.buffer.part("data"), MemRefType(I64), "mask")
+
+        def read() -> Array:
+            entry = b.load(cursor)
+            extents = [b.index(b.load(b.offset(entry, d))) for d in range(self.rank)]
+            b.store(b.offset(entry, self._words(extents)), cursor)
+            return self._at(entry, extents)
+
+        return read
+
+
+def _deferred_where(
+    ctx: Context, statement: tree.Where, space: Space, pending: _SavedMask | None
+) -> None:
+    for branch in statement.branches:
+        mask = pending
+        if (condition := branch.condition) is not None:
+            read = pending.reader() if pending else None
+            mask, pending = _SavedMask(ctx, condition.rank), _SavedMask(ctx, condition.rank)
+            with space():
+                outer = read() if read else None
+                taken = masked.narrowed(ctx, outer, ctx.array(condition))
+                mask.save(taken)
+                pending.save(masked.without(ctx, outer, taken))
+        for inner in branch.body:
+            if not isinstance(inner, tree.Comment):
+                with ctx.temporaries():
+                    _deferred(ctx, inner, space, mask)
+
+
+def _deferred(
+    ctx: Context, statement: tree.Statement, space: Space, mask: _SavedMask | None
+) -> None:
+    """Logs every store, and makes them all once everything has been read."""
+    if isinstance(statement, tree.Where):
+        _deferred_where(ctx, statement, space, mask)
+        return
+    b, log = ctx.builder, Buffer(ctx, "stores")
+    read = mask.reader() if mask else None
+
+    def later(target: Reference) -> Reference:
+        arguments = [log.address, target.address, arrays.size_in_bytes(ctx, target), ctx.where()]
+        slot = b.convert(ctx.runtime("accomp_defer", arguments, VOID_POINTER), target.address.type)
+        return target._replace(address=slot)
+
+    with space():
+        release = _log(ctx, statement, later, read() if read else None)
+    b.call_library(RUNTIME, "accomp_commit", [log.address])
+    if release is not None:
+        type_, action = release
+        size = ctx.runtime("accomp_store_size", [b.size_of(type_)], INDEX, "none")
+        with ctx.loops([b.div(log.part("used"), size)]) as (entry,):
+            old = ctx.runtime("accomp_replaced", [log.address, b.mul(entry, size)], VOID_POINTER)
+            action(b.convert(old, MemRefType(type_)))
+
+
+Release = tuple[Type, Callable[[Value], None]]
+"""The type of what each store replaces, and what must then be done with it."""
+
+
+def _log(
+    ctx: Context,
+    statement: tree.Statement,
+    later: Callable[[Reference], Reference],
+    mask: Array | None,
+) -> Release | None:
+    match statement:
+        case tree.PointerAssignment(pointer=pointer):
+            box = designators.box_of(ctx, pointer)
+            if box is None:
+                ctx.store(ctx.value(statement.target), later(ctx.reference(pointer)).address)
+                return None
+            new = boxes.new_box(ctx, box.variable)
+            assignment.associate(ctx, new, statement.target, statement.bounds)
+            arrays.move(ctx, later(Place(box.address)), Place(new.address))
+            return None
+        case tree.Assignment() if not ctx.types.traits(statement.target.type).defined_parts:
+            return _log_assignment(ctx, statement, later, mask)
+    message = "a defined assignment that changes what its FORALL reads is not supported"
+    raise error(statement.location, message)
+
+
+def _log_assignment(
+    ctx: Context,
+    statement: tree.Assignment,
+    later: Callable[[Reference], Reference],
+    mask: Array | None,
+) -> Release | None:
+    source, type_ = ctx.evaluate(statement.value), statement.target.type
+    box = designators.box_of(ctx, statement.target)
+    if box is not None and box.variable.allocatable and mask is None:
+        kept, new = box, boxes.new_box(ctx, box.variable)._replace(length=box.length)
+        boxes.transfer(ctx, new, box)
+        lifetime.duplicate_box(ctx, new)
+        if statement.value.rank == statement.target.rank:
+            assignment.assign_box(ctx, new, source, statement.value.type)
+        else:
+            assignment.assign(ctx, boxes.contents(ctx, new), source, type_)
+        arrays.move(ctx, later(Place(box.address)), Place(new.address))
+        return ctx.types.box(box.variable), lambda old: lifetime.empty_box(
+            ctx, kept._replace(address=old)
+        )
+    target = assignment.variable_at(ctx, statement.target)
+    if not isinstance(array := target, Array):
+        ctx.put(later(array), element_of(source, ()), type_)
+    else:
+        always = Array(masked.FLAG, array.extents, lambda _: ctx.builder.constant(1, BOOL))
+        masked.under(
+            ctx,
+            mask or always,
+            lambda at: ctx.put(later(array.at(at)), element_of(source, at), type_),
+        )
+    if not lifetime.needs(ctx, "destroy", type_):
+        return None
+    return ctx.types.stored(type_), lambda old: lifetime.apply(ctx, "destroy", Place(old), type_)
