@@ -20,6 +20,7 @@ from accomp.frontend.c.conversions import (
     promoted,
     require_scalar,
 )
+from accomp.frontend.c.syntax import where
 from accomp.frontend.c.tree import Expr
 from accomp.frontend.c.types import CType
 from accomp.ir.diagnostics import error
@@ -69,7 +70,7 @@ class CallChecker:
             self._rules[name] = (len(row.operands), partial(self._generic, row))
 
     def check(self, node: c_ast.FuncCall) -> Expr:
-        arguments, at = list(node.args.exprs) if node.args else [], node.coord
+        arguments, at = list(node.args.exprs) if node.args else [], where(node)
         name = node.name.name if isinstance(node.name, c_ast.ID) else ""
         macro = self._analysis.macros.get(name)
         if name in self._rules and (name.startswith("__") or (macro and macro.origin == "system")):
@@ -97,13 +98,13 @@ class CallChecker:
             raise error(at, f"{title} returns '{kind.inner}', which is not defined")
         arguments = []
         for index, value in enumerate(values):
-            where = f" in argument {index + 1} of {title}"
+            place = f" in argument {index + 1} of {title}"
             if index < len(parameters):
                 arguments.append(
-                    assigned(value, parameters[index], self._analysis.diagnostics, where)
+                    assigned(value, parameters[index], self._analysis.diagnostics, place)
                 )
             elif value.type.kind == "void":
-                raise error(value.location, f"there is no value{where}")
+                raise error(value.location, f"there is no value{place}")
             else:
                 value = promoted(value)
                 arguments.append(converted(value, types.promoted_argument(value.type)))
@@ -174,14 +175,14 @@ class CallChecker:
                 base, text = follow(node.name)
                 indices.append(self._expressions.value(node.subscript))
                 if base.type.kind != "array" or not indices[-1].type.is_integer:
-                    raise error(node.coord, "'offsetof' can only subscript an array, by an integer")
+                    raise error(where(node), "'offsetof' needs an array and an integer here")
                 element = tree.Index(base.type.inner, at, decayed(base), indices[-1])
                 return element, f"{text}[{{{len(indices) - 1}}}]"
             if isinstance(node, c_ast.StructRef):
                 (base, text), member = follow(node.name), node.field
             else:
                 base, text, member = tree.Index(record, at, null, None), "", node
-            path = member_path(base.type, member.name, member.coord)
+            path = member_path(base.type, member.name, where(member))
             return tree.Field(path[-1].type, at, base, path), f"{text}.{member.name}"
 
         place, path = follow(nodes[1])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from pycparser import c_ast
@@ -11,7 +12,7 @@ from accomp.frontend.c.attributes import Attributes
 from accomp.frontend.c.constants import first_not_constant, integer_constant
 from accomp.frontend.c.declarators import Parameter, Prototype, innermost, location_of
 from accomp.frontend.c.initializers import initializer
-from accomp.frontend.c.syntax import Pragma
+from accomp.frontend.c.syntax import Pragma, where
 from accomp.frontend.c.tokens import spell
 from accomp.frontend.c.tree import Symbol
 from accomp.frontend.c.types import CType
@@ -50,7 +51,10 @@ class Declarer:
             return analysis.find_system(symbol.name, symbol.location)
         return None if earlier and earlier.kind == "failed" else earlier
 
-    def declare(self, node: c_ast.Node) -> Symbol | None:
+    def declare(
+        self, node: c_ast.Node, reserve: Callable[[Symbol], None] | None = None
+    ) -> Symbol | None:
+        """`reserve` sees a variable before its initializer, which may refer to it, is analysed."""
         if isinstance(node, c_ast.StaticAssert):
             self._static_assert(node)
         if not isinstance(node, c_ast.Decl | c_ast.Typedef):
@@ -61,16 +65,20 @@ class Declarer:
             self._analysis.types.declared(node)
             return None
         try:
-            return self._typedef(node) if isinstance(node, c_ast.Typedef) else self._object(node)
+            if isinstance(node, c_ast.Typedef):
+                return self._typedef(node)
+            return self._object(node, reserve)
         except CompileError:
             failed = Symbol("failed", node.name, types.INT, location_of(node))
-            self._analysis.scope.names.setdefault(node.name, failed)
+            names = self._analysis.scope.names
+            if node.name not in names or names[node.name].location is failed.location:
+                names[node.name] = failed
             raise
 
     def _static_assert(self, node: c_ast.StaticAssert) -> None:
         if not integer_constant(self._analysis.expressions.value(node.cond), "a static assertion"):
             reason = f": {spell(node.message.tokens)}" if node.message else ""
-            raise error(node.coord, f"static assertion failed{reason}")
+            raise error(where(node), f"static assertion failed{reason}")
 
     def _typedef(self, node: c_ast.Typedef) -> Symbol:
         kind, attributes = self._analysis.types.declared(node)
@@ -97,14 +105,16 @@ class Declarer:
                 at = extent.expression.location if extent.expression else symbol.location
                 raise error(at, f"the array length of '{symbol.name}' must be a constant here")
 
-    def _object(self, node: c_ast.Decl) -> Symbol:
+    def _object(self, node: c_ast.Decl, reserve: Callable[[Symbol], None] | None) -> Symbol:
         """A variable or a function."""
-        named = innermost(node.type).type
+        named = getattr(innermost(node.type), "type", None)
         if isinstance(named, c_ast.IdentifierType) and named.names == ["__auto_type"] and node.init:
             return self._inferred(node)
         kind, attributes = self._analysis.types.declared(node)
         symbol = self._symbol(node, kind, attributes)
         if node.init is not None:
+            if reserve:
+                reserve(symbol)
             self._initialize(symbol, node)
         elif symbol.kind == "variable" and "extern" not in node.storage:
             symbol.defined = True
@@ -235,11 +245,11 @@ class Declarer:
             for item in node.param_decls or ():
                 if isinstance(item, Pragma) or item.name not in [name.name for name in listed]:
                     raise error(
-                        item.coord, f"expected ';' after the declaration of '{node.decl.name}'"
+                        where(item), f"expected ';' after the declaration of '{node.decl.name}'"
                     )
                 declared[item.name] = self._analysis.types.parameter(item)
             for name in listed:
-                implicit = Symbol("variable", name.name, types.INT, name.coord)
+                implicit = Symbol("variable", name.name, types.INT, where(name))
                 prototype.parameters.append(
                     declared.get(name.name) or Parameter(self.add(implicit), None)
                 )

@@ -9,7 +9,7 @@ from pycparser import c_ast
 from accomp.frontend.c import types
 from accomp.frontend.c.attributes import Attributes
 from accomp.frontend.c.constants import evaluate, integer_constant
-from accomp.frontend.c.syntax import Attribute, Pragma
+from accomp.frontend.c.syntax import Attribute, Pragma, where
 from accomp.frontend.c.tree import Symbol
 from accomp.frontend.c.types import CType, Extent, Member, Tag
 from accomp.ir.diagnostics import error, note
@@ -51,8 +51,7 @@ def attributes_of(declaration: c_ast.Decl | c_ast.Typedef | c_ast.Typename) -> l
 
 
 def location_of(declaration: c_ast.Decl | c_ast.Typedef | c_ast.Typename) -> Location:
-    at: Location = innermost(declaration.type).coord or declaration.coord
-    return at
+    return where(innermost(declaration.type), declaration)
 
 
 class TypeReader:
@@ -90,7 +89,7 @@ class TypeReader:
                 value = self._constant(specifier.alignment, "an alignment")
             if value.bit_count() > 1 or value < 0 or 0 < value < kind.alignment:
                 message = f"an alignment must be a power of two, and here at least {kind.alignment}"
-                raise error(specifier.coord, message)
+                raise error(where(specifier), message)
             wanted.append(value)
         return max(wanted) or None
 
@@ -160,7 +159,7 @@ class TypeReader:
 
     def _specifier(self, node: c_ast.Node, at: Location) -> CType:
         if isinstance(node, c_ast.IdentifierType):
-            return self._named(node.names, node.coord or at)
+            return self._named(node.names, where(node))
         if node not in self._specifiers:
             if isinstance(node, c_ast.Struct | c_ast.Union | c_ast.Enum):
                 self._specifiers[node] = self._tagged(node)
@@ -206,7 +205,7 @@ class TypeReader:
             self._new_tag(node)
 
     def _tagged(self, node: c_ast.Struct | c_ast.Union | c_ast.Enum) -> CType:
-        analysis, at = self._analysis, node.coord
+        analysis, at = self._analysis, where(node)
         has_body = (node.values if isinstance(node, c_ast.Enum) else node.decls) is not None
         known = None
         if node.name and not has_body:
@@ -238,7 +237,7 @@ class TypeReader:
         return kind
 
     def _new_tag(self, node: c_ast.Struct | c_ast.Union | c_ast.Enum) -> CType:
-        tag = Tag(_keyword(node), node.name, node.coord, self._analysis.is_system)
+        tag = Tag(_keyword(node), node.name, where(node), self._analysis.is_system)
         tag.local = not self._analysis.at_file_scope
         kind = CType("record", tag=tag)
         if node.name:
@@ -249,17 +248,17 @@ class TypeReader:
         value = -1
         for item in node.values.enumerators:
             if not isinstance(item, c_ast.Enumerator):
-                raise error(item.coord, "a directive cannot stand inside an enum")
+                raise error(where(item), "a directive cannot stand inside an enum")
             value = value + 1 if item.value is None else self._constant(item.value, "an enumerator")
-            kind = _narrowest(value, value, (types.INT, types.UNSIGNED, types.LONG), item.coord)
-            symbol = Symbol("enumerator", item.name, kind, item.coord)
+            kind = _narrowest(value, value, (types.INT, types.UNSIGNED, types.LONG), where(item))
+            symbol = Symbol("enumerator", item.name, kind, where(item))
             symbol.value, symbol.enumeration = value, tag
             self._analysis.declarations.add(symbol)
             tag.enumerators.append(symbol)
         values = [symbol.value for symbol in tag.enumerators]
         family = types.SIGNED_TYPES if min(values) < 0 else types.UNSIGNED_TYPES
         storage = _narrowest(
-            min(values), max(values), family[0 if tag.packed else 2 : 4], node.coord
+            min(values), max(values), family[0 if tag.packed else 2 : 4], where(node)
         )
         for symbol in tag.enumerators:
             symbol.type = types.INT if symbol.type is types.INT else storage
@@ -275,7 +274,7 @@ class TypeReader:
         names: set[str] = set()
         for item in node.decls:
             if isinstance(item, Pragma):
-                raise error(item.coord, f"a directive cannot stand inside a {tag.keyword}")
+                raise error(where(item), f"a directive cannot stand inside a {tag.keyword}")
             if not isinstance(item, c_ast.Decl):
                 self._analysis.declarations.declare(item)
             elif member := self._member(item):

@@ -24,6 +24,7 @@ from accomp.frontend.c.conversions import (
 )
 from accomp.frontend.c.initializers import initializer
 from accomp.frontend.c.parser import Parser
+from accomp.frontend.c.syntax import where
 from accomp.frontend.c.tokens import NUMBER, Token
 from accomp.frontend.c.tree import Expr
 from accomp.frontend.c.types import CType
@@ -62,7 +63,7 @@ class Checker:
     def check(self, node: c_ast.Node) -> Expr:
         rule = self._rules.get(type(node))
         if rule is None:
-            raise error(node.coord, "expected an expression")
+            raise error(where(node), "expected an expression")
         return rule(node)
 
     def value(self, node: c_ast.Node) -> Expr:
@@ -98,55 +99,56 @@ class Checker:
         if node.name in _FUNCTION_NAMES and analysis.function:
             units = list(analysis.function.name.encode())
             unit = analysis.target.character.qualified(frozenset({"const"}))
-            return tree.Text(types.array_of(unit, len(units) + 1), node.coord, units)
-        symbol = analysis.lookup(node.name, node.coord)
+            return tree.Text(types.array_of(unit, len(units) + 1), where(node), units)
+        symbol = analysis.lookup(node.name, where(node))
         if symbol.kind == "typedef":
-            raise error(node.coord, f"'{node.name}' is a type, and a value is needed here")
-        return tree.Name(symbol.type, node.coord, symbol)
+            raise error(where(node), f"'{node.name}' is a type, and a value is needed here")
+        return tree.Name(symbol.type, where(node), symbol)
 
     def _constant(self, node: c_ast.Constant) -> Expr:
-        text, at = node.value, node.coord
+        text, at = node.value, where(node)
         if node.type == NUMBER:
             kind, value = literals.number(text, at)
         else:
             kind, value = literals.character(text, self._analysis.target, at)
         # What ISO C lacks (0b1, '\e', 1.0f32, 'ab') is left to be printed as a number.
         plain = text.isdigit() and (text[0] != "0" or text == "0")
-        return tree.Number(kind, at, value, None if plain or not literals.is_iso(text) else text)
+        spelled = not plain and literals.is_iso(text) and kind is not types.INT128
+        return tree.Number(kind, at, value, text if spelled else None)
 
     def _strings(self, node: syntax.Strings) -> Expr:
         pieces = [token.value[:-1].partition('"') for token in node.tokens]
         prefixes = {prefix for prefix, _, _ in pieces if prefix}
         if len(prefixes) > 1:
-            raise error(node.coord, "strings with different prefixes cannot be joined")
+            raise error(where(node), "strings with different prefixes cannot be joined")
         unit = literals.unit_type(min(prefixes, default=""), self._analysis.target)
         units = [
-            code for *_, body in pieces for code in literals.unescape(body, unit.size, node.coord)
+            code for *_, body in pieces for code in literals.unescape(body, unit.size, where(node))
         ]
         words = (token.value if token.macro is None else token.macro for token in node.tokens)
         spelling = " ".join(filter(None, words))
         named = any(token.macro for token in node.tokens) and spelling.isascii()
         kind = types.array_of(unit, len(units) + 1)
-        return tree.Text(kind, node.coord, units, spelling if named or unit.size > 1 else None)
+        return tree.Text(kind, where(node), units, spelling if named or unit.size > 1 else None)
 
     def _macro(self, node: syntax.MacroUse) -> Expr:
         expansion = self.check(node.expansion)
-        return tree.SystemMacro(expansion.type, node.coord, node.name, expansion)
+        return tree.SystemMacro(expansion.type, where(node), node.name, expansion)
 
     def _call(self, node: c_ast.FuncCall) -> Expr:
         return self._analysis.calls.check(node)
 
     def _statements(self, node: c_ast.Compound) -> Expr:
         if self._analysis.statement_expression is None:
-            raise error(node.coord, "a statement expression must be inside a function")
+            raise error(where(node), "a statement expression must be inside a function")
         return self._analysis.statement_expression(node)
 
     def _compound_literal(self, node: c_ast.CompoundLiteral) -> Expr:
         kind = self._analysis.types.type_name(node.type)
         if kind.has_variable_size or not (kind.is_complete or kind.kind == "array"):
-            raise error(node.coord, f"a compound literal cannot have type '{kind}'")
+            raise error(where(node), f"a compound literal cannot have type '{kind}'")
         value = initializer(self._analysis, kind, node.init)
-        return tree.CompoundLiteral(kind if kind.is_complete else value.type, node.coord, value)
+        return tree.CompoundLiteral(kind if kind.is_complete else value.type, where(node), value)
 
     def _generic(self, node: c_ast.GenericSelection) -> Expr:
         kind = self.value(node.expr).type.unqualified
@@ -155,7 +157,7 @@ class Checker:
         chosen = chosen or [each for each in node.associations if each.type is None]
         if len(chosen) != 1:
             count = "more than one" if chosen else "no"
-            raise error(node.coord, f"'_Generic' has {count} case for type '{kind}'")
+            raise error(where(node), f"'_Generic' has {count} case for type '{kind}'")
         return self.check(chosen[0].expr)
 
     def _subscript(self, node: c_ast.ArrayRef) -> Expr:
@@ -164,30 +166,30 @@ class Checker:
             pointer, index = index, pointer
         if pointer.type.kind != "pointer":
             raise error(
-                node.coord, f"cannot subscript '{pointer.type}': it is not an array or a pointer"
+                where(node), f"cannot subscript '{pointer.type}': it is not an array or a pointer"
             )
         if not index.type.is_integer:
             raise error(index.location, f"a subscript must be an integer, not '{index.type}'")
         if not pointer.type.inner.is_complete:
-            raise error(node.coord, f"cannot subscript '{pointer.type}': its elements have no size")
-        return tree.Index(pointer.type.inner, node.coord, pointer, promoted(index))
+            raise error(where(node), f"cannot subscript '{pointer.type}': its target has no size")
+        return tree.Index(pointer.type.inner, where(node), pointer, promoted(index))
 
     def _member(self, node: c_ast.StructRef) -> Expr:
-        record, at = self.check(node.name), node.field.coord
+        record, at = self.check(node.name), where(node.field)
         is_pointer = record.type.kind in ("pointer", "array")
         if is_pointer != (node.type == "->") and (is_pointer or record.type.kind == "record"):
             wanted = "->" if is_pointer else "."
             raise error(at, f"'{record.type}' needs '{wanted}' before a member, not '{node.type}'")
         if is_pointer:
-            record = tree.Index(record.type.inner, node.coord, decayed(record), None)
+            record = tree.Index(record.type.inner, where(node), decayed(record), None)
         path = member_path(record.type, node.field.name, at)
         kind = path[-1].type.qualified(record.type.qualifiers - {"_Atomic"})
-        return tree.Field(kind, node.coord, record, path)
+        return tree.Field(kind, where(node), record, path)
 
     # Unary operators
 
     def _unary(self, node: c_ast.UnaryOp) -> Expr:
-        operator, at = node.op, node.coord
+        operator, at = node.op, where(node)
         if operator in ("sizeof", "_Alignof"):
             return self._measure(node)
         if operator == "&":
@@ -230,9 +232,9 @@ class Checker:
         operand = None if isinstance(node.expr, c_ast.Typename) else self.check(node.expr)
         kind = operand.type if operand else self.type_of(node.expr)
         if operand and tree.bit_width(operand) is not None:
-            raise error(node.coord, f"cannot apply '{node.op}' to a bit-field")
+            raise error(where(node), f"cannot apply '{node.op}' to a bit-field")
         if not kind.is_complete and kind.kind not in ("void", "function"):
-            raise error(node.coord, f"cannot apply '{node.op}' to '{kind}', which has no size")
+            raise error(where(node), f"cannot apply '{node.op}' to '{kind}', which has no size")
         if node.op == "_Alignof":
             alignment = kind.alignment
             if isinstance(operand, tree.Name):
@@ -241,33 +243,33 @@ class Checker:
                 member, tag = operand.path[-1], operand.record.type.tag
                 packed = member.packed or (tag is not None and tag.packed)
                 alignment = max(1 if packed else alignment, member.aligned or 0)
-            return tree.Number(types.SIZE, node.coord, alignment)
-        size = tree.SizeOf(types.SIZE, node.coord, kind)
+            return tree.Number(types.SIZE, where(node), alignment)
+        size = tree.SizeOf(types.SIZE, where(node), kind)
         if operand and kind.has_variable_size and not isinstance(operand, tree.Name):
-            return tree.Binary(types.SIZE, node.coord, ",", decayed(operand), size)
+            return tree.Binary(types.SIZE, where(node), ",", decayed(operand), size)
         return size
 
     def _cast(self, node: c_ast.Cast) -> Expr:
         kind, operand = self.type_of(node.to_type).unqualified, self.value(node.expr)
         kinds = {kind.kind, operand.type.kind}
         if kind.kind == "record" and kind.tag is operand.type.tag:
-            return tree.Convert(kind, node.coord, operand)
+            return tree.Convert(kind, where(node), operand)
         if kind.kind != "void" and not (
             kinds <= {"integer", "floating", "complex"} or kinds <= {"integer", "pointer"}
         ):
-            raise error(node.coord, f"cannot cast '{operand.type}' to '{kind}'")
-        return tree.Convert(kind, node.coord, operand, explicit=True)
+            raise error(where(node), f"cannot cast '{operand.type}' to '{kind}'")
+        return tree.Convert(kind, where(node), operand, explicit=True)
 
     # Binary operators
 
     def _comma(self, node: c_ast.ExprList) -> Expr:
         result, *rest = map(self.value, node.exprs)
         for right in rest:
-            result = tree.Binary(right.type.unqualified, node.coord, ",", result, right)
+            result = tree.Binary(right.type.unqualified, where(node), ",", result, right)
         return result
 
     def _binary(self, node: c_ast.BinaryOp) -> Expr:
-        return self._combine(node.op, self.value(node.left), self.value(node.right), node.coord)
+        return self._combine(node.op, self.value(node.left), self.value(node.right), where(node))
 
     def _combine(self, operator: str, left: Expr, right: Expr, at: Location) -> tree.Binary:
         a, b = left.type, right.type
@@ -337,19 +339,19 @@ class Checker:
         elif a.kind == "record" and a.tag is b.tag:
             kind = a.unqualified
         else:
-            kind = self._common_pointer(yes, no, node.coord)
+            kind = self._common_pointer(yes, no, where(node))
         if kind is None:
-            raise error(node.coord, f"the branches of '?:' have the types '{a}' and '{b}'")
+            raise error(where(node), f"the branches of '?:' have the types '{a}' and '{b}'")
         chosen = None if node.iftrue is None else _as(yes, kind)
-        return tree.Conditional(kind, node.coord, condition, chosen, _as(no, kind))
+        return tree.Conditional(kind, where(node), condition, chosen, _as(no, kind))
 
     def _assignment(self, node: c_ast.Assignment) -> Expr:
         target, value = self.check(node.lvalue), self.value(node.rvalue)
         if node.op != "=":
-            return self._update(node.op[:-1], target, value, node.coord)
-        require_modifiable(target, node.coord)
+            return self._update(node.op[:-1], target, value, where(node))
+        require_modifiable(target, where(node))
         value = assigned(value, target.type, self._analysis.diagnostics)
-        return tree.Assign(_result_of_assigning(target), node.coord, target, value)
+        return tree.Assign(_result_of_assigning(target), where(node), target, value)
 
     def _update(self, operator: str, target: Expr, value: Expr, at: Location) -> tree.Assign:
         require_modifiable(target, at)

@@ -8,7 +8,7 @@ from pycparser import c_ast
 
 from accomp.frontend.c import conversions, tree, types
 from accomp.frontend.c.constants import first_not_constant, integer_constant
-from accomp.frontend.c.syntax import Range
+from accomp.frontend.c.syntax import Range, where
 from accomp.frontend.c.tree import Braced, Expr
 from accomp.frontend.c.types import CType
 from accomp.ir.diagnostics import error
@@ -26,12 +26,12 @@ def initializer(analysis: Analysis, kind: CType, node: c_ast.Node) -> Expr:
         return _whole(analysis, kind, analysis.expressions.check(node))
     items = node.exprs
     if kind.kind in ("array", "record"):
-        return _Filler(analysis, kind, node.coord).fill(items)
+        return _Filler(analysis, kind, where(node)).fill(items)
     if len(items) > 1 or (items and isinstance(items[0], c_ast.NamedInitializer)):
-        raise error(node.coord, f"a '{kind}' takes one value, with no designator")
+        raise error(where(node), f"a '{kind}' takes one value, with no designator")
     if items:
         return initializer(analysis, kind, items[0])
-    return _whole(analysis, kind, tree.Number(types.INT, node.coord, 0))
+    return _whole(analysis, kind, tree.Number(types.INT, where(node), 0))
 
 
 def _whole(analysis: Analysis, kind: CType, value: Expr) -> Expr:
@@ -123,7 +123,7 @@ class _Filler:
 
     def _part(self, item: c_ast.Node, given: Expr | None) -> Expr:
         """Move to the part that an item is for, and give its value."""
-        at = item.coord
+        at = where(item)
         while True:
             kind = self._levels[-1].next_type()
             if kind is None:
@@ -156,12 +156,12 @@ class _Filler:
         level.put(inner)
         self._levels.append(_Level(inner))
 
-    def _designate(self, designators: list[c_ast.Node]) -> int:
+    def _designate(self, designators: list[Range | c_ast.ID]) -> int:
         """Move to a designated part; gives how many more elements a range covers."""
         del self._levels[1:]
         kind, repeats = self._root.type, 0
         for position, designator in enumerate(designators):
-            at = designator.coord
+            at = where(designator)
             if repeats:
                 raise error(at, "a designator after a range is not supported")
             if kind.kind != ("array" if isinstance(designator, Range) else "record"):
@@ -184,8 +184,8 @@ class _Filler:
             for bound in (indices.first, indices.last or indices.first)
         )
         if not 0 <= first <= last or (isinstance(kind.length, int) and last >= kind.length):
-            raise error(indices.coord, f"this index is outside '{kind}'")
+            raise error(where(indices), f"this index is outside '{kind}'")
         if last - first > MAX_RANGE:
-            raise error(indices.coord, f"a range can cover at most {MAX_RANGE:,} elements")
+            raise error(where(indices), f"a range can cover at most {MAX_RANGE:,} elements")
         self._levels[-1].index = first
         return last - first

@@ -60,7 +60,7 @@ def _integer(digits: str, unsigned: bool, length: int, at: Location) -> tuple[CT
             if (unsigned or not decimal) and unsigned_type.holds(value):
                 return unsigned_type, value
         if types.UNSIGNED_LONG.holds(value):
-            raise error(at, f"{digits} is too large for a signed type; write it with a 'u' suffix")
+            return types.INT128, value  # as in GCC, where -9223372036854775808 is negative
     raise error(at, "this number is too large for any integer type")
 
 

@@ -134,7 +134,9 @@ class Parser(CParser):
         return self._advance() if self._peek_type() == token_type else None
 
     def _expect(self, token_type: str) -> Any:
-        if self._peek_type() != token_type:
+        found = self._peek_type()
+        # A label or an enumerator may have the name of a type.
+        if found != token_type and (found, token_type) != ("TYPEID", "ID"):
             self._expected(_SPELLINGS.get(token_type, token_type.lower()))
         return self._advance()
 
@@ -348,7 +350,7 @@ class Parser(CParser):
     def _try_parse_paren_type_name(self) -> Any:
         """As pycparser's, but it parses each type once: its attributes can be claimed only once."""
         start = self._index
-        opening = self._input[start]
+        opening: Any = self._input[start]
         if opening.type != "LPAREN" or not self._starts_declaration(self._peek(2) or opening):
             return None
         if start not in self._type_names:

@@ -20,7 +20,7 @@ from accomp.frontend.c.tokens import (
 from accomp.frontend.c.types import EXTENDED_FLOATS, UNSUPPORTED_FLOATS
 from accomp.frontend.directives.model import Directive
 from accomp.ir.diagnostics import error
-from accomp.ir.location import Location
+from accomp.ir.location import UNKNOWN, Location
 
 
 class Attribute(NamedTuple):
@@ -70,6 +70,14 @@ class Pragma(Node):
     directive: Directive
     body: Node | None
     coord: Location
+
+
+def where(*nodes: Node) -> Location:
+    """The position of the first of the nodes that has one."""
+    for node in nodes:
+        if isinstance(node.coord, Location):
+            return node.coord
+    return UNKNOWN
 
 
 class Dialect:

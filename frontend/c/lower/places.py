@@ -13,6 +13,7 @@ from accomp.frontend.c.tree import Expr, Symbol
 from accomp.frontend.c.types import CType, Extent
 from accomp.ir import types as ir
 from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref
 
 if TYPE_CHECKING:
@@ -33,9 +34,11 @@ class Places:
 
     def variable(self, symbol: Symbol) -> Value:
         """The one value of a variable: its address, or a view."""
-        if symbol.storage == "automatic":
-            return self.variables[symbol]
-        return self._builder.global_address(self._symbols.variable(symbol))
+        if symbol.storage != "automatic":
+            return self._builder.global_address(self._symbols.variable(symbol))
+        if symbol not in self.variables:
+            raise error(self._builder.location, f"'{symbol.name}' cannot be used here")
+        return self.variables[symbol]
 
     def address(self, place: Expr) -> Value:
         """Where an object is. A value that is no object is put in a temporary."""

@@ -16,6 +16,7 @@ from accomp.frontend.c.lower.expressions import Expressions
 from accomp.frontend.c.lower.jumps import Labels, Switch
 from accomp.frontend.c.lower.variables import Variables
 from accomp.frontend.c.scopes import Analysis
+from accomp.frontend.c.syntax import where
 from accomp.frontend.directives.lowering import DirectiveLowering
 from accomp.frontend.directives.model import Association
 from accomp.ir.core import Value
@@ -56,8 +57,8 @@ class FunctionLowering:
             c_ast.For: self._for,
             c_ast.Switch: self._switch,
             syntax.CaseLabel: self._case,
-            c_ast.Label: lambda node: self._labels.define(node.name, node.coord),
-            c_ast.Goto: lambda node: self._labels.goto(node.name, node.coord),
+            c_ast.Label: lambda node: self._labels.define(node.name, where(node)),
+            c_ast.Goto: lambda node: self._labels.goto(node.name, where(node)),
             c_ast.Break: self._break,
             c_ast.Continue: self._continue,
             c_ast.Return: self._return,
@@ -108,7 +109,7 @@ class FunctionLowering:
             self._marker.require_none_waiting()
 
     def _statement(self, node: c_ast.Node) -> None:
-        self._builder.location = node.coord
+        self._builder.location = where(node)
         if rule := self._rules.get(type(node)):
             rule(node)
         else:
@@ -130,7 +131,7 @@ class FunctionLowering:
             self._body(node)
 
     def _declaration(self, node: c_ast.Node) -> None:
-        symbol = self._analysis.declarations.declare(node)
+        symbol = self._analysis.declarations.declare(node, self._variables.reserve)
         try:
             self._marker.declared(symbol)
         finally:
@@ -144,7 +145,7 @@ class FunctionLowering:
 
     def _if(self, node: c_ast.If) -> None:
         builder, test = self._builder, self._condition(node.cond)
-        builder.location = node.coord
+        builder.location = where(node)
         with builder.if_(test) as op:
             self._body(node.iftrue)
         if node.iffalse is not None:
@@ -165,7 +166,7 @@ class FunctionLowering:
             starts = node.init.decls if isinstance(node.init, c_ast.DeclList) else [node.init]
             for start in filter(None, starts):
                 self._statement(start)
-            self._builder.location = node.coord
+            self._builder.location = where(node)
             with self._builder.loop(test, step):
                 self._inside(None, node.stmt)
 
@@ -191,14 +192,14 @@ class FunctionLowering:
     def _case(self, node: syntax.CaseLabel) -> None:
         switch = next(filter(None, reversed(self._enclosing)), None)
         if switch is None:
-            raise error(node.coord, "this label is not inside a 'switch'")
+            raise error(where(node), "this label is not inside a 'switch'")
         values = node.values
         bounds = [values.first, values.last] if values else []
-        switch.add([self._check.value(bound) for bound in bounds if bound], node.coord)
+        switch.add([self._check.value(bound) for bound in bounds if bound], where(node))
 
     def _break(self, node: c_ast.Break) -> None:
         if not self._enclosing:
-            raise error(node.coord, "'break' is not inside a loop or a 'switch'")
+            raise error(where(node), "'break' is not inside a loop or a 'switch'")
         if switch := self._enclosing[-1]:
             switch.leave()
         else:
@@ -206,7 +207,7 @@ class FunctionLowering:
 
     def _continue(self, node: c_ast.Continue) -> None:
         if None not in self._enclosing:
-            raise error(node.coord, "'continue' is not inside a loop")
+            raise error(where(node), "'continue' is not inside a loop")
         self._builder.continue_()
 
     def _return(self, node: c_ast.Return) -> None:
@@ -217,12 +218,12 @@ class FunctionLowering:
             result = self._expressions.value_as(
                 assigned(value, kind, diagnostics, " in 'return'"), kind
             )
-            self._builder.location = node.coord
+            self._builder.location = where(node)
             self._builder.return_(result)
             return
         if (value.type.kind if value else "void") != kind.kind:
             diagnostics.warning(
-                node.coord, f"this 'return' does not suit '{name}', which returns '{kind}'"
+                where(node), f"this 'return' does not suit '{name}', which returns '{kind}'"
             )
         if value:
             self._expressions.effects(value)
@@ -240,13 +241,13 @@ class FunctionLowering:
         directive = node.directive
         if node.body is None:
             if directive.association is not Association.NONE:
-                raise error(node.coord, f"'{directive.title}' cannot stand here")
+                raise error(where(node), f"'{directive.title}' cannot stand here")
             self._directives.standalone(directive, ClauseScope(self._analysis, self._expressions))
             return
         if directive.association is Association.LOOP and not isinstance(
             node.body, c_ast.For | syntax.Pragma
         ):
-            raise error(node.coord, f"'{directive.title}' must be followed by a 'for' loop")
+            raise error(where(node), f"'{directive.title}' must be followed by a 'for' loop")
         failures = self._failures
         with self._construct(node):
             self._body(node.body)
@@ -269,4 +270,4 @@ class FunctionLowering:
                     value = self._expressions.value(result)
                     op.results.append(Value(value.type, op))
                     builder.insert(scf.Yield([value]))
-        return tree.Statements(kind, node.coord, op)
+        return tree.Statements(kind, where(node), op)

@@ -19,6 +19,7 @@ from accomp.frontend.c.lower.statements import FunctionLowering
 from accomp.frontend.c.lower.symbols import ModuleSymbols
 from accomp.frontend.c.preprocess import Preprocessed
 from accomp.frontend.c.scopes import Analysis
+from accomp.frontend.c.syntax import where
 from accomp.frontend.c.tree import Symbol
 from accomp.frontend.directives.lowering import DirectiveLowering
 from accomp.frontend.directives.model import Association, Directive
@@ -88,7 +89,7 @@ def _analyse(
     if isinstance(node, syntax.Pragma):
         directive = node.directive
         if directive.association is Association.NONE:
-            raise error(node.coord, f"'{directive.title}' must be inside a function")
+            raise error(where(node), f"'{directive.title}' must be inside a function")
         marker.read(directive)
         return directive if directive.association is Association.DECLARATION else None
     if isinstance(node, c_ast.FuncDef):

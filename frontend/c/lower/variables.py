@@ -47,6 +47,19 @@ class Variables:
                     symbol, builder.convert(argument, self._symbols.type(symbol.type)), rows
                 )
 
+    def reserve(self, symbol: Symbol) -> None:
+        kind, builder, places = symbol.type, self._builder, self._places
+        builder.location = symbol.location
+        if symbol.storage != "automatic" or not kind.is_complete or kind.has_variable_size:
+            return
+        places.evaluate_extents(kind)
+        if points_to_varying(kind):
+            # Until it has its value, as in `p = malloc(n * sizeof *p)`, it is null.
+            null = builder.value(lang.Null(self._symbols.type(kind)))
+            places.variables[symbol] = places.view(null, kind)
+        else:
+            self._allocate(symbol)
+
     def declare(self, symbol: Symbol) -> None:
         builder, places, expressions = self._builder, self._places, self._expressions
         places.evaluate_extents(symbol.type)
@@ -62,12 +75,10 @@ class Variables:
         elif symbol.type.has_variable_size:
             places.variables[symbol] = places.allocate(symbol)
         elif points_to_varying(symbol.type):
-            # Its initializer may name it, as in `malloc(n * sizeof *p)`, and finds it null.
             null = builder.value(lang.Null(self._symbols.type(symbol.type)))
-            places.variables[symbol] = places.view(null, symbol.type)
             self._start(symbol, expressions.value_as(value, symbol.type) if value else null)
         else:
-            address = self._allocate(symbol)
+            address = places.variables.get(symbol) or self._allocate(symbol)
             if value and is_va_list(symbol.type):
                 raise error(symbol.location, "a 'va_list' is copied with 'va_copy'")
             if value:
@@ -118,4 +129,5 @@ def _walk(root: c_ast.Node) -> Iterator[c_ast.Node]:
             pending += item
         elif isinstance(item, c_ast.Node):
             yield item
-            pending += (getattr(item, slot) for slot in item.__slots__ if slot != "__weakref__")
+            slots: Sequence[str] = item.__slots__
+            pending += (getattr(item, slot) for slot in slots if slot != "__weakref__")
