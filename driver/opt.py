@@ -17,7 +17,6 @@ from accomp.driver.translation import Product
 from accomp.ir.diagnostics import Diagnostics, suggestion
 from accomp.ir.passes import PASS_NAMES, Pass, load_pass
 from accomp.ir.text import parse_module, print_module
-from accomp.ir.verifier import verify
 
 _OPTION_READERS: dict[type, Callable[[str], object]] = {
     bool: {"true": True, "1": True, "false": False, "0": False}.__getitem__,
@@ -42,7 +41,6 @@ def transform(path: str, lists: Sequence[str], product: Product, output: Path | 
     def work() -> str:
         text = content.decode("utf-8-sig", "surrogateescape")
         module = parse_module(text, "<stdin>" if path == "-" else path)
-        verify(module)
         check = Verifier()
         for step in chosen:
             step.run(module, diagnostics)

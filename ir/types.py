@@ -6,6 +6,7 @@ equality: they only make the generated C say what the source said.
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Hashable, Sequence
 from copy import copy
 from typing import Literal, NamedTuple, Self
@@ -80,6 +81,16 @@ class FloatType(Type):
     def __init__(self, width: int) -> None:
         self.width = width
         super().__init__(width)
+
+    def round(self, number: float) -> float:
+        """`number` as this type holds it."""
+        if self.width >= 64:
+            return float(number)
+        layout = "f" if self.width == 32 else "e"
+        try:
+            return float(struct.unpack(layout, struct.pack(layout, number))[0])
+        except OverflowError:
+            return number * float("inf")
 
 
 class ComplexType(Type):

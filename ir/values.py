@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import struct
 from collections.abc import Sequence
 from typing import Literal
 
@@ -69,7 +68,7 @@ class ValueBuilder:
         if isinstance(type_, IntType):
             rounded: float = type_.wrap(int(number.real))
         elif isinstance(type_, FloatType):
-            rounded = _single(number.real) if type_.width == 32 else float(number.real)
+            rounded = type_.round(number.real)
         else:
             assert number == 0, f"no constant {number} of {type_}"
             return self.value(lang.Null(type_))
@@ -274,11 +273,3 @@ def _literal(value: Value) -> int | None:
     op = value.owner
     named = isinstance(op, arith.Constant) and (op.spelling or op.constant_name)
     return None if named or constant_of(value) is None else integer_of(value)
-
-
-def _single(number: float) -> float:
-    try:
-        rounded: float = struct.unpack("f", struct.pack("f", number))[0]
-    except OverflowError:
-        return number * float("inf")
-    return rounded

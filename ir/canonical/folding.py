@@ -15,7 +15,6 @@ from accomp.ir.dialects import arith, lang
 from accomp.ir.dialects import complex as complex_
 from accomp.ir.dialects import math as math_
 from accomp.ir.interfaces import Directive
-from accomp.ir.text.literals import rounded
 from accomp.ir.types import BOOL, FloatType, IntType, Type
 from accomp.ir.values import ValueBuilder
 
@@ -123,7 +122,7 @@ def _evaluate(op: Operation, operands: list[Number | None]) -> Number | None:
     if isinstance(type_ := op.result.type, IntType):
         return type_.wrap(int(result))
     assert isinstance(type_, FloatType)
-    result = rounded(float(result), type_.width)
+    result = type_.round(result)
     return result if math.isfinite(result) else None
 
 

@@ -85,7 +85,7 @@ def number_of(literal: object, type_: Type) -> int | float:
         if -(1 << type_.width - 1) <= literal < 1 << type_.width:
             return type_.wrap(literal)
     elif isinstance(type_, FloatType) and isinstance(literal, float):
-        return rounded(literal, type_.width)
+        return type_.round(literal)
     elif isinstance(type_, FloatType) and isinstance(literal, int):
         with suppress(OverflowError):
             return _float_of_bits(literal, type_.width)
@@ -101,7 +101,8 @@ def float_text(number: float, width: int = 64) -> str:
             return _wide_pattern(number, width)
         return "0x" + struct.pack(_FLOAT_FORMATS[width], number).hex().upper()
     texts = (f"{number:.{digits}e}" for digits in (6, 8, 15, 16))
-    return next(text for text in texts if rounded(float(text), width) == rounded(number, width))
+    held = FloatType(width).round
+    return next(text for text in texts if held(float(text)) == held(number))
 
 
 def _wide_pattern(number: float, width: int) -> str:
@@ -122,14 +123,3 @@ def _float_of_bits(bits: int, width: int) -> float:
     else:
         magnitude = math.ldexp(1 + fraction / (1 << places), exponent - 16383)
     return -magnitude if data[0] & 0x80 else magnitude
-
-
-def rounded(number: float, width: int) -> float:
-    """`number` as a float of this width holds it."""
-    if width >= 64:
-        return number
-    layout = _FLOAT_FORMATS[width]
-    try:
-        return float(struct.unpack(layout, struct.pack(layout, number))[0])
-    except OverflowError:
-        return math.copysign(math.inf, number)

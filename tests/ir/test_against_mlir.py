@@ -42,6 +42,23 @@ def test_both_read_what_the_other_prints(tool, path):
         assert [op.name for op in parse_module(theirs).walk()] == names
 
 
+PROGRAMS = [
+    *TESTS.glob("programs/midend/behaviours_[cf].[cf]*"),
+    *(TESTS / "acceptance/programs" / name for name in (
+        "acc_deep_copy_c.c", "core_omp_target_c.c", "core_control_flow_c.c",
+        "core_jacobi_data_f.f90", "omp_task_depend_f.f90",
+    )),
+]
+
+
+@pytest.mark.parametrize("path", sorted(PROGRAMS), ids=lambda path: path.stem)
+def test_accepts_the_ir_of_programs(accomp, tool, path):
+    for stage in ["--after=frontend"], []:
+        printed = accomp("translate", path, "--emit=ir", "--upstream", *stage).stdout
+        read = tool(MLIR_OPT, "--allow-unregistered-dialect", stdin=printed).stdout
+        assert re.search(r"(?<!lang\.)\b(acc|omp|scf)\.\w", read)
+
+
 # Arithmetic
 
 INTEGER_OPERATIONS = (

@@ -19,6 +19,9 @@ from accomp.ir.verifier import verify
 
 SAMPLES = sorted(TESTS.glob("ir/syntax/*.mlir"))
 each_sample = pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+NOT_ALONE = {"dependencies", "wait_device_types"}
+"""The first is not printed, and the second is read back with `wait_segments`."""
+ODD_TOKENS = ("-1", "[]", "[[1], {}]", "{a}", "unit", "0x7F : f32", "#a<b>", "dense<1>", "i1")
 TOKEN = re.compile(r'"[^"\n]*"|[%^@#!]?[\w.]+|\S')
 
 
@@ -76,7 +79,7 @@ def test_every_declared_attribute_survives(path):
     tried = 0
     for op in first_of_each_kind.values():
         original = dict(op.attributes)
-        for name in attribute_fields(type(op)).keys() - original.keys() - {"dependencies"}:
+        for name in attribute_fields(type(op)).keys() - original.keys() - NOT_ALONE:
             value = next(sample_values(declared_type(type(op), name)), None)
             before = dict(op.attributes)
             if value is not None:
@@ -112,7 +115,7 @@ def mutated(text, rng):
     tokens = list(TOKEN.finditer(text))
     token, other = rng.choice(tokens), rng.choice(tokens)
     alike = rng.choice([t for t in tokens if t[0][0] == token[0][0]])
-    new = rng.choice(["", other[0], alike[0], alike[0], f"{token[0]} {other[0]}", "-1", "[]"])
+    new = rng.choice(["", other[0], alike[0], alike[0], f"{token[0]} {other[0]}", *ODD_TOKENS])
     return text[: token.start()] + new + text[token.end() :]
 
 

@@ -29,7 +29,7 @@ from accomp.ir.text.syntax import (
     Upstream,
     Word,
 )
-from accomp.ir.text.translation.acc import LEVELS, device_types
+from accomp.ir.text.translation.acc import LEVELS, device_types, set_wait_lists, wait_lists
 from accomp.ir.text.translation.rules import word_of
 from accomp.ir.types import MemRefType
 
@@ -102,18 +102,15 @@ class Wait(Clause):
     """
 
     def show(self, out: Printer, draft: Printed) -> str:
-        values, attributes = draft.operands.pop("wait_operands", ()), draft.attributes
-        sizes = attributes.pop("wait_segments", (len(values),) if values else ())
-        devices = attributes.pop("wait_device_types", ("none",) * len(sizes))
-        devnums = attributes.pop("wait_has_devnum", (False,) * len(sizes))
-        bare = ["none"] if attributes.pop("wait_only", None) else []
-        is_one_list = not bare and devices == ("none",) and len(values) > sum(devnums)
-        if is_one_list and isinstance(draft.op, acc.EnterData | acc.ExitData):
-            number, queues = values[: sum(devnums)], values[sum(devnums) :]
-            prefix = f" wait_devnum({out.typed_values(number)})" if number else ""
-            return f"{prefix} wait({out.typed_values(queues)})"
-        lists, start = [], 0
-        for size, device, devnum in zip(sizes, devices, devnums, strict=False):
+        values, clauses = draft.operands.pop("wait_operands", ()), wait_lists(draft)
+        if len(clauses) == 1 and isinstance(draft.op, acc.EnterData | acc.ExitData):
+            _, device, devnum = clauses[0]
+            number, queues = values[:devnum], values[devnum:]
+            if queues and device == "none":
+                prefix = f" wait_devnum({out.typed_values(number)})" if number else ""
+                return f"{prefix} wait({out.typed_values(queues)})"
+        bare, lists, start = [], [], 0
+        for size, device, devnum in clauses:
             if size == 0:
                 bare.append(device)
                 continue
@@ -150,11 +147,7 @@ class Wait(Clause):
                 source.separated(item)
             source.expect(")")
         draft.operands["wait_operands"] = values
-        draft.attributes["wait_only"] = (0, "none", False) in lists
-        lists = [entry for entry in lists if entry != (0, "none", False)]
-        if lists and lists != [(len(values), "none", False)]:
-            names = "wait_segments", "wait_device_types", "wait_has_devnum"
-            draft.attributes.update(zip(names, zip(*lists, strict=True), strict=True))
+        set_wait_lists(draft, lists)
 
 
 class Copies(Clause):

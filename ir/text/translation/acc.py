@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from accomp.ir import interfaces
@@ -88,36 +89,48 @@ def _adopt_device_types(draft: Parsed) -> None:
         draft.attributes["async_only"] = True
 
 
+def wait_lists(draft: Printed) -> list[tuple[int, str, bool]]:
+    """Take each `wait` clause: its length, its device type, and whether it has a device number."""
+    attributes, count = draft.attributes, len(draft.op.wait_operands)
+    sizes = attributes.pop("wait_segments", (count,) if count else ())
+    devices = attributes.pop("wait_device_types", ("none",) * len(sizes))
+    devnums = attributes.pop("wait_has_devnum", (False,) * len(sizes))
+    bare = [(0, "none", False)] if attributes.pop("wait_only", None) else []
+    return [*bare, *zip(sizes, devices, devnums, strict=False)]
+
+
+def set_wait_lists(draft: Parsed, lists: Sequence[tuple[int, str, bool]]) -> None:
+    """The inverse of `wait_lists`."""
+    others = [entry for entry in lists if entry != (0, "none", False)]
+    draft.attributes["wait_only"] = len(others) < len(lists)
+    if len(others) > 1 or any(entry[1:] != ("none", False) for entry in others):
+        names = "wait_segments", "wait_device_types", "wait_has_devnum"
+        draft.attributes.update(zip(names, zip(*others, strict=True), strict=True))
+
+
 def _export_waits(draft: Printed) -> None:
-    op, attributes = draft.op, draft.attributes
-    if not draft.is_generic or isinstance(op, _PLAIN_QUEUES) or 0 in op.wait_segments:
+    if not draft.is_generic or isinstance(draft.op, _PLAIN_QUEUES):
         return
-    if attributes.pop("wait_only", None):
-        attributes["waitOnly"] = device_types("none")
-    if op.wait_operands:
-        sizes = attributes.pop("wait_segments", (len(op.wait_operands),))
-        devices = attributes.pop("wait_device_types", ("none",) * len(sizes))
+    lists, attributes = wait_lists(draft), draft.attributes
+    if bare := [device for size, device, _ in lists if size == 0]:
+        attributes["waitOnly"] = device_types(*bare)
+    if full := [entry for entry in lists if entry[0]]:
+        sizes, devices, attributes["hasWaitDevnum"] = zip(*full, strict=True)
         attributes["waitOperandsSegments"] = DenseArray(I32, sizes)
         attributes["waitOperandsDeviceType"] = device_types(*devices)
-        attributes["hasWaitDevnum"] = attributes.pop("wait_has_devnum", (False,) * len(sizes))
 
 
 def _adopt_waits(draft: Parsed) -> None:
     attributes = draft.attributes
     if "waitOperandsSegments" in attributes or "waitOnly" in attributes:
-        bare = [*map(word_of, attributes.pop("waitOnly", ()))]
-        attributes["wait_only"] = "none" in bare
-        special = tuple(device for device in bare if device != "none")
-        devices = tuple(map(word_of, attributes.pop("waitOperandsDeviceType", ())))
+        bare = [(0, word_of(device), False) for device in attributes.pop("waitOnly", ())]
         sizes = plain(attributes.pop("waitOperandsSegments", ()))
+        devices = map(word_of, attributes.pop("waitOperandsDeviceType", ()))
         devnums = plain(attributes.pop("hasWaitDevnum", ()))
-        if special or len(sizes) > 1 or any(devnums) or set(devices) - {"none"}:
-            attributes["wait_segments"] = (0,) * len(special) + sizes
-            attributes["wait_device_types"] = special + devices
-            attributes["wait_has_devnum"] = (False,) * len(special) + devnums
+        set_wait_lists(draft, [*bare, *zip(sizes, devices, devnums, strict=True)])
     if devnum := draft.operands.pop("devnum", ()):
         draft.operands["wait_operands"] = [*devnum, *draft.operands.get("wait_operands", ())]
-        attributes["wait_has_devnum"] = (True,)
+        set_wait_lists(draft, [(len(draft.operands["wait_operands"]), "none", True)])
 
 
 def _adopt_self(draft: Parsed) -> None:
