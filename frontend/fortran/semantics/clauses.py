@@ -65,11 +65,10 @@ class ClauseNames:
 
 def _fragments(directive: Directive) -> Iterator[Fragment]:
     for clause in directive.clauses:
-        if not clause.name.endswith("reduction"):
-            yield from filter(None, (modifier.value for modifier in clause.modifiers))
-        yield from (
-            clause.arguments if clause.name not in ("", "bind") or directive.name == "wait" else ()
-        )
+        yield from filter(None, (m.value for m in clause.modifiers if m.name != "mapper"))
+        has_names = clause.name in ("", "bind", "device_type") or clause.name.endswith("reduction")
+        if not has_names or directive.name == "wait":
+            yield from clause.arguments
         for variable in clause.variables:
             yield variable.base
             yield from filter(None, (each for part in variable.subscripts for each in part[:3]))
