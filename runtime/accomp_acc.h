@@ -69,6 +69,10 @@ void *accomp_acc_use_device(int action, const void *data, const char *name, cons
 void accomp_acc_attach(const void *slot, size_t bytes, const void *target, int async);
 void accomp_acc_detach(int action, const void *slot, size_t bytes, int async);
 
+/* Follows each change to the descriptor of a `declare create` allocatable: the device loses the
+ * data that it described before, and gets room for the `data_bytes` that it describes now. */
+void accomp_acc_mirror(void *descriptor, size_t descriptor_bytes, size_t data_bytes);
+
 /* The token that orders a queue: `nowait depend(inout: token[0])`. Where `async` is not a constant,
  * accomp_acc_queued must follow the construct, in case it is `acc_async_sync`. */
 char *accomp_acc_queue(int async);

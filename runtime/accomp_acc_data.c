@@ -8,7 +8,8 @@
 #include "accomp_acc_internal.h"
 #include "accomp_stop.h"
 
-/* Host memory with a count: mapped data, or a pointer that is attached to `target`. */
+/* Host memory with a count: mapped data, or a pointer that is attached to `target`. For a mirror,
+ * it is a descriptor that keeps `count` bytes at `target` on the device. */
 typedef struct counted {
     int device;
     char *host;
@@ -31,7 +32,7 @@ typedef enum { DONE, ABSENT, PARTLY_PRESENT, NO_MEMORY } outcome;
 enum { REMEMBERED = 64, MAX_DESCRIPTOR_BYTES = 512 };
 
 /* All of these are guarded by `critical(accomp_acc)`. Errors are raised outside it. */
-static table mappings, attachments;
+static table mappings, attachments, mirrors;
 static struct {
     char *host, *on_device;
 } translations[REMEMBERED];
@@ -319,6 +320,8 @@ void accomp_acc_release_all(int device)
 static outcome attach(int device, char *slot, size_t bytes, const char *target)
 {
     char *pointee, image[MAX_DESCRIPTOR_BYTES];
+    if (bytes > sizeof image)
+        return NO_MEMORY;
     memcpy(&pointee, slot, sizeof pointee);
     if (!target)
         target = pointee;
@@ -346,11 +349,9 @@ void accomp_acc_attach(const void *slot, size_t bytes, const void *target, int a
     if (device == ACCOMP_SHARED_MEMORY || !slot)
         return;
     accomp_acc_drain(async);
-    outcome result = NO_MEMORY;
-    if (bytes <= MAX_DESCRIPTOR_BYTES) {
+    outcome result;
 #pragma omp critical(accomp_acc)
-        result = attach(device, (char *)slot, bytes, target);
-    }
+    result = attach(device, (char *)slot, bytes, target);
     report(result, "a pointer", "attach");
 }
 
@@ -368,6 +369,42 @@ static outcome detach(int device, int action, char *slot, size_t bytes)
 void accomp_acc_detach(int action, const void *slot, size_t bytes, int async)
 {
     perform(detach, action, slot, bytes, async, "a pointer", "detach");
+}
+
+static outcome mirror(int device, char *descriptor, size_t descriptor_bytes, size_t data_bytes)
+{
+    char *data;
+    memcpy(&data, descriptor, sizeof data);
+    counted *held = find(&mirrors, device, descriptor, descriptor_bytes);
+    if (held && held->target == data && held->count == (long)data_bytes)
+        return attach(device, descriptor, descriptor_bytes, NULL);
+    if (held) {
+        leave(device, ACCOMP_FINALIZE, held->target, (size_t)held->count);
+        leave(device, ACCOMP_STRUCTURED, held->target, (size_t)held->count);
+        erase(&mirrors, held);
+    }
+    forget_attachments(device, descriptor, descriptor_bytes, 0);
+    update(device, ACCOMP_COPYIN, descriptor, descriptor_bytes);
+    if (!data || !data_bytes)
+        return DONE;
+    if (!(held = insert(&mirrors, device, descriptor, descriptor_bytes)))
+        return NO_MEMORY;
+    held->target = data;
+    held->count = (long)data_bytes;
+    outcome result = enter(device, ACCOMP_STRUCTURED, data, data_bytes);
+    return result == DONE ? attach(device, descriptor, descriptor_bytes, NULL) : result;
+}
+
+void accomp_acc_mirror(void *descriptor, size_t descriptor_bytes, size_t data_bytes)
+{
+    int device = accomp_acc_device();
+    if (device == ACCOMP_SHARED_MEMORY)
+        return;
+    acc_wait_all();
+    outcome result;
+#pragma omp critical(accomp_acc)
+    result = mirror(device, descriptor, descriptor_bytes, data_bytes);
+    report(result, "an allocatable", "acc declare");
 }
 
 void *accomp_acc_use_device(int action, const void *data, const char *name, const char *where)

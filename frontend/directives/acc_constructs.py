@@ -6,11 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 from accomp.frontend.directives.acc_loops import add_private_clauses, lower_loop
-from accomp.frontend.directives.addresses import global_of, origins, same_value
+from accomp.frontend.directives.addresses import global_of
 from accomp.frontend.directives.grammar import leaves
-from accomp.frontend.directives.items import Item, held_type, items
+from accomp.frontend.directives.items import Item, items
 from accomp.frontend.directives.model import Fragment
 from accomp.frontend.directives.site import Site, enclose
+from accomp.ir.analysis.addresses import held_type, origins, same_value
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.declaration import Symbol

@@ -35,7 +35,7 @@ def lower_loop(site: Site, staging: scf.ExecuteRegion) -> acc.Loop:
     if "gang" in op.levels:
         op.gang_dim = _dimension(site, site.directive.clause("gang"))
     tile = _tile(site)
-    nest = _nest(site, staging, op.mode, max(site.count("collapse") or 1, len(tile)))
+    nest = _nest(site, staging, op.mode, max(site.constant("collapse") or 1, len(tile)))
     if nest is None:
         op.unstructured, op.mode, op.levels = True, "seq", ()
         enclose(op, staging)

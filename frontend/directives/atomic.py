@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from accomp.frontend.directives.addresses import same_value
 from accomp.frontend.directives.site import Site, flatten
+from accomp.ir.analysis.addresses import same_value
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import CompileError, error
@@ -136,7 +136,7 @@ def _indivisible(
 def _with_captures_after(
     inside: Sequence[Operation], store: memref.Store, staging: scf.ExecuteRegion
 ) -> list[Operation]:
-    """Keep the update alone indivisible. What is captured is worked out again from the old value."""
+    """Keep only the update indivisible: what is captured is redone from the old value."""
     old = inside[0]
     needed = _needed_by([store], inside)
     if len(needed) == len(inside):

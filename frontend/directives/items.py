@@ -9,6 +9,7 @@ from accomp.frontend.directives.addresses import name_of
 from accomp.frontend.directives.model import Clause, Subscript, Variable
 from accomp.frontend.directives.scope import DataObject
 from accomp.frontend.directives.site import Site
+from accomp.ir.analysis.addresses import held_type
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import CompileError, error
@@ -16,6 +17,11 @@ from accomp.ir.dialects.arith import integer_of
 from accomp.ir.interfaces import Bounds
 from accomp.ir.location import Location
 from accomp.ir.types import ArrayType, IntType, MemRefType, Type, ViewType, split_array
+
+_MAPPING = (
+    *("copy", "copyin", "copyout", "create", "no_create", "present", "delete", "device_resident"),
+    *("host", "device", "map", "to", "from"),
+)
 
 
 class Range(NamedTuple):
@@ -43,6 +49,13 @@ class Item(NamedTuple):
     def bounds(self, builder: Builder, kind: type[Bounds]) -> list[Value]:
         return [builder.value(kind(*each)) for each in self.ranges]
 
+    def with_target(self, builder: Builder) -> Item:
+        """To map a Fortran scalar pointer or allocatable is to map what it points to."""
+        indirect = self.object.pointer or self.object.allocatable
+        if self.ranges or not indirect or not isinstance(held_type(self.var), MemRefType):
+            return self
+        return self._replace(ranges=[Range(builder.index(0), builder.index(1))])
+
     def require_contiguous(self) -> None:
         if any(each.stride is not None for each in self.ranges):
             raise self.error(f"has a stride, but the data of '{self.clause.name}' is contiguous")
@@ -63,17 +76,17 @@ def items_of(site: Site, clause: Clause) -> Iterator[Item]:
         for found in objects:
             name = variable.whole.text if len(objects) == 1 else found.name
             item = Item(clause, name, variable.whole.location, found, found.value)
-            yield read(site, item, variable) if variable.subscripts else item
+            if variable.subscripts:
+                yield read(site, item, variable)
+            elif site.directive.language == "fortran" and clause.name in _MAPPING:
+                yield item.with_target(site.builder)
+            else:
+                yield item
 
 
 def implied_item(site: Site, clause: str, variable: Value) -> Item:
     name, location = name_of(variable), site.directive.location
     return Item(Clause(clause, location), name, location, DataObject(name, variable), variable)
-
-
-def held_type(var: Value) -> Type:
-    """The type of the variable itself: a view, or what is at its address."""
-    return var.type.pointee if isinstance(var.type, MemRefType) else var.type
 
 
 def element_type(item: Item) -> Type:

@@ -9,8 +9,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from accomp.frontend.directives.addresses import global_of
-from accomp.frontend.directives.items import Item, held_type, items
+from accomp.frontend.directives.items import Item, items
 from accomp.frontend.directives.site import Site
+from accomp.ir.analysis.addresses import held_type
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.dialects import memref, omp

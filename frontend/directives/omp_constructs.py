@@ -68,10 +68,10 @@ def _parallel(site: Site) -> omp.OmpConstruct:
 
 
 def _worksharing_loop(site: Site) -> omp.OmpConstruct:
-    op = omp.WsLoop(nowait=_is_nowait(site, "for"), ordered_depth=site.count("ordered"))
+    op = omp.WsLoop(nowait=_is_nowait(site, "for"), ordered_depth=site.constant("ordered"))
     op.ordered = site.has("ordered") and op.ordered_depth is None
     if op.ordered_depth is not None:
-        op.collapsed = site.count("collapse") or 1
+        op.collapsed = site.constant("collapse") or 1
     if clause := site.directive.clause("schedule"):
         *modifiers, kind = (modifier.name for modifier in clause.modifiers)
         if clause.arguments and kind in ("auto", "runtime"):
@@ -82,7 +82,7 @@ def _worksharing_loop(site: Site) -> omp.OmpConstruct:
 
 
 def _simd(site: Site) -> omp.OmpConstruct:
-    safe, preferred = site.count("safelen"), site.count("simdlen")
+    safe, preferred = site.constant("safelen"), site.constant("simdlen")
     if safe and preferred and preferred > safe:
         raise error(site.directive.location, "'simdlen' cannot exceed 'safelen'")
     named = any(clause.modifier("simd") for clause in site.directive.all("if"))

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Literal, NamedTuple, cast
 
-from accomp.frontend.directives.addresses import global_of, name_of, origins
+from accomp.frontend.directives.addresses import global_of, name_of
 from accomp.frontend.directives.grammar import MAP_TYPES
 from accomp.frontend.directives.items import (
     Item,
     Range,
     element_type,
     first_address,
-    held_type,
     implied_item,
     items,
     items_of,
@@ -22,6 +21,7 @@ from accomp.frontend.directives.items import (
 from accomp.frontend.directives.model import Clause, Directive
 from accomp.frontend.directives.omp_sharing import SharingClauses, referenced_variables
 from accomp.frontend.directives.site import Site, enclose
+from accomp.ir.analysis.addresses import held_type, origins
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error, note
@@ -274,8 +274,9 @@ def _use_device_address(op: omp.TargetData, item: Item) -> None:
         moved = inside.convert(inside.offset(moved, gap), base.type)
     if view:
         assert isinstance(view.type, ViewType)
-        parts = (outside.view_dims(view, part) for part in ("lower", "extent", "stride"))
-        moved = inside.value(lang.View(moved, *parts, view.type, var_name=item.object.name))
+        shape = outside.view_dims(view, "lower"), outside.view_dims(view, "extent")
+        strides = outside.view_dims(view, "stride")
+        moved = inside.view(moved, *shape, strides, layout=view.type.layout, name=item.object.name)
     if view is not var and (view or is_pointer):
         holder = inside.variable(held.qualified(), item.object.name)
         inside.store(moved, holder)

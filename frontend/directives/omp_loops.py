@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from accomp.frontend.directives.grammar import leaves
-from accomp.frontend.directives.items import Item, held_type
+from accomp.frontend.directives.items import Item
 from accomp.frontend.directives.nesting import around
 from accomp.frontend.directives.nests import find_nest, inner_variables, join, outer_loop
 from accomp.frontend.directives.omp_sharing import SharingClauses
 from accomp.frontend.directives.site import Site
+from accomp.ir.analysis.addresses import held_type
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import error
@@ -46,7 +47,7 @@ def constructs_of(site: Site, staging: scf.ExecuteRegion) -> list[str]:
 
 
 def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) -> LoweredNest:
-    collapse, ordered = site.count("collapse") or 1, site.count("ordered")
+    collapse, ordered = site.constant("collapse") or 1, site.constant("ordered")
     if ordered is not None and ordered < collapse:
         raise error(site.directive.location, "'ordered' must cover all the collapsed loops")
     nest = find_nest(site, staging, ordered or collapse)

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from accomp.frontend.directives.addresses import global_of, is_variable, name_of, storage_of
-from accomp.frontend.directives.items import Item, held_type, implied_item, items
+from accomp.frontend.directives.addresses import global_of, name_of
+from accomp.frontend.directives.items import Item, implied_item, items
 from accomp.frontend.directives.model import Directive
 from accomp.frontend.directives.reductions import openmp_reduction
 from accomp.frontend.directives.site import Site
+from accomp.ir.analysis.addresses import held_type, is_variable, storage_of
 from accomp.ir.analysis.loops import counted_form
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
@@ -169,7 +170,7 @@ def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
             if "const" not in held_type(variable).qualifiers:
                 raise error(
                     use.location,
-                    f"'{name_of(variable)}' needs a data-sharing clause, because of 'default(none)'",
+                    f"'{name_of(variable)}' needs a data-sharing clause under 'default(none)'",
                     note(directive.location, "the construct begins here"),
                 )
         elif default == "private":

@@ -90,7 +90,7 @@ def _scan(site: Site) -> None:
 
 def _doacross(site: Site) -> None:
     loop = next(outer for leaf, outer in around(site.outer, "omp") if leaf == "for")
-    depth = site._replace(directive=loop).count("ordered")
+    depth = site._replace(directive=loop).constant("ordered")
     for clause in site.directive.clauses:
         if not (clause.name == "depend" and (clause.modifier("sink") or clause.modifier("source"))):
             raise error(clause.location, "expected 'depend(source)' or 'depend(sink: ...)'")

@@ -13,7 +13,7 @@ from accomp.frontend.directives.model import Directive, Fragment
 from accomp.frontend.directives.site import Site
 from accomp.ir.core import Region
 from accomp.ir.declaration import Symbol
-from accomp.ir.diagnostics import error
+from accomp.ir.diagnostics import CompileError, error
 from accomp.ir.dialects import omp
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.recipes import reduction_declaration
@@ -97,7 +97,20 @@ def _instantiate(site: Site, declaration: Directive, type_name: Fragment, type_:
             statement = statement._replace(text=text)
         if statement:
             _fill(site, op.init, ("omp_priv", "omp_orig"), type_name, statement)
+        elif site.directive.language == "fortran" and isinstance(type_, RecordType):
+            _initialise_by_default(site, op, type_name)
     return Symbol(name)
+
+
+def _initialise_by_default(site: Site, op: omp.DeclareReduction, type_name: Fragment) -> None:
+    """With no initializer, a copy of a derived type has its components' default values."""
+    name = re.sub(r"(?i)^type\s*\((.*)\)$", r"\1", type_name.text)
+    try:
+        statement = type_name._replace(text=f"omp_priv = {name}()")
+        _fill(site, op.init, ("omp_priv", "omp_orig"), type_name, statement)
+    except CompileError as failure:
+        message = "this reduction needs an 'initializer', or a default value for every component"
+        raise error(op.location, message) from failure
 
 
 def _fill(

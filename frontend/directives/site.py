@@ -50,7 +50,7 @@ class Site(NamedTuple):
         argument = self.argument(name)
         return None if argument is None else self.scope.condition(argument)
 
-    def count(self, name: str) -> int | None:
+    def constant(self, name: str) -> int | None:
         """A clause's argument, which must be a positive constant."""
         argument = self.argument(name)
         return None if argument is None else self.positive(argument, name)

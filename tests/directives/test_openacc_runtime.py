@@ -1,0 +1,19 @@
+import shutil
+from pathlib import Path
+
+import pytest
+from support import CLANG, ROOT
+
+
+@pytest.mark.needs("x86")
+def test_counts_attachment_and_queues_with_separate_memory(tool):
+    runtime = ROOT / "runtime"
+    libraries = Path(shutil.which(CLANG)).resolve().parents[1] / "lib"
+    sources = [*runtime.glob("accomp_acc*.c"), runtime / "accomp_stop.c"]
+    flags = ["-fopenmp", "-fopenmp-targets=x86_64-pc-linux-gnu", f"-Wl,-rpath,{libraries}"]
+    program = Path(__file__).with_name("separate_memory.c")
+    tool(CLANG, *flags, "-Wall", "-Wextra", "-Werror", f"-I{runtime}", program, *sources)
+    tool("./a.out", OMP_TARGET_OFFLOAD="mandatory")
+    for case, problem in ("absent", "is not present"), ("partly", "is only partly present"):
+        message = tool("./a.out", case, status=2).stderr
+        assert f"solver.c:12: runtime error: 'a[0:16]' {problem} on the device" in message
