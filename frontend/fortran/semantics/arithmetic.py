@@ -59,6 +59,13 @@ def rounded(value: float | Fraction, kind: int) -> float | Fraction:
     return float(nearest) if kind in _FORMATS else nearest
 
 
+def huge(type_: Type) -> Fraction:
+    if type_.category == "integer":
+        return TWO ** (8 * type_.kind - 1) - 1
+    model = REAL_MODELS[type_.kind]
+    return (1 - TWO**-model.digits) * TWO**model.max_exponent
+
+
 def wrapped(value: int, kind: int) -> int:
     """The signed integer with the same low bits."""
     half = 1 << (8 * kind - 1)

@@ -2,7 +2,11 @@
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics import procedures
-from accomp.frontend.fortran.semantics.calls import defined_operation, require_extents
+from accomp.frontend.fortran.semantics.calls import (
+    alternate_result,
+    defined_operation,
+    require_extents,
+)
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
 from accomp.frontend.fortran.semantics.operators import parenthesised
@@ -91,7 +95,7 @@ def pointer_assignment(env: Environment, statement: syntax.Statement) -> tree.St
     remaps = {upper is not None for _, upper in bounds}
     if len(remaps) > 1 or not all(lower for lower, _ in bounds):
         raise error(pointer.location, "give every lower bound, and every upper bound or none")
-    target = expressions.operand(statement.operands[1])
+    target = expressions.target(statement.operands[1], pointer.type)
     target = pointer_target(target, pointer.type, None if True in remaps else pointer.rank)
     return tree.PointerAssignment(statement.location, pointer, target, bounds)
 
@@ -123,7 +127,7 @@ def call_statement(env: Environment, statement: syntax.Statement) -> tree.CallSt
     assert isinstance(call, tree.Call | tree.IntrinsicCall)
     if statement.labels and isinstance(call, tree.Call) and not call.procedure.explicit:
         call.type = env.analysis.integer
-        call.procedure.result = procedures.alternate_result(env, call.procedure)
+        call.procedure.result = alternate_result(env, call.procedure)
     if statement.labels and call.type is NO_TYPE:
         raise error(location, "this subroutine has no alternate returns")
     return tree.CallStatement(location, call)

@@ -19,6 +19,9 @@ from accomp.frontend.fortran.tree import Call, Dispatch, Expr, Procedure, Variab
 from accomp.ir.diagnostics import CompileError, error, suggestion
 from accomp.ir.location import Location
 
+_ALTERNATE_RETURN = "Alternate"
+"""The result of a subroutine with alternate returns; no user's name has a capital."""
+
 
 class Actual(NamedTuple):
     keyword: str | None
@@ -91,6 +94,26 @@ def _sequence_associates(dummy: Variable, actual: Expr) -> bool:
     )
 
 
+def is_subroutine(procedure: Procedure) -> bool:
+    return procedure.result is None or has_alternate_returns(procedure)
+
+
+def has_alternate_returns(procedure: Procedure) -> bool:
+    return procedure.result is not None and procedure.result.name == _ALTERNATE_RETURN
+
+
+def alternate_result(env: Environment, procedure: Procedure) -> Variable:
+    type_, scope = env.analysis.integer, procedure.scope
+    return Variable(_ALTERNATE_RETURN, procedure.location, type_, scope, used=True)
+
+
+def _attributes_fit(dummy: Variable, actual: Expr) -> bool:
+    """Specifics may differ only in that one's dummy is allocatable and another's a pointer."""
+    return not (
+        dummy.allocatable and is_pointer(actual) and not isinstance(actual, tree.Null)
+    ) and not (dummy.pointer and is_allocatable(actual) and not is_target(actual))
+
+
 def resolve(
     env: Environment, candidates: Iterable[Candidate], subroutine: bool, location: Location
 ) -> Call | None:
@@ -99,7 +122,7 @@ def resolve(
     for candidate in candidates:
         procedure = candidate.procedure
         env.analysis.settle(procedure)
-        if subroutine != (procedure.result is None) or (
+        if subroutine != is_subroutine(procedure) or (
             len(candidate.actuals) > len(procedure.dummies)
         ):
             continue
@@ -107,9 +130,13 @@ def resolve(
             arguments = _arguments(candidate, location)
         except CompileError:
             continue
-        pairs = [pair for pair in zip(procedure.dummies, arguments, strict=True) if pair[1]]
-        if all(actual and _type_fits(dummy, actual) for dummy, actual in pairs):
-            if all(actual and _rank_fits(dummy, actual) for dummy, actual in pairs):
+        pairs = [
+            (dummy, actual)
+            for dummy, actual in zip(procedure.dummies, arguments, strict=True)
+            if actual
+        ]
+        if all(_type_fits(*pair) and _attributes_fit(*pair) for pair in pairs):
+            if all(_rank_fits(*pair) for pair in pairs):
                 return call(env, candidate, location)
             if procedure.elemental:
                 elemental = elemental or candidate

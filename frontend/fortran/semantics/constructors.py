@@ -6,6 +6,8 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.calls import Actual, by_keyword
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.types import (
+    accepts,
+    ancestry,
     describe,
     element_count,
     known_length,
@@ -98,26 +100,24 @@ def array(items: list[Item], type_: Type | None, location: Location) -> Expr:
     return constant(location, type_, tuple(each for part in parts for each in part), shape)
 
 
-def _component_names(derived: DerivedType) -> tuple[list[str], list[str]]:
-    """Those that take values by position, and the parent components, which do not."""
-    if derived.parent is None:
-        return [component.name for component in derived.components], []
-    inherited, parents = _component_names(derived.parent)
-    parent, *own = (component.name for component in derived.components)
-    return inherited + own, [*parents, parent]
+def _flattened(derived: DerivedType, whole: DerivedType | None) -> list[Variable]:
+    """The components that take values by position. Only the ancestor `whole` stays in one piece."""
+    if derived.parent is None or derived.parent is whole:
+        return derived.components
+    return [*_flattened(derived.parent, whole), *derived.components[1:]]
 
 
 def structure(
     env: Environment, derived: DerivedType, actuals: list[Actual], location: Location
 ) -> Expr:
     env.analysis.settle(derived)
-    positional, parents = _component_names(derived)
-    if derived.parent and actuals and actuals[0].value.type.derived is derived.parent:
-        # gfortran takes a whole parent as the first value.
-        own = [component.name for component in derived.components]
-        positional, parents = (positional, parents) if actuals[0].keyword else (own, [])
-    given = by_keyword(derived.name, positional + parents, actuals)
-    return _structure(env, derived, given, location)
+    positional = _flattened(derived, None)
+    leading = actuals[0].value.type if actuals and actuals[0].keyword is None else None
+    if leading and not (positional and accepts(positional[0].type, leading)):
+        positional = _flattened(derived, leading.derived)  # an extension of gfortran's
+    parents = [each.components[0] for each in ancestry(derived) if each.parent]
+    keywords = list(dict.fromkeys(component.name for component in (*positional, *parents)))
+    return _structure(env, derived, by_keyword(derived.name, keywords, actuals), location)
 
 
 def _structure(

@@ -19,8 +19,9 @@ def define(env: Environment, derived: DerivedType, definition: syntax.Statement)
         if parent not in parent.scope.types and parent.scope is env.scope:
             derived.parent = None
             raise error(definition.location, f"'{derived.name}' cannot extend itself")
+        (local_name,) = syntax.names(attributes["extends"])
         parent_type = tree.Type("derived", derived=parent)
-        derived.components.append(Variable(parent.name, definition.location, parent_type))
+        derived.components.append(Variable(local_name, definition.location, parent_type))
         derived.bindings = dict(parent.bindings)
         derived.generics = {name: list(names) for name, names in parent.generics.items()}
     private = False

@@ -5,6 +5,8 @@ from dataclasses import field
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.environment import Environment, implicit_interface
 from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.intrinsics.table import is_intrinsic_name
+from accomp.frontend.fortran.semantics.intrinsics.typing import specific_intrinsic
 from accomp.frontend.fortran.semantics.types import known_length
 from accomp.frontend.fortran.semantics.values import (
     constant,
@@ -95,6 +97,10 @@ def interface_of(env: Environment, draft: Draft) -> tree.Procedure:
     if draft.interface:
         return draft.interface
     if spec and spec.keyword == "procedure" and spec.name:
+        if isinstance(env.peek(spec.name), tree.Intrinsic | None) and is_intrinsic_name(
+            spec.name, False
+        ):
+            return specific_intrinsic(env, spec.name, spec.location)
         return env.specific(spec.name, spec.location)
     result = Expressions(env).type(spec, draft.length) if spec else None
     return implicit_interface(name, location, result, dummy=True)
@@ -203,7 +209,7 @@ def is_automatic(variable: Variable) -> bool:
 
 
 def _initialise(env: Environment, variable: Variable, source: syntax.Expr) -> None:
-    value = Expressions(env, needs_constant=True).operand(source)
+    value = Expressions(env, needs_constant=True).target(source, variable.type)
     variable.saved = variable.scope is not None and not variable.parameter
     if variable.pointer:
         variable.initial = pointer_target(value, variable.type, variable.rank)

@@ -51,10 +51,15 @@ def copies(unit: syntax.Statement) -> list[syntax.Statement]:
     return [copy(heading) for heading in headings]
 
 
-def foreign_dummies(unit: syntax.Statement) -> list[str]:
-    """Those of the other entries only."""
-    names = dict.fromkeys(name for each in unit.entries for name in syntax.names(each.operands))
-    return [name for name in names if name not in syntax.names(unit.operands)]
+def foreign_names(unit: syntax.Statement) -> list[str]:
+    """The dummy arguments and results of the other entries only."""
+
+    def declared(heading: syntax.Statement) -> list[str]:
+        result = [result_name(heading)] if unit.keyword == "function" else []
+        return syntax.names(heading.operands) + result
+
+    names = dict.fromkeys(name for heading in unit.entries for name in declared(heading))
+    return [name for name in names if name not in declared(unit)]
 
 
 def share_results(env: Environment, unit: syntax.Statement, result: tree.Variable) -> None:

@@ -15,6 +15,7 @@ from accomp.frontend.fortran.semantics import (
 from accomp.frontend.fortran.semantics.calls import Actual
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.intrinsics.modules import is_enumeration
+from accomp.frontend.fortran.semantics.intrinsics.table import is_intrinsic_name
 from accomp.frontend.fortran.semantics.intrinsics.typing import intrinsic_call
 from accomp.frontend.fortran.semantics.types import character, checked_kind, describe
 from accomp.frontend.fortran.semantics.values import (
@@ -84,7 +85,11 @@ class Expressions:
         if isinstance(source, syntax.Apply):
             return self._apply(source)
         if isinstance(source, syntax.Select):
-            result = self._member(self.value(source.base), source)
+            base = self.value(source.base)
+            if source.name in ("kind", "len") and base.type.derived is None:
+                actuals = [Actual(None, base)]
+                return intrinsic_call(self.env, source.name, actuals, False, source.location)
+            result = self._member(base, source)
             if isinstance(result, tree.Component) and result.base.shape and result.component.shape:
                 raise designators.two_arrays(source.location)
             return simplified(result)
@@ -147,6 +152,14 @@ class Expressions:
             raise error(location, "a list in parentheses must be a complex constant")
         actuals = [Actual(None, value) for value in values]
         return intrinsic_call(self.env, "complex", actuals, False, location)
+
+    def target(self, source: syntax.Expr, pointer: Type) -> Expr:
+        """What a pointer is to point to. A procedure pointer's may be an undeclared intrinsic."""
+        if pointer.interface and isinstance(source, syntax.Identifier):
+            location, name = source
+            if self.env.peek(name) is None and is_intrinsic_name(name, False):
+                return procedures.as_argument(self.env, name, tree.Intrinsic(name), location)
+        return self.operand(source)
 
     def actuals(self, arguments: list[syntax.Argument]) -> list[Actual]:
         return [Actual(keyword, self.operand(value)) for keyword, value in arguments]

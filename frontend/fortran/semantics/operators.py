@@ -59,6 +59,8 @@ def binary(
 ) -> Expr | None:
     """The intrinsic operation, if there is one for these operands."""
     categories = {left.type.category, right.type.category}
+    if left.shape and right.shape and left.rank != right.rank:
+        return None
     numeric = categories.issubset(NUMERIC)
     if numeric and (operator in _ARITHMETIC or operator in COMPARISONS):
         type_ = common_numeric(left.type, right.type)

@@ -91,23 +91,10 @@ def _call(env: Environment, candidate: Candidate, subroutine: bool, location: Lo
     if not subroutine and not procedure.explicit and procedure.result is None:
         type_ = env.implicit_type(procedure.name, location)
         procedure.result = Variable(procedure.name, location, type_, procedure.scope)
-    if subroutine != (procedure.result is None or has_alternate_returns(procedure)):
+    if subroutine != calls.is_subroutine(procedure):
         advice = "a function, so CALL does not apply" if subroutine else "a subroutine; use CALL"
         raise error(location, f"'{procedure.name}' is {advice}")
     return calls.call(env, candidate, location)
-
-
-ALTERNATE_RETURN = "Alternate"
-"""The result of a subroutine with alternate returns; no user's name has a capital."""
-
-
-def alternate_result(env: Environment, procedure: Procedure) -> Variable:
-    type_, scope = env.analysis.integer, procedure.scope
-    return Variable(ALTERNATE_RETURN, procedure.location, type_, scope, used=True)
-
-
-def has_alternate_returns(procedure: Procedure) -> bool:
-    return procedure.result is not None and procedure.result.name == ALTERNATE_RETURN
 
 
 def _generic_call(

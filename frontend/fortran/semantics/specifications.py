@@ -142,6 +142,12 @@ class Specification:
                 assert isinstance(parent, syntax.Identifier)
                 found = self._env.derived_type(parent.name, parent.location)
                 derived.parent = None if found is derived else found
+        elif keyword == "equivalence":
+            for operand in statement.operands:
+                while isinstance(operand, syntax.Apply):
+                    operand = operand.base
+                if isinstance(operand, syntax.Identifier) and operand.name not in self._env.names:
+                    self._start_local(syntax.Entity(*operand))
         elif keyword == "enum":
             self._enumerators(statement)
         elif keyword in ("interface", "abstract interface"):

@@ -7,12 +7,12 @@ from itertools import pairwise
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics import assignments, clauses, designators
 from accomp.frontend.fortran.semantics.arithmetic import COMPARISONS
+from accomp.frontend.fortran.semantics.calls import is_subroutine
 from accomp.frontend.fortran.semantics.data import DataValues
 from accomp.frontend.fortran.semantics.environment import Environment, StatementFunction
 from accomp.frontend.fortran.semantics.expressions import Expressions
 from accomp.frontend.fortran.semantics.input_output import input_output
 from accomp.frontend.fortran.semantics.jumps import ENDS_INSIDE, Labels
-from accomp.frontend.fortran.semantics.procedures import has_alternate_returns
 from accomp.frontend.fortran.semantics.specifications import is_declarative, is_specification
 from accomp.frontend.fortran.semantics.types import accepts, ancestry, describe, known_length
 from accomp.frontend.fortran.semantics.values import (
@@ -357,8 +357,10 @@ def _return(env: Environment, source: _Source) -> list[Statement]:
     location, procedure = source.location, env.procedure
     statements: list[Statement] = []
     for operand in source.operands:
-        if not (procedure and procedure.result and has_alternate_returns(procedure)):
-            raise error(operand.location, "this procedure has no alternate returns")
+        if procedure is None or not is_subroutine(procedure):
+            raise error(operand.location, "only a subroutine has alternate returns")
+        if procedure.result is None:
+            break  # out of range, which is an ordinary return
         result = designators.whole(procedure.result, location)
         value = Expressions(env).typed(operand, "integer", "an alternate return")
         statements.append(tree.Assignment(location, result, assignable(value, result.type)))

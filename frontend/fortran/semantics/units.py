@@ -4,7 +4,7 @@ from functools import partial
 from typing import Literal
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.semantics import clauses, designators, entries, procedures
+from accomp.frontend.fortran.semantics import calls, clauses, designators, entries
 from accomp.frontend.fortran.semantics.entities import binding_label
 from accomp.frontend.fortran.semantics.environment import Analysis, Environment
 from accomp.frontend.fortran.semantics.specifications import Specification, is_declarative
@@ -70,7 +70,7 @@ class Units:
                     Variable(dummy.name, dummy.location, NO_TYPE, scope, dummy=True)
                 )
             elif isinstance(dummy, syntax.Star) and unit.keyword == "subroutine":
-                procedure.result = procedures.alternate_result(env, procedure)
+                procedure.result = calls.alternate_result(env, procedure)
             else:
                 raise error(dummy.location, "expected the name of a dummy argument")
         if unit.keyword == "function":
@@ -131,7 +131,7 @@ class Units:
             raise error(source.location, "an internal procedure cannot contain another")
         procedure = self._declare(env, source, "internal" if env.procedure else "module")
         separate = source.keyword == "separate procedure" or "module" in source.attributes
-        if separate:
+        if separate and (source.keyword == "separate procedure" or env.peek(procedure.name)):
             procedure.marks = env.specific(procedure.name, source.location).marks
         else:
             specification.define(procedure.name, procedure, source.location)
@@ -153,7 +153,7 @@ class Units:
         procedure.body = self._finish(env, unit)
         if unit.entries:
             entries.finish(procedure, unit, procedure.body)
-        if procedure.result and procedures.has_alternate_returns(procedure):
+        if procedure.result and calls.has_alternate_returns(procedure):
             result = designators.whole(procedure.result, unit.location)
             zero = constant(unit.location, result.type, 0)
             procedure.body.insert(0, tree.Assignment(unit.location, result, zero))
@@ -197,7 +197,7 @@ def _start_heading(
         return
     for dummy in procedure.dummies:
         specification.start(dummy)
-    for name in entries.foreign_dummies(unit):
+    for name in entries.foreign_names(unit):
         specification.start(Variable(name, unit.location, NO_TYPE, scope, dummy=True))
     if procedure.result and unit.keyword == "function":
         specification.start(procedure.result, unit.type)

@@ -214,7 +214,9 @@ def pointer_target(target: Expr, type_: Type, rank: int | None) -> Expr:
         return tree.Null(target.location, type_, (None,) * (rank or 0))
     if type_.category == "procedure" and same_type(type_, target.type):
         return target
-    if not accepts(type_, target.type) or rank not in (None, target.rank):
+    inextensible = type_.derived and (type_.derived.sequence or type_.derived.bind_c)
+    fits = accepts(type_, target.type) or (inextensible and target.type.category == "any")
+    if not fits or rank not in (None, target.rank):
         raise error(
             target.location,
             f"a pointer to {describe(type_, rank or 0)} cannot point to "

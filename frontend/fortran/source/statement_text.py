@@ -8,8 +8,7 @@ from typing import NamedTuple
 from accomp.ir.location import Location
 
 NAME = r"[a-z_][a-z0-9_$]*"
-_SPECIAL = re.compile(r"""['"!;&]""")
-_SPECIAL_FIXED = re.compile(r"""['"!;]|(?<![\w.])(\d+)[hH]""")
+_SPECIAL = re.compile(r"""['"!;&]|(?<![\w.])(\d+)[hH]""")
 _RUN = re.compile(r"\S+")
 _LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\f", "abcdefghijklmnopqrstuvwxyz  ")
 
@@ -58,7 +57,7 @@ class Joiner:
             if self._quote or self._hollerith:
                 position += self._add_string(text.ljust(width)[position:], here)
                 continue
-            match = (_SPECIAL_FIXED if self._fixed else _SPECIAL).search(text, position)
+            match = _SPECIAL.search(text, position)
             self.add_code(text[position : match.start() if match else None], here)
             if not match or match[0] == "!":
                 return
@@ -70,20 +69,20 @@ class Joiner:
                 self._append(match[0], match[0], here)
                 self._quote = match[0]
                 text = text.ljust(width)
-            elif match[0] == "&" and text[position:].lstrip()[:1] in "!":
+            elif match[0] == "&" and not self._fixed and text[position:].lstrip()[:1] in "!":
                 self.continued = True
                 return
-            elif self._fixed and int(match[1]) and self._hollerith_may_follow():
+            elif int(match[1] or 0) and self._hollerith_may_follow():
                 self._append("'", "'", here)
                 self._hollerith = int(match[1])
             else:
                 self.add_code(match[0], here)
 
     def _hollerith_may_follow(self) -> bool:
-        last = self._code[-1][-1] if self._code else ""
+        last = "".join(self._code[-3:]).rstrip()[-1:]
         if last == "*":
             return "".join(self._code[:8]).lstrip("0123456789 ").startswith("data")
-        return last in ("(", ",", "/", "=")
+        return last in ("(", "[", ",", "/", "=")
 
     def _add_string(self, text: str, location: Location) -> int:
         """Add what belongs to the open string, and say how much of `text` that was."""

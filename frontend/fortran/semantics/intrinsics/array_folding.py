@@ -41,12 +41,19 @@ def _mask(call: IntrinsicCall, count: int) -> Sequence[object]:
     return _broadcast(mask, count) if mask and mask is not first(call.arguments) else [True] * count
 
 
+def _empty_extreme(maximum: bool, type_: Type) -> Scalar:
+    if type_.category == "character":
+        raise ValueError
+    largest = arithmetic.huge(type_)
+    return -largest - (type_.category == "integer") if maximum else largest
+
+
 def _accumulated(
     operation: Operation, start: Scalar | None, values: list[Scalar], type_: Type
 ) -> Scalar:
-    if start is None and not values:
-        raise ValueError
-    total = arithmetic.converted(values[0] if start is None else start, type_)
+    if start is None:
+        start = values[0] if values else _empty_extreme(operation is max, type_)
+    total = arithmetic.converted(start, type_)
     for value in values:
         total = arithmetic.converted(operation(total, value), type_)
     return total

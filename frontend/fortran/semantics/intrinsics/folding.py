@@ -295,10 +295,7 @@ _INQUIRIES: dict[str, Callable[[IntrinsicCall], Value | None]] = {
     "bit_size": lambda call: 8 * call.type.kind,
     "digits": _of_type(lambda kind: 8 * kind - 1, lambda kind: REAL_MODELS[kind].digits),
     "epsilon": _of_type(None, lambda kind: _unit(1, kind)),
-    "huge": _of_type(
-        lambda kind: 2 ** (8 * kind - 1) - 1,
-        lambda kind: (1 - TWO ** -REAL_MODELS[kind].digits) * TWO ** REAL_MODELS[kind].max_exponent,
-    ),
+    "huge": lambda call: arithmetic.converted(arithmetic.huge(call.type), call.type),
     "tiny": _of_type(None, _tiny),
     "maxexponent": _of_type(None, lambda kind: REAL_MODELS[kind].max_exponent),
     "minexponent": _of_type(None, lambda kind: REAL_MODELS[kind].min_exponent),

@@ -13,6 +13,7 @@ _INTEGERS = {
     "c_int8_t=1 c_int16_t=2 c_int32_t=4 c_int64_t=8 c_int128_t=16 c_int_least8_t=1 "
     "c_int_least16_t=2 c_int_least32_t=4 c_int_least64_t=8 c_int_fast8_t=1 c_int_fast16_t=8 "
     "c_int_fast32_t=8 c_int_fast64_t=8 c_intmax_t=8 c_intptr_t=8 c_ptrdiff_t=8 c_float=4 "
+    "c_int_least128_t=16 c_int_fast128_t=16 "
     "c_double=8 c_long_double=10 c_float128=16 c_float_complex=4 c_double_complex=8 "
     "c_long_double_complex=10 c_float128_complex=16 c_bool=1 c_char=1",
     "iso_fortran_env": "input_unit=5 output_unit=6 error_unit=0 iostat_end=-1 iostat_eor=-2 "

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import reduce
 
 from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics import constructors
 from accomp.frontend.fortran.semantics.calls import Actual, by_keyword, require_extents
 from accomp.frontend.fortran.semantics.environment import Analysis, Environment
 from accomp.frontend.fortran.semantics.intrinsics.folding import fold
@@ -37,6 +38,7 @@ from accomp.frontend.fortran.semantics.values import (
     is_allocatable,
     is_pointer,
     is_target,
+    require,
 )
 from accomp.frontend.fortran.tree import Expr, Type, Variable
 from accomp.ir.diagnostics import error
@@ -127,6 +129,8 @@ def intrinsic_call(
     name = specific_names().get(name, (name,))[0]
     if name == "atan" and len(actuals) == 2:
         name = "atan2"
+    if name in ("bessel_jn", "bessel_yn") and len(actuals) == 3:
+        return _bessel_series(env, name, actuals, location)
     signature = signatures(subroutine).get(name)
     if signature is None:
         raise error(location, f"'{name}' is a {'function' if subroutine else 'subroutine'}")
@@ -160,6 +164,16 @@ def intrinsic_call(
     type_ = character(len(text)) if isinstance(text, bytes) else type_
     shape = (len(result),) if isinstance(result, tuple) and len(shape) == 1 else shape
     return constant(location, type_, result, shape)
+
+
+def _bessel_series(env: Environment, name: str, actuals: list[Actual], location: Location) -> Expr:
+    """BESSEL_JN(N1, N2, X) as [(BESSEL_JN(N, X), N = N1, N2)]."""
+    given = by_keyword(name, ("n1", "n2", "x"), actuals)
+    order = Variable("order", location, env.analysis.integer, used=True)
+    start, end = (convert(require(given[key], "integer", key), order.type) for key in ("n1", "n2"))
+    operands = tree.Name(location, order.type, (), order), require(given["x"], "real", "x")
+    term = intrinsic_call(env, name, [Actual(None, each) for each in operands], False, location)
+    return constructors.array([tree.ImpliedDo(order, start, end, None, [term])], None, location)
 
 
 def _arguments(
