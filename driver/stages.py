@@ -20,8 +20,8 @@ from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 from accomp.ir.dialects import acc, func, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
-from accomp.ir.passes import PASS_NAMES
-from accomp.ir.text import print_module
+from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline, steps
+from accomp.ir.text import parse_module, print_module
 
 
 def translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
@@ -30,8 +30,6 @@ def translate(request: Request, built_modules: Path, scratch: Path) -> Translati
 
 
 def _translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
-    if request.product.after not in (None, FRONT_END):
-        require_pass(str(request.product.after))
     scratch.mkdir()
     diagnostics = Diagnostics()
     text, symbols = "", Symbols((), {}, {})
@@ -48,12 +46,6 @@ def _translate(request: Request, built_modules: Path, scratch: Path) -> Translat
     modules = {path.name: path.read_bytes() for path in sorted(scratch.iterdir())}
     stamp = stamp_of(request, files_read)
     return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp)
-
-
-def require_pass(name: str) -> None:
-    if name not in PASS_NAMES:
-        hint = suggestion(name, PASS_NAMES) or "; `accomp opt --list` names them"
-        raise UsageError(f"there is no pass '{name}'{hint}")
 
 
 def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
@@ -105,21 +97,20 @@ def _is_declaration(symbol: Operation) -> bool:
 
 def _lower(module: Module, request: Request, diagnostics: Diagnostics) -> str:
     product, check = request.product, Verifier()
+    options = PipelineOptions(
+        target=request.target,
+        optimize=request.optimize,
+        copy_live_out=request.copy_live_out,
+        strict_fp=request.strict_fp,
+        device_symbols=frozenset(request.device_symbols),
+    )
+    stops = dict.fromkeys([FRONT_END, *(step.name for step in steps(options))])
+    if product.after is not None and product.after not in stops:
+        hint = suggestion(product.after, stops) or f"; it has {', '.join(stops)}"
+        raise UsageError(f"the {request.target} pipeline has no pass '{product.after}'{hint}")
     check(FRONT_END, module)
     if product.after != FRONT_END:
-        from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline
-
-        options = PipelineOptions(
-            target=request.target,
-            optimize=request.optimize,
-            copy_live_out=request.copy_live_out,
-            strict_fp=request.strict_fp,
-            device_symbols=frozenset(request.device_symbols),
-        )
         run_pipeline(module, options, diagnostics, stop_after=product.after, after_pass=check)
-        diagnostics.raise_errors()
-    if product.after not in (None, check.last_stage):
-        raise UsageError(f"the pass {product.after} does not run for this target and these options")
     if product.emit == "ir":
         return print_module(module, generic=product.generic, upstream=product.upstream)
     from accomp.codegen import emit
@@ -131,11 +122,9 @@ class Verifier:
     """Under ACCOMP_VERIFY, holds each stage to valid IR; with `text`, to IR that reads back too."""
 
     def __init__(self) -> None:
-        self.last_stage = ""
         self._last_text = ""
 
     def __call__(self, stage: str, module: Module) -> None:
-        self.last_stage = stage
         if not switched_on("ACCOMP_VERIFY"):
             return
         from accomp.ir.verifier import verify
@@ -152,8 +141,6 @@ class Verifier:
 
 
 def _read_back(stage: str, printed: str) -> None:
-    from accomp.ir.text import parse_module
-
     lines = printed.split("\n")
     try:
         again = print_module(parse_module(printed, "<printed>"))
