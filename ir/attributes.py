@@ -62,7 +62,7 @@ def conforms(value: object, hint: object) -> bool:
         return value in parts
     if origin in (Union, UnionType):
         return any(conforms(value, part) for part in parts)
-    if not isinstance(value, tuple):
+    if type(value) is not tuple:
         return False
     if origin is Sequence or parts[-1] is Ellipsis:
         return all(conforms(item, parts[0]) for item in value)

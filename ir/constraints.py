@@ -201,9 +201,9 @@ def _dimension(op: lang.ViewDim, _: Symbols) -> str | None:
 
 
 def _dependences(op: omp.Dependent, _: Symbols) -> str | None:
-    return (
-        None if len(op.depend_vars) == len(op.depend_kinds) else "needs a kind for each dependence"
-    )
+    if len(op.depend_vars) == len(op.depend_kinds) and all(map(str.isalpha, op.depend_kinds)):
+        return None
+    return "needs a kind for each dependence"
 
 
 def _target_arguments(op: omp.Target, _: Symbols) -> str | None:

@@ -12,6 +12,7 @@ from accomp.ir.attributes import symbol_uses
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import acc, arith, cf, func, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.dialects.sharing import Recipe
 from accomp.ir.regions import outer_values
 from accomp.ir.text.types import TypePrinter
 from accomp.ir.types import INDEX, pointee_of, split_array
@@ -89,7 +90,8 @@ class Departures:
                 rank = len(split_array(pointee_of(op.memref.type))[1])
                 return len(op.indices) != rank or not _are_indices(op.indices)
             case memref.Allocation():
-                return not _are_indices(op.sizes)
+                recipe = op.enclosing(Recipe)
+                return not _are_indices(op.sizes) or (recipe is not None and recipe in self)
             case memref.Global():
                 return bool(op.initializer.blocks) or None in split_array(op.type)[1]
             case arith.IntToFloat() | arith.FloatToInt():

@@ -180,6 +180,8 @@ class Printer:
     def _form(self, op: Operation) -> str:
         draft = Printed(op)
         if self._departures and op in self._departures:
+            # Upstream looks for no symbol outside an unknown operation that has just one region.
+            draft.regions = [*op.regions, *[Region(op)] * (len(op.regions) == 1)]
             return self._generic(f"lang.{op.name.removeprefix('lang.')}", draft)
         if structural_fault(op) or type_fault(op):
             return self._generic(op.name, draft)

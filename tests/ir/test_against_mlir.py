@@ -44,10 +44,16 @@ def test_both_read_what_the_other_prints(tool, path):
 
 PROGRAMS = [
     *TESTS.glob("programs/midend/behaviours_[cf].[cf]*"),
-    *(TESTS / "acceptance/programs" / name for name in (
-        "acc_deep_copy_c.c", "core_omp_target_c.c", "core_control_flow_c.c",
-        "core_jacobi_data_f.f90", "omp_task_depend_f.f90",
-    )),
+    *(
+        TESTS / "acceptance/programs" / name
+        for name in (
+            "acc_deep_copy_c.c",
+            "core_omp_target_c.c",
+            "core_control_flow_c.c",
+            "core_jacobi_data_f.f90",
+            "omp_task_depend_f.f90",
+        )
+    ),
 ]
 
 

@@ -56,6 +56,8 @@ def adopt(draft: Parsed) -> None:
         except (ValueError, TypeError) as problem:
             raise draft.error(f"has an invalid attribute: {problem}") from None
     attributes = draft.attributes
+    for name in attributes.keys() & {_SEGMENTS, _NAMED_SEGMENTS}:
+        raise draft.error(f"takes '{name}' only in the generic syntax")
     for name, field in attribute_fields(draft.kind).items():
         if name in attributes:
             attributes[name] = _as_declared(
@@ -68,6 +70,8 @@ def adopt(draft: Parsed) -> None:
 def _as_declared(value: Any, hint: object) -> object:
     if isinstance(value, str) and bytes in alternatives(hint):
         return value.encode(errors="surrogateescape")
+    if isinstance(value, bool) and int in alternatives(hint):
+        return int(value)
     return value
 
 
