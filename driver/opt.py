@@ -12,7 +12,7 @@ from accomp.driver import outputs
 from accomp.driver.errors import UsageError, report
 from accomp.driver.faults import guarded
 from accomp.driver.options import require_file
-from accomp.driver.stages import Verifier, require_pass
+from accomp.driver.stages import Verifier
 from accomp.driver.translation import Product
 from accomp.ir.diagnostics import Diagnostics, suggestion
 from accomp.ir.passes import PASS_NAMES, Pass, load_pass
@@ -56,7 +56,9 @@ def transform(path: str, lists: Sequence[str], product: Product, output: Path | 
 def _configured(text: str) -> Pass:
     """`name` or, as in MLIR, `name{option=value switch}`."""
     name, _, settings = text.strip().removesuffix("}").partition("{")
-    require_pass(name)
+    if name not in PASS_NAMES:
+        hint = suggestion(name, PASS_NAMES) or "; --list names them"
+        raise UsageError(f"there is no pass '{name}'{hint}")
     kind = load_pass(name)
     known = {key.replace("_", "-"): it for key, it in inspect.signature(kind).parameters.items()}
     options: dict[str, object] = {}
