@@ -8,7 +8,7 @@ from typing import Literal
 from accomp.frontend.directives.addresses import name_of, unify
 from accomp.frontend.directives.device_types import for_this_device
 from accomp.frontend.directives.items import Item, items
-from accomp.frontend.directives.model import Clause
+from accomp.frontend.directives.model import Clause, Fragment
 from accomp.frontend.directives.nesting import ACC_COMPUTE, around, enclosing_compute
 from accomp.frontend.directives.nests import Nest, find_nest, inner_variables, join, outer_loop
 from accomp.frontend.directives.reductions import standard_operator
@@ -84,8 +84,16 @@ def _nest(site: Site, staging: scf.ExecuteRegion, mode: Mode, depth: int) -> Nes
 
 def _tile(site: Site) -> tuple[int, ...]:
     clause = site.directive.clause("tile")
-    sizes = clause.arguments if clause else ()
-    return tuple(0 if size.text == "*" else site.positive(size, "tile") for size in sizes)
+    return tuple(_tile_size(site, size) for size in clause.arguments) if clause else ()
+
+
+def _tile_size(site: Site, size: Fragment) -> int:
+    if size.text == "*":
+        return 0
+    if site.scope.constant(size) is None:
+        site.diagnostics.warning(size.location, "a tile size must be a constant; '*' is used")
+        return 0
+    return site.positive(size, "tile")
 
 
 def _dimension(site: Site, clause: Clause | None) -> int:

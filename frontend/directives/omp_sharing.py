@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from accomp.frontend.directives.addresses import global_of, name_of
-from accomp.frontend.directives.items import Item, implied_item, items
+from accomp.frontend.directives.items import Item, element_type, implied_item, items
 from accomp.frontend.directives.model import Directive
 from accomp.frontend.directives.reductions import openmp_reduction
 from accomp.frontend.directives.site import Site
@@ -22,7 +22,8 @@ from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.interfaces import Projection
 from accomp.ir.recipes import privatizer
 from accomp.ir.regions import outer_values
-from accomp.ir.types import is_scalar
+from accomp.ir.storage import Copier, owns_data
+from accomp.ir.types import ViewType, is_scalar
 
 CLAUSES = (
     *("private", "firstprivate", "lastprivate", "linear", "shared"),
@@ -77,7 +78,24 @@ class SharingClauses:
         self.privatize(op, first, "firstprivate")
 
     def add_uninitialised_copies(self, op: omp.Sharing) -> None:
-        self.privatize(op, (item.var for item in self.of("private")), "private")
+        for item in self.of("private"):
+            if _has_default_value(item) and not isinstance(op, omp.Simd):
+                self.privatize(op, [self._default_valued(item, op)], "firstprivate")
+            else:
+                self.privatize(op, [item.var], "private")
+
+    def _default_valued(self, item: Item, op: omp.Sharing) -> Value:
+        """A stand-in for the variable, with the default value that its private copies start at."""
+        builder, copier = self.site.builder, Copier(item.var, item.location)
+        assert item.object.initialize is not None and builder.anchor is not None
+        model = copier.create(builder, item.var, ())
+        is_array = isinstance(model.type, ViewType)
+        count = builder.product(builder.view_dims(model, "extent") if is_array else ())
+        with builder.range(0, count) as index:
+            item.object.initialize(builder.offset(builder.first_element(model), index))
+        copier.destroy(Builder.after(builder.anchor), item.var, model, ())
+        item.var.replace_uses_in(op, model)
+        return model
 
     def add_last_copies(self, op: omp.Sharing, initialised: bool) -> None:
         for item in self.of("lastprivate", "linear"):
@@ -110,6 +128,11 @@ class SharingClauses:
             table = self.site.builder.table
             own = [v for v in indices if v in used and v not in self.items]
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")
+
+
+def _has_default_value(item: Item) -> bool:
+    direct = not (item.object.pointer or owns_data(held_type(item.var)))
+    return item.object.initialize is not None and direct and not owns_data(element_type(item))
 
 
 def _reduction_modifier(item: Item) -> str | None:

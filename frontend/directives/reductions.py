@@ -13,7 +13,7 @@ from accomp.frontend.directives.model import Directive, Fragment
 from accomp.frontend.directives.site import Site
 from accomp.ir.core import Region
 from accomp.ir.declaration import Symbol
-from accomp.ir.diagnostics import CompileError, error
+from accomp.ir.diagnostics import error
 from accomp.ir.dialects import omp
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.recipes import reduction_declaration
@@ -69,7 +69,7 @@ def openmp_reduction(site: Site, item: Item, declarations: Sequence[Directive]) 
         name, *type_names, _ = declaration.clauses[0].arguments
         for type_name in type_names if name.text == identifier.text else ():
             if site.scope.type_named(type_name) == type_:
-                return _instantiate(site, declaration, type_name, type_)
+                return _instantiate(site, declaration, type_name, item)
     operator = standard_operator(site, item)
     if operator is None:
         raise error(
@@ -79,11 +79,11 @@ def openmp_reduction(site: Site, item: Item, declarations: Sequence[Directive]) 
     return reduction_declaration(site.builder.table, item.var, operator)
 
 
-def _instantiate(site: Site, declaration: Directive, type_name: Fragment, type_: Type) -> Symbol:
+def _instantiate(site: Site, declaration: Directive, type_name: Fragment, item: Item) -> Symbol:
     identifier, *_, combiner = declaration.clauses[0].arguments
     word = identifier.text.strip(".") if identifier.text.strip(".").isidentifier() else "combine"
     name = f"{word}_{type_name.location.line}_{type_name.location.column}"
-    table = site.builder.table
+    table, type_ = site.builder.table, element_type(item)
     if name not in table.symbols:
         op = omp.DeclareReduction(name, type_)
         op.location = declaration.location
@@ -97,20 +97,12 @@ def _instantiate(site: Site, declaration: Directive, type_name: Fragment, type_:
             statement = statement._replace(text=text)
         if statement:
             _fill(site, op.init, ("omp_priv", "omp_orig"), type_name, statement)
-        elif site.directive.language == "fortran" and isinstance(type_, RecordType):
-            _initialise_by_default(site, op, type_name)
+        elif item.object.initialize:
+            own = op.init.entry.add_argument(MemRefType(type_), "omp_priv")
+            op.init.entry.add_argument(own.type, "omp_orig")
+            with site.builder.inside(op.init):
+                item.object.initialize(own)
     return Symbol(name)
-
-
-def _initialise_by_default(site: Site, op: omp.DeclareReduction, type_name: Fragment) -> None:
-    """With no initializer, a copy of a derived type has its components' default values."""
-    name = re.sub(r"(?i)^type\s*\((.*)\)$", r"\1", type_name.text)
-    try:
-        statement = type_name._replace(text=f"omp_priv = {name}()")
-        _fill(site, op.init, ("omp_priv", "omp_orig"), type_name, statement)
-    except CompileError as failure:
-        message = "this reduction needs an 'initializer', or a default value for every component"
-        raise error(op.location, message) from failure
 
 
 def _fill(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -29,6 +29,8 @@ class DataObject(NamedTuple):
     optional: bool = False
     assumed_size: bool = False
     logical: bool = False
+    initialize: Callable[[Value], None] | None = None
+    """Gives the record at an address the default values of its components, if it has any."""
 
 
 class SourceScope(Protocol):

@@ -8,10 +8,10 @@ from contextlib import ExitStack, contextmanager
 from accomp.frontend.directives.model import Association, Fragment
 from accomp.frontend.directives.scope import DataObject
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import designators, functions, statics
+from accomp.frontend.fortran.lower import designators, functions, lifetime, statics
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.traversal import Designator, named_by, root_of
-from accomp.frontend.fortran.lower.values import Entity
+from accomp.frontend.fortran.lower.values import Entity, Place
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.types import Type
@@ -65,7 +65,14 @@ class Names:
             raise error(designator.location, f"{what} is not supported in a clause")
         value = designators.unopened(ctx, expr).value
         whole = None if variable is root else statics.entity_of(ctx, root).value
-        return [_object(text if whole else variable.name, variable, value, whole)]
+        found = _object(text if whole else variable.name, variable, value, whole)
+        if variable.type.polymorphic or not lifetime.needs(ctx, "initialize", variable.type):
+            return [found]
+
+        def initialize(address: Value) -> None:
+            lifetime.apply(ctx, "initialize", Place(address), variable.type)
+
+        return [found._replace(initialize=initialize)]
 
     def procedure(self, name: Fragment) -> str:
         return functions.function_for(self.ctx.unit, self.names.procedure(name)).sym_name

@@ -88,6 +88,12 @@ program sharing
   !$omp end parallel sections
   print '(4i6)', answer, n, sum(weights), depth
 
+  range = span(0, 0)
+  !$omp parallel num_threads(1) private(range)
+  print '(2i12)', range
+  !$omp end parallel
+  range = span()
+
   mine = 5
   every = .true.
   !$omp parallel do default(firstprivate) shared(grid) reduction(widen: range) reduction(.and.: every)
