@@ -106,6 +106,8 @@ class Departures:
                 return op.recipe is None
             case acc.Data() | acc.HostData() | acc.DataDirective():
                 return not op.data_operands
+            case acc.KernelEnvironment():
+                return op.if_cond is not None
             case acc.Loop():
                 return bool(op.results) or (op.mode == "seq" and bool(op.levels))
             case omp.Target():
