@@ -2,7 +2,7 @@
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.library import Library
-from accomp.frontend.fortran.semantics import entries
+from accomp.frontend.fortran.semantics import entries, restrictions
 from accomp.frontend.fortran.semantics.clauses import ClauseNames
 from accomp.frontend.fortran.semantics.environment import Analysis
 from accomp.frontend.fortran.semantics.units import Units, environment_of
@@ -34,6 +34,7 @@ def analyse(
         if source.keyword.endswith("module"):
             sound = all(each.severity != "error" for each in diagnostics)
             library.add(key, unit if isinstance(unit, tree.Scope) else None, sound)
+    restrictions.check_file(analysis, units)
     diagnostics.raise_errors()
     for scope in library.imported:
         for statement in scope.directives:

@@ -6,6 +6,7 @@ from accomp.frontend.fortran.semantics.calls import (
     alternate_result,
     defined_operation,
     require_extents,
+    require_interface,
 )
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
@@ -96,6 +97,7 @@ def pointer_assignment(env: Environment, statement: syntax.Statement) -> tree.St
     if len(remaps) > 1 or not all(lower for lower, _ in bounds):
         raise error(pointer.location, "give every lower bound, and every upper bound or none")
     target = expressions.target(statement.operands[1], pointer.type)
+    require_interface(env, pointer.type, target)
     target = pointer_target(target, pointer.type, None if True in remaps else pointer.rank)
     return tree.PointerAssignment(statement.location, pointer, target, bounds)
 

@@ -5,17 +5,24 @@ from typing import NamedTuple
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.environment import Environment
-from accomp.frontend.fortran.semantics.types import NO_TYPE, accepts, describe, known_length
+from accomp.frontend.fortran.semantics.types import (
+    NO_TYPE,
+    accepts,
+    describe,
+    known_length,
+    same_type,
+)
 from accomp.frontend.fortran.semantics.values import (
     Bits,
     conforming,
+    has_vector_subscript,
     is_allocatable,
     is_pointer,
     is_target,
     last_variable,
     path,
 )
-from accomp.frontend.fortran.tree import Call, Dispatch, Expr, Procedure, Variable
+from accomp.frontend.fortran.tree import Call, Dispatch, Expr, Procedure, Type, Variable
 from accomp.ir.diagnostics import CompileError, error, suggestion
 from accomp.ir.location import Location
 
@@ -169,7 +176,63 @@ def call(env: Environment, candidate: Candidate, location: Location) -> Call:
         type_ = type_._replace(length=known_length(type_))
     if procedure.elemental:
         shape = conforming(filter(None, arguments), location)
-    return Call(location, type_, shape, procedure, arguments, candidate.through)
+    result = Call(location, type_, shape, procedure, arguments, candidate.through)
+    env.require_pure(procedure.pure, f"'{procedure.name}'", location)
+    if not procedure.explicit and candidate.through is None:
+        env.analysis.implicit_calls.append(result)
+    return result
+
+
+def difference(wanted: Procedure, given: Procedure, ignored: int | None = None) -> str | None:
+    """Why one procedure cannot stand for another, if it cannot."""
+    if not (wanted.explicit and given.explicit):
+        return None
+    if wanted.pure and not given.pure:
+        return "it is not PURE"
+    if len(wanted.dummies) != len(given.dummies):
+        return f"it takes {len(given.dummies)} argument(s), not {len(wanted.dummies)}"
+    if (wanted.result is None) != (given.result is None):
+        return f"it is not a {'function' if wanted.result else 'subroutine'}"
+    pairs = zip((*wanted.dummies, wanted.result), (*given.dummies, given.result), strict=True)
+    for position, (first, second) in enumerate(pairs):
+        if (
+            position == ignored
+            or not first
+            or not second
+            or first.type.interface
+            or second.type.interface
+        ):
+            continue
+        if not same_type(first.type, second.type):
+            return f"its '{second.name}' is {describe(second.type)}, not {describe(first.type)}"
+        if _passing(first) != _passing(second):
+            return f"its '{second.name}' differs in rank or attributes"
+    return None
+
+
+def _passing(variable: Variable) -> tuple[object, ...]:
+    described = (
+        variable.rank
+        if variable.form in ("assumed_shape", "deferred") or not variable.dummy
+        else None
+    )
+    return (
+        described,
+        variable.pointer,
+        variable.allocatable,
+        variable.by_value,
+        variable.type.polymorphic,
+    )
+
+
+def require_interface(env: Environment, wanted: Type, actual: Expr) -> None:
+    if wanted.interface and (given := actual.type.interface):
+        env.analysis.settle(wanted.interface)
+        env.analysis.settle(given)
+        if fault := difference(wanted.interface, given):
+            raise error(
+                actual.location, f"'{given.name}' does not fit '{wanted.interface.name}': {fault}"
+            )
 
 
 def _checked(env: Environment, procedure: Procedure, dummy: Variable, actual: Expr) -> Expr | None:
@@ -193,6 +256,13 @@ def _checked(env: Environment, procedure: Procedure, dummy: Variable, actual: Ex
     may_be_pointed_to = dummy.intent == "in" and (is_target(actual) or actual.type.interface)
     if dummy.pointer and not (is_pointer(actual) or may_be_pointed_to):
         raise error(actual.location, f"{what} must be a pointer")
+    require_interface(env, dummy.type, actual)
+    if (
+        dummy.intent in ("out", "inout")
+        and has_vector_subscript(actual)
+        and not procedure.elemental
+    ):
+        raise error(actual.location, f"{what} is changed, so it cannot have a vector subscript")
     if dummy.form == "assumed_shape":
         require_extents(actual)
     if dummy.intent in ("out", "inout"):

@@ -9,6 +9,7 @@ from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
 from accomp.frontend.fortran.semantics.types import element_count, known_length
 from accomp.frontend.fortran.semantics.values import (
+    MAX_CONSTANT_ELEMENTS,
     constant,
     constant_integer,
     initial_value,
@@ -19,8 +20,6 @@ from accomp.frontend.fortran.semantics.values import (
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Expr, Value, Variable
 from accomp.ir.diagnostics import error
-
-MAX_ELEMENTS = 10_000_000
 
 
 class _Cells:
@@ -45,9 +44,10 @@ class _Cells:
     def value(self) -> Value | None:
         if not self.variable.rank:
             return self.element(0)
-        if self.count > MAX_ELEMENTS:
+        if self.count > MAX_CONSTANT_ELEMENTS:
             raise error(
-                self.variable.location, f"DATA can set parts of at most {MAX_ELEMENTS} elements"
+                self.variable.location,
+                f"DATA can set parts of at most {MAX_CONSTANT_ELEMENTS} elements",
             )
         return tuple(map(self.element, range(self.count)))
 

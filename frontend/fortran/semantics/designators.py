@@ -149,6 +149,10 @@ def member(env: Environment, base: Expr, name: str, location: Location) -> Expr:
         owner = base.type.derived
         if owner and component.private and not env.is_within(owner.scope):
             raise error(location, f"the component '{name}' of '{owner.name}' is private")
+        if base.shape and (component.pointer or component.allocatable):
+            raise error(
+                location, f"'{name}' is a pointer or allocatable, so it cannot follow an array"
+            )
         value = _component_value(base, component)
         shape = base.shape or component.shape
         base = tree.Component(base.location, component.type, shape, base, component, value=value)

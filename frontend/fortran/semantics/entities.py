@@ -7,8 +7,9 @@ from accomp.frontend.fortran.semantics.environment import Environment, implicit_
 from accomp.frontend.fortran.semantics.expressions import Expressions
 from accomp.frontend.fortran.semantics.intrinsics.table import is_intrinsic_name
 from accomp.frontend.fortran.semantics.intrinsics.typing import specific_intrinsic
-from accomp.frontend.fortran.semantics.types import known_length
+from accomp.frontend.fortran.semantics.types import element_count, known_length
 from accomp.frontend.fortran.semantics.values import (
+    MAX_CONSTANT_ELEMENTS,
     constant,
     filled,
     initial_value,
@@ -89,7 +90,9 @@ def binding_label(env: Environment, name: str, given: list[syntax.Expr] | None) 
     text = label.value.decode("latin-1").strip()
     if text and not (text.isascii() and text.replace("$", "_").isidentifier()):
         raise error(label.location, f"'{text}' is not a C identifier")
-    return text or name
+    # An empty name asks for C's conventions, under a name that clashes with no other.
+    module = env.procedure.module if env.procedure else env.scope.name
+    return text or f"{module + '_' if module else ''}{name}_"
 
 
 def interface_of(env: Environment, draft: Draft) -> tree.Procedure:
@@ -128,6 +131,8 @@ def complete(env: Environment, draft: Draft) -> None:
     is_result = env.procedure is not None and env.procedure.result is variable
     if variable.type.length == "*" and not (variable.dummy or variable.parameter or is_result):
         raise error(location, "only a dummy argument or a named constant can have length '*'")
+    if variable.type.derived and variable.type.derived.abstract and not variable.type.polymorphic:
+        raise error(location, f"'{variable.type.derived.name}' is abstract, so use CLASS, not TYPE")
     if variable.type.derived and not flexible:
         env.analysis.settle(variable.type.derived)
     if draft.initial:
@@ -211,6 +216,8 @@ def is_automatic(variable: Variable) -> bool:
 def _initialise(env: Environment, variable: Variable, source: syntax.Expr) -> None:
     value = Expressions(env, needs_constant=True).target(source, variable.type)
     variable.saved = variable.scope is not None and not variable.parameter
+    if isinstance(value, tree.ProcedureName) and value.procedure.kind == "internal":
+        raise error(value.location, "an internal procedure cannot be a pointer's initial target")
     if variable.pointer:
         variable.initial = pointer_target(value, variable.type, variable.rank)
         return
@@ -227,6 +234,10 @@ def _initialise(env: Environment, variable: Variable, source: syntax.Expr) -> No
         )
     value = initial_value(value, variable.type, variable.shape)
     if variable.parameter and variable.shape and value.value is not None:
+        if (element_count(variable.shape) or 0) > MAX_CONSTANT_ELEMENTS:
+            raise error(
+                source.location, f"a constant may have at most {MAX_CONSTANT_ELEMENTS} elements"
+            )
         value = constant(
             value.location, value.type, filled(value.value, variable.shape), variable.shape
         )

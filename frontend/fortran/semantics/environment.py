@@ -42,6 +42,7 @@ class Analysis:
         """How to finish each symbol that is declared but not yet worked out. Declarations may
         come in any order, so each is evaluated when it is first needed."""
         self.passed_intrinsics: dict[str, Procedure] = {}
+        self.implicit_calls: list[tree.Call] = []
         self.faulty: set[object] = set()
         self.host_variables: dict[Procedure, dict[Variable, None]] = {}
         self.internal_references: dict[Procedure, dict[Procedure, None]] = {}
@@ -71,6 +72,10 @@ class Environment:
         self.host = host
         self.procedure = procedure
         self.names = scope.symbols
+        self.pure_region: str | None = host.pure_region if host and scope.kind == "block" else None
+        """What to call the enclosing place, if only pure procedures may be referenced in it."""
+        self.expanding: tuple[str, ...] = ()
+        """The statement functions whose definitions this is inside."""
         self.statement_functions: dict[str, StatementFunction] = {}
         self.owner: Environment = host.owner if host and scope.kind == "block" else self
         """Where implicit declarations go."""
@@ -204,6 +209,14 @@ class Environment:
             inner = inner.parent
         return inner is not None
 
+    def require_pure(self, pure: bool, what: str, location: Location) -> None:
+        if self.pure_region and not pure:
+            raise error(location, f"{what} is not PURE, so it cannot be used in {self.pure_region}")
+
+    def forbid_in_pure(self, what: str, location: Location) -> None:
+        if self.procedure and self.procedure.pure:
+            raise error(location, f"{what} is not allowed in a PURE procedure")
+
     def require_definable(self, expr: tree.Expr, what: str, association: bool = False) -> None:
         """`association` is for changing what a pointer points to, rather than the target."""
         if not is_variable(expr):
@@ -214,6 +227,13 @@ class Environment:
         variable = parts[-1].variable
         if variable.intent == "in":
             raise error(expr.location, f"'{variable.name}' is INTENT(IN), so it cannot be changed")
+        procedure = self.procedure
+        if procedure and procedure.pure and variable.scope:
+            local = variable.scope is procedure.scope or (
+                variable.scope.kind == "block" and self.is_within(variable.scope)
+            )
+            if not local or (variable.storage and variable.storage.name is not None):
+                raise error(expr.location, f"a PURE procedure cannot change '{variable.name}'")
         if variable.protected and not self.is_within(variable.scope):
             raise error(expr.location, f"'{variable.name}' is PROTECTED, so it cannot be changed")
 

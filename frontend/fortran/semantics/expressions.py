@@ -34,7 +34,7 @@ from accomp.frontend.fortran.tree import Category, Expr, Type, Variable
 from accomp.ir.diagnostics import CompileError, error
 from accomp.ir.location import Location
 
-MAX_CONSTANT_ELEMENTS = 1_000_000
+MAX_ITERATIONS = 1_000_000
 _EAGERLY_EXPANDED = 100
 """A longer implied DO is expanded only where a constant is needed."""
 _CATEGORIES: dict[str, Category] = {
@@ -229,7 +229,10 @@ class Expressions:
             value = require(self.value(actual), type_.category, f"the argument '{dummy}'")
             bindings.append((variable, assignable(value, type_)))
         inner = definer.with_names(*(variable for variable, _ in bindings))
-        inner.procedure = self.env.procedure
+        if name in self.env.expanding:
+            raise error(location, f"the statement function '{name}' refers to itself")
+        inner.procedure, inner.pure_region = self.env.procedure, self.env.pure_region
+        inner.expanding = (*self.env.expanding, name)
         result = assignable(Expressions(inner).value(definition.value), definition.type)
         if result.shape:
             raise error(result.location, "a statement function's value must be a scalar")
@@ -291,12 +294,14 @@ class Expressions:
     ) -> list[constructors.Item] | None:
         """The items of an implied DO, if all are constant."""
         values, count = constructors.trips(*control[1:]), constructors.item_count([loop])
-        limit = MAX_CONSTANT_ELEMENTS if self._needs_constant else _EAGERLY_EXPANDED
+        limit = MAX_ITERATIONS if self._needs_constant else _EAGERLY_EXPANDED
         if values is None or (count is None and not self._needs_constant):
             return None
         if max(len(values), count or 0) > limit:
             if self._needs_constant:
-                raise error(source.location, f"a constant may have at most {limit} elements")
+                raise error(
+                    source.location, f"a constant implied DO may have at most {limit} elements"
+                )
             return None
         if not values:
             first = next(constructors.leaves(loop.items))

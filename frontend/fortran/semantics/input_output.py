@@ -67,6 +67,11 @@ def input_output(
         verb != "inquire" or "file" not in seen
     ):
         raise error(statement.location, f"{verb.upper()} needs a unit")
+    unit = result.specifiers.get("unit")
+    if not unit or unit.type.category != "character":
+        env.forbid_in_pure("input/output on a file", statement.location)
+    elif seen.isdisjoint(("fmt", "nml")):
+        raise error(unit.location, "an internal file needs a format")
     result.items = _items(env, statement.operands, verb == "read")
     if result.items and (result.namelist or not ("fmt" in allowed or "iolength" in seen)):
         raise error(statement.operands[0].location, "this statement cannot have a list")

@@ -53,7 +53,7 @@ class Labels:
             elif statement.keyword == "assign":
                 self._assigned[statement.labels[0]] = None
             self.targets.update(statement.labels)
-            if not statement.keyword.endswith("interface"):
+            if not statement.keyword.endswith("interface") and statement.keyword != "type":
                 for block in (statement, *statement.parts):
                     self._collect(block.body)
 

@@ -189,7 +189,7 @@ class Specification:
         known = self._env.names.get(name)
         if isinstance(known, Generic) and known in self._own:
             return known
-        generic = Generic(name, location)
+        generic = Generic(name, location, scope=self._env.scope)
         if isinstance(known, Generic | tree.DerivedType):
             generic.procedures = list(as_generic(known).procedures)
             generic.derived = as_generic(known).derived

@@ -222,6 +222,9 @@ class Body:
                 construct.branches.append(tree.Branch(part.location, condition, body))
         mask = construct.branches[0].condition
         for statement in (each for branch in construct.branches for each in branch.body):
+            call = statement.call if isinstance(statement, tree.CallStatement) else None
+            if masked and isinstance(call, tree.Call) and not call.procedure.elemental:
+                raise error(call.location, "a defined assignment in WHERE must be ELEMENTAL")
             if masked and mask and isinstance(statement, tree.Assignment):
                 require(statement.target, statement.target.type.category, "this", mask.rank)
                 conforming((mask, statement.target), statement.location)
@@ -260,6 +263,7 @@ class Body:
             variable = outer.index_variable(name, limits.location, type_)
             controls.append(outer.control(variable, [*filter(None, limits[1:])]))
         inner = env.with_names(*(control.variable for control in controls))
+        inner.pure_region = source.keyword.upper()
         masks = [Expressions(inner).typed(each, "logical", "a mask") for each in source.operands]
         mask = masks[0] if masks else None
         if source.keyword == "forall":
@@ -368,6 +372,8 @@ def _return(env: Environment, source: _Source) -> list[Statement]:
 
 
 def _stop(env: Environment, source: _Source) -> Statement:
+    if source.keyword == "stop":
+        env.forbid_in_pure("STOP", source.location)
     code = Expressions(env).value(source.operands[0]) if source.operands else None
     if code:
         require(

@@ -1,10 +1,11 @@
 """Program units and procedures."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Literal
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.semantics import calls, clauses, designators, entries
+from accomp.frontend.fortran.semantics import calls, clauses, designators, entries, restrictions
 from accomp.frontend.fortran.semantics.entities import binding_label
 from accomp.frontend.fortran.semantics.environment import Analysis, Environment
 from accomp.frontend.fortran.semantics.specifications import Specification, is_declarative
@@ -64,6 +65,7 @@ class Units:
         procedure.elemental = "elemental" in prefixes
         procedure.pure = "pure" in prefixes or (procedure.elemental and "impure" not in prefixes)
         env = Environment(self._analysis, scope, host, procedure)
+        env.pure_region = "a PURE procedure" if procedure.pure else None
         for dummy in unit.operands:
             if isinstance(dummy, syntax.Identifier):
                 procedure.dummies.append(
@@ -151,6 +153,7 @@ class Units:
         if procedure.result and unit.keyword == "function":
             entries.share_results(env, unit, procedure.result)
         procedure.body = self._finish(env, unit)
+        restrictions.check_procedure(procedure)
         if unit.entries:
             entries.finish(procedure, unit, procedure.body)
         if procedure.result and calls.has_alternate_returns(procedure):
@@ -160,6 +163,7 @@ class Units:
 
     def _finish(self, env: Environment, unit: _Source) -> list[tree.Statement]:
         """Analyse the unit's statements, and then the procedures that it contains."""
+        restrictions.check_scope(self._analysis, env.scope)
         body = Body(unit, env, self._specify_block)
         statements = body.scope_body(env, unit)
         body.data.finish()
@@ -195,8 +199,9 @@ def _start_heading(
             variable.scope, scope.symbols[variable.name] = scope, variable
             scope.variables.append(variable)
         return
+    called = set(_called(unit)) if procedure.dummies else ()
     for dummy in procedure.dummies:
-        specification.start(dummy)
+        specification.start(dummy).attributes |= {"external": []} if dummy.name in called else {}
     for name in entries.foreign_names(unit):
         specification.start(Variable(name, unit.location, NO_TYPE, scope, dummy=True))
     if procedure.result and unit.keyword == "function":
@@ -205,6 +210,17 @@ def _start_heading(
         scope.variables.append(procedure.result)
     if procedure.kind == "external" and not env.host and "recursive" in unit.attributes:
         scope.symbols.setdefault(procedure.name, procedure)
+
+
+def _called(owner: _Source) -> Iterator[str]:
+    """A CALL is all that it takes to make a dummy argument a procedure."""
+    for statement in owner.body:
+        if statement.keyword == "call":
+            callee = statement.operands[0]
+            yield from syntax.names([callee.base if isinstance(callee, syntax.Apply) else callee])
+        elif statement.body or statement.parts:
+            for part in (statement, *statement.parts):
+                yield from _called(part)
 
 
 def _qualifier(scope: Scope, separate: bool) -> str:

@@ -9,6 +9,7 @@ from accomp.frontend.fortran.semantics.types import (
     accepts,
     describe,
     element_count,
+    known_length,
     layout,
     same_type,
 )
@@ -18,6 +19,8 @@ from accomp.ir.diagnostics import error
 from accomp.ir.location import Location
 
 Shape = tuple[int | None, ...]
+MAX_CONSTANT_LENGTH = 1 << 24
+MAX_CONSTANT_ELEMENTS = 10_000_000
 
 
 @node
@@ -152,6 +155,8 @@ def initial_value(value: Expr, type_: Type, shape: Shape) -> Expr:
         raise error(value.location, f"this value has shape {[*value.shape]}, not {[*shape]}")
     if type_.category != "character" or value.type.length == type_.length:
         return value
+    if (known_length(type_) or 0) > MAX_CONSTANT_LENGTH:
+        raise error(value.location, f"a constant may have at most {MAX_CONSTANT_LENGTH} characters")
     padded = folded(lambda text: text, [value], type_)
     assert padded is not None
     return constant(value.location, type_, padded, value.shape)
@@ -194,6 +199,13 @@ def path(expr: Expr) -> list[Expr]:
     return parts
 
 
+def has_vector_subscript(expr: Expr) -> bool:
+    subscripts = (
+        each for part in path(expr) if isinstance(part, tree.Index) for each in part.subscripts
+    )
+    return any(isinstance(each, Expr) and each.rank for each in subscripts)
+
+
 def is_variable(expr: Expr) -> bool:
     root = path(expr)[-1]
     if isinstance(root, tree.Name):
@@ -222,6 +234,8 @@ def pointer_target(target: Expr, type_: Type, rank: int | None) -> Expr:
             f"a pointer to {describe(type_, rank or 0)} cannot point to "
             f"{describe(target.type, target.rank)}",
         )
+    if has_vector_subscript(target):
+        raise error(target.location, "a pointer's target cannot have a vector subscript")
     if not is_target(target):
         raise error(target.location, "a pointer's target needs the TARGET or POINTER attribute")
     return target

@@ -190,6 +190,8 @@ class Generic:
     procedures: list[Procedure] = field(default_factory=list)
     derived: DerivedType | None = None
     """The type that shares its name."""
+    scope: Scope | None = None
+    """Where an interface block last added to it."""
 
 
 @node

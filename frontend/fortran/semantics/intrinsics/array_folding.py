@@ -10,7 +10,7 @@ from accomp.frontend.fortran.semantics.arithmetic import COMPARISONS, Operation
 from accomp.frontend.fortran.semantics.intrinsics.shapes import dimension, first
 from accomp.frontend.fortran.semantics.types import element_count, layout
 from accomp.frontend.fortran.semantics.values import elements, integers_of, scalars
-from accomp.frontend.fortran.tree import Expr, IntrinsicCall, Scalar, Type, Value
+from accomp.frontend.fortran.tree import Expr, IntrinsicCall, Scalar, Type, Value, Variable
 
 MAX_ELEMENTS = 1_000_000
 
@@ -173,17 +173,39 @@ def _transpose(call: IntrinsicCall) -> Value:
     return tuple(elements(matrix.value)[at] for row in _lanes(_extents(matrix), 1) for at in row)
 
 
+def _only_component(type_: Type) -> Variable | None:
+    """Of a type such as c_ptr. Other derived types are left to run time."""
+    if type_.derived is None:
+        return None
+    (component,) = type_.derived.components
+    if component.rank or component.pointer or component.allocatable:
+        raise ValueError
+    return component
+
+
+def _to_bytes(value: Value | None, type_: Type) -> bytes:
+    if (component := _only_component(type_)) and isinstance(value, dict):
+        return _to_bytes(value[component.name], component.type)
+    if not isinstance(value, Scalar):
+        raise ValueError
+    return arithmetic.to_bytes(value, type_)
+
+
+def _from_bytes(data: bytes, type_: Type) -> Value:
+    if component := _only_component(type_):
+        return {component.name: _from_bytes(data, component.type)}
+    return arithmetic.from_bytes(data, type_)
+
+
 def _transfer(call: IntrinsicCall) -> Value:
     source, element, count = call.arguments["source"], layout(call.type), element_count(call.shape)
-    if source.type.derived or call.type.derived or element is None or count is None:
+    if element is None or count is None or layout(source.type) is None:
         raise ValueError
     _extents(call)
     size = element[0]
-    data = b"".join(arithmetic.to_bytes(each, source.type) for each in scalars(source))
+    data = b"".join(_to_bytes(each, source.type) for each in elements(source.value))
     data = data.ljust(size * count, b"\0")
-    values = tuple(
-        arithmetic.from_bytes(data[n * size : (n + 1) * size], call.type) for n in range(count)
-    )
+    values = tuple(_from_bytes(data[n * size : (n + 1) * size], call.type) for n in range(count))
     return values if call.shape else values[0]
 
 

@@ -54,6 +54,7 @@ _LETTERS = {
     "p": "procedure",
 }
 _RANKS = {"0": "a scalar", "1": "of rank 1", "2": "of rank 2", "+": "an array"}
+_PURE = ("move_alloc", "c_f_pointer", "c_f_procpointer")
 _CONVERSIONS = ("int", "real", "dble", "logical")
 _LIKE_THE_FIRST = ("fsource", "boundary", "vector", "field", "pad")
 _NO_EXTENTS_NEEDED = ("lbound", "ubound", "size", "present", "c_loc", "loc", "len", "kind", "rank")
@@ -135,6 +136,8 @@ def intrinsic_call(
     if signature is None:
         raise error(location, f"'{name}' is a {'function' if subroutine else 'subroutine'}")
     arguments = _arguments(env, name, signature, actuals, location)
+    if subroutine:
+        env.require_pure(signature.elemental or name in _PURE, f"'{name}'", location)
     if name == "null":
         mold = arguments.get("mold")
         return tree.Null(location, *((mold.type, mold.shape) if mold else (NO_TYPE, ())))
@@ -242,6 +245,10 @@ def _unified(name: str, signature: Signature, arguments: Arguments, type_: Type)
     if name == "findloc" and {model.type.category, arguments["value"].type.category} <= {*NUMERIC}:
         common = common_numeric(model.type, arguments["value"].type)
         return arguments | {key: convert(arguments[key], common) for key in ("array", "value")}
+    if name == "c_f_pointer":
+        rank, shape = arguments["fptr"].rank, arguments.get("shape")
+        if (shape.shape[0] if shape else 0) not in (rank, None):
+            raise error(model.location, f"FPTR has rank {rank}, so SHAPE needs {rank} element(s)")
     if name == "move_alloc":
         target = arguments["to"]
         if not accepts(target.type, model.type) or target.rank != model.rank:
@@ -254,7 +261,8 @@ def _unified(name: str, signature: Signature, arguments: Arguments, type_: Type)
         if together and mixed and {each.type.category, model.type.category} <= {*NUMERIC}:
             continue
         if (together and each.type.category != model.type.category) or (
-            keyword in _LIKE_THE_FIRST and not same_type(each.type, model.type)
+            (keyword in _LIKE_THE_FIRST or (keyword == "j" and "dshift" in name))
+            and not same_type(each.type, model.type)
         ):
             raise error(
                 each.location,
