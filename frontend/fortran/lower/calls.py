@@ -66,6 +66,16 @@ class _Call:
         pairs = zip(self.procedure.dummies, call.arguments, strict=True)
         self.actuals = [arguments.evaluate_actual(ctx, *pair) for pair in pairs]
         self.address = self._callee()
+        if self.shaped():
+            self._read_scalars()
+
+    def _read_scalars(self) -> None:
+        """Every element must see the value that a scalar had before the first was defined."""
+        for dummy, actual in zip(self.procedure.dummies, self.actuals, strict=True):
+            if actual is None or actual.present is not None or dummy.intent != "in":
+                continue
+            if isinstance(actual.operand, Place) and is_number(actual.expr.type):
+                actual.operand = self.ctx.read(actual.operand, actual.expr.type)
 
     def _callee(self) -> Value | None:
         ctx, through = self.ctx, self.call.through
