@@ -38,6 +38,10 @@ class Define(Operation, name="lang.define"):
     text: str = ""
 
 
+class Undefine(Operation, name="lang.undefine"):
+    macro: str
+
+
 class Typedef(Operation, name="lang.typedef"):
     """Gives meaning to types that are spelled `type_name`."""
 
@@ -244,6 +248,8 @@ class View(Variable, Projection, name="lang.view"):
     """The last extent is not known."""
     optional: bool = False
     """`data` may be null."""
+    unpacked: bool = False
+    """Its operands are the parts of one loaded descriptor, so `data` may be null."""
 
     def check(self) -> str | None:
         view = self.result_type
