@@ -11,6 +11,22 @@ ACCOMP_POWER(accomp_powil, long double)
 ACCOMP_EXTREMA(accomp_i128, __int128)
 ACCOMP_EXTREMA(accomp_u128, unsigned __int128)
 ACCOMP_INTEGER_POWER(accomp_i128pow, __int128)
+
+static inline int accomp_i128_leading_zeros(unsigned __int128 bits)
+{
+    return bits >> 64 ? accomp_leading_zeros(bits >> 64, 64) : 64 + accomp_leading_zeros(bits, 64);
+}
+
+static inline int accomp_i128_trailing_zeros(unsigned __int128 bits)
+{
+    unsigned long low = bits;
+    return low ? accomp_trailing_zeros(low, 64) : 64 + accomp_trailing_zeros(bits >> 64, 64);
+}
+
+static inline int accomp_i128_ones(unsigned __int128 bits)
+{
+    return __builtin_popcountl(bits) + __builtin_popcountl(bits >> 64);
+}
 #endif
 
 #ifdef __FLT128_MAX__

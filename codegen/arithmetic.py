@@ -1,0 +1,320 @@
+"""Expressions for the arith, math and complex dialects."""
+
+from __future__ import annotations
+
+from accomp.codegen import literals, syntax
+from accomp.codegen.expressions import (
+    Expressions,
+    Printer,
+    common_type,
+    holds_all,
+    is_c_cast,
+    is_logical,
+    promoted,
+    same_in_c,
+)
+from accomp.codegen.syntax import Expr
+from accomp.ir.arithmetic import OPERATOR_OF, relation_of
+from accomp.ir.core import Operation, Value
+from accomp.ir.declaration import OPERATIONS
+from accomp.ir.dialects import arith, lang, math, scf
+from accomp.ir.dialects import complex as complex_
+from accomp.ir.types import BOOL, F64, I32, I64, U64, ComplexType, FloatType, IntType, Type
+
+RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_LIBM_SUFFIXES = {16: "f", 32: "f", 64: "", 80: "l", 128: "f128"}
+_LIBM_NAMES = {math.AbsF: "fabs", math.PowF: "pow", arith.RemF: "fmod"}
+_COMPLEX_NAMES = {
+    complex_.Conj: "conj", complex_.Re: "creal", complex_.Im: "cimag", complex_.Abs: "cabs",
+}  # fmt: skip
+_REAL_PREFIXES = {16: "f", 32: "f", 64: "d", 80: "ld", 128: "f128"}
+_UNSIGNED = (arith.DivUI, arith.RemUI, arith.ShRUI, arith.MaxUI, arith.MinUI)
+_SIGNED = (arith.DivSI, arith.RemSI, arith.ShRSI, arith.MaxSI, arith.MinSI)
+_COMPLEX_HEADER = '"accomp_cmplx.h"'
+
+
+def _width(type_: Type) -> int:
+    real = type_.element if isinstance(type_, ComplexType) else type_
+    assert isinstance(real, IntType | FloatType)
+    return real.width
+
+
+def _library(out: Expressions, header: str, name: str, arguments: list[Expr], type_: Type) -> Expr:
+    return syntax.call(out.names.external(out.need(header, name)), arguments, type_)
+
+
+def _runtime(out: Expressions, name: str, arguments: list[Expr], type_: Type) -> Expr:
+    header = '"accomp_wide.h"' if _width(type_) > 64 else '"accomp.h"'
+    return _library(out, header, f"accomp_{name}", arguments, type_)
+
+
+# Constants and conversions
+
+
+def literal(out: Expressions, number: float, type_: Type) -> Expr:
+    if isinstance(type_, FloatType):
+        return literals.real(number, type_, out.unit.headers)
+    if is_logical(type_) and number in (0, 1) and out.types.has_bool:
+        return syntax.atom(out.need("<stdbool.h>", "true" if number else "false"), BOOL)
+    return literals.character(int(number), type_) or literals.integer(int(number))
+
+
+def _constant(out: Expressions, op: arith.Constant) -> Expr:
+    if op.spelling:
+        return syntax.verbatim(out.names.external(op.spelling), op.result_type)
+    expr = literal(out, op.value, op.result_type)
+    if op.constant_name and not out.is_static:
+        return out.unit.constant(op.constant_name, op.result_type, expr, out.on_device)
+    return expr
+
+
+def _conversion(out: Expressions, op: arith.Conversion) -> Expr:
+    source, target = op.operand.type, op.result_type
+    operand = out.number(op.operand) if isinstance(source, IntType) else out.exact(op.operand)
+    if isinstance(source, IntType) and not is_c_cast(op):
+        if source == BOOL:
+            return out.cast(syntax.prefix("-", operand, I32), target)
+        operand = out.cast(operand, IntType(source.width, not source.signed))
+    if target == BOOL:
+        return syntax.binary("&", operand, literals.integer(1), BOOL)
+    if not op.explicit and holds_all(operand.type, target):
+        if promoted(target) == promoted(operand.type) or _width(target) == _width(operand.type):
+            return operand
+        return out.converted(operand, target)
+    return out.cast(operand, target)
+
+
+# Operators
+
+
+def _as_signedness(out: Expressions, value: Value, signed: bool) -> Expr:
+    return out.cast(out.number(value), IntType(_width(value.type), signed))
+
+
+def _reads_otherwise(op: Operation, unsigned: bool, signed: bool) -> bool:
+    """Whether an operation takes integers with the signedness that their type lacks."""
+    type_ = op.operands[0].type
+    return isinstance(type_, IntType) and type_ != BOOL and (unsigned if type_.signed else signed)
+
+
+def _binary(out: Expressions, op: arith.Binary) -> Expr:
+    symbol, type_ = OPERATOR_OF[type(op)], op.result.type
+    if type_ == BOOL and symbol in "&|^":
+        return _logical(out, op, symbol)
+    unsigned = isinstance(op, _UNSIGNED)
+    if reinterpreted := _reads_otherwise(op, unsigned, isinstance(op, _SIGNED)):
+        left = _as_signedness(out, op.lhs, not unsigned)
+        shifts = symbol == ">>"
+        right = out.number(op.rhs) if shifts else _as_signedness(out, op.rhs, not unsigned)
+    elif symbol in ("<<", ">>"):
+        left, right = out.exact(op.lhs), out.number(op.rhs)
+    elif symbol in ("max", "min"):
+        left, right = out.assigned(op.lhs), out.assigned(op.rhs)
+    else:
+        return _wrapped(out, _operator(out, op, symbol), type_)
+    if symbol in ("max", "min"):
+        result = _extremum(out, op, symbol, left, right)
+    else:
+        result = syntax.binary(symbol, left, right, promoted(left.type))
+    narrowed = symbol == "<<" and promoted(type_) is not type_
+    return out.cast(result, type_) if reinterpreted or narrowed else result
+
+
+def _operator(out: Expressions, op: arith.Binary, symbol: str) -> Expr:
+    type_ = promoted(op.result.type)
+    if symbol == "-" and out.plain_integer(op.lhs) == 0:
+        return syntax.prefix("-", out.exact(op.rhs), type_)
+    number = out.plain_integer(op.rhs)
+    if symbol == "^" and isinstance(type_, IntType) and number == type_.wrap(-1):
+        return syntax.prefix("~", out.exact(op.lhs), type_)
+    left, right = out.operands(op.lhs, op.rhs)
+    if symbol in "+-" and number is not None and -(1 << 31) < number < 0:
+        symbol, right = "-" if symbol == "+" else "+", right._replace(text=right.text[1:])
+    return syntax.binary(symbol, left, right, type_)
+
+
+def _wrapped(out: Expressions, expr: Expr, type_: Type) -> Expr:
+    """C computes narrow types in `int`, where an unsigned one would not wrap."""
+    wraps = isinstance(type_, IntType) and type_.width < 32 and not type_.signed
+    return out.cast(expr, type_) if wraps and expr.operator not in "&|^/%" else expr
+
+
+def _logical(out: Expressions, op: arith.Binary, symbol: str) -> Expr:
+    if symbol != "^":
+        return syntax.binary(symbol * 2, out.test(op.lhs), out.test(op.rhs), BOOL)
+    if out.plain_integer(op.rhs) == 1:
+        return syntax.negation(out.test(op.lhs))
+    return syntax.binary("!=", out.natural(op.lhs), out.natural(op.rhs), BOOL)
+
+
+def _extremum(out: Expressions, op: arith.Binary, symbol: str, left: Expr, right: Expr) -> Expr:
+    type_ = op.result.type
+    width = _width(type_)
+    if isinstance(op, arith.FloatExtremum):
+        if op.ignore_nans:
+            return _runtime(out, _REAL_PREFIXES[width] + symbol, [left, right], type_)
+        return _library(out, "<math.h>", f"f{symbol}{_LIBM_SUFFIXES[width]}", [left, right], type_)
+    result: Type
+    if isinstance(op, _UNSIGNED):
+        wide = IntType(128, signed=False)
+        prefix, result = ("u128", wide) if width > 64 else ("u", U64)
+        left, right = (out.cast(side, type_) if width < 64 else side for side in (left, right))
+    else:
+        prefix, result = ("i128", type_) if width > 64 else ("l", I64) if width > 32 else ("i", I32)
+    expr = _runtime(out, prefix + symbol, [left, right], result)
+    return expr if _width(result) == _width(promoted(type_)) else out.cast(expr, type_)
+
+
+def _negation(out: Expressions, op: arith.Unary) -> Expr:
+    return syntax.prefix("-", out.exact(op.operand), op.result.type)
+
+
+def _integers(out: Expressions, first: Value, second: Value) -> tuple[Expr, Expr]:
+    """Two integers of one type, such that C brings them to some type that holds both."""
+    left, right = out.operand(first), out.operand(second)
+    common, type_ = common_type(left.type, right.type), promoted(first.type)
+    kept = all(holds_all(side.type, to) for side in (left, right) for to in (common, type_))
+    return (left if kept or same_in_c(common, type_) else out.converted(left, type_)), right
+
+
+def _comparison(out: Expressions, op: arith.Comparison) -> Expr:
+    relation = relation_of(op)
+    if relation is None:
+        return _library(out, "<math.h>", "isunordered", [*out.operands(op.lhs, op.rhs)], BOOL)
+    ordering = op.predicate[0] if len(op.predicate) == 3 else ""
+    if _reads_otherwise(op, ordering == "u", ordering == "s"):
+        left, right = (_as_signedness(out, side, ordering == "s") for side in op.operands)
+    elif isinstance(op, arith.CmpI):
+        left, right = _integers(out, op.lhs, op.rhs)
+        if right.text == "false":
+            right = literals.integer(0)
+    else:
+        left, right = out.operands(op.lhs, op.rhs)
+    return syntax.binary(RELATIONS[relation], left, right, BOOL)
+
+
+def _complex_comparison(out: Expressions, op: complex_.Comparison) -> Expr:
+    symbol = "==" if isinstance(op, complex_.Equal) else "!="
+    return syntax.binary(symbol, *out.operands(op.lhs, op.rhs), BOOL)
+
+
+def _choice(out: Expressions, condition: Value, yes: Value, no: Value) -> Expr:
+    test = out.test(condition)
+    if yes.type == BOOL and out.plain_integer(no) == 0:
+        return syntax.binary("&&", test, out.test(yes), BOOL)
+    if yes.type == BOOL and out.plain_integer(yes) == 1:
+        return syntax.binary("||", test, out.test(no), BOOL)
+    if not isinstance(yes.type, IntType):
+        return syntax.choice(test, *out.operands(yes, no), yes.type)
+    first, second = _integers(out, yes, no)
+    type_ = BOOL if yes.type == BOOL else common_type(first.type, second.type)
+    return syntax.choice(test, first, second, type_)
+
+
+def _select(out: Expressions, op: arith.Select) -> Expr:
+    return _choice(out, op.condition, op.true_value, op.false_value)
+
+
+def _conditional(out: Expressions, op: scf.If) -> Expr:
+    yes, no = (region.exits()[0].operands[0] for region in op.regions)
+    return _choice(out, op.condition, yes, no)
+
+
+def _scope(out: Expressions, op: scf.ExecuteRegion) -> Expr:
+    return out.natural(op.body.exits()[0].operands[0])
+
+
+def _pointer_comparison(out: Expressions, op: lang.PointerCompare) -> Expr:
+    left, right = out.natural(op.lhs), out.natural(op.rhs)
+    variable = left.prefixed("&")
+    if right.text == "NULL" and op.predicate in ("eq", "ne") and variable and variable.root:
+        return literal(out, op.predicate == "ne", BOOL)  # Compilers warn of such a test.
+    return syntax.binary(RELATIONS[op.predicate], left, right, BOOL)
+
+
+# Functions
+
+
+def _libm(out: Expressions, op: arith.Elementwise) -> Expr:
+    type_ = op.result.type
+    name = _LIBM_NAMES.get(type(op)) or op.name.partition(".")[2]
+    convert = out.exact if isinstance(op, math.AbsF) else out.assigned
+    arguments = [convert(value) for value in op.operands]
+    return _library(out, "<math.h>", name + _LIBM_SUFFIXES[_width(type_)], arguments, type_)
+
+
+def _integer_absolute(out: Expressions, op: math.AbsI) -> Expr:
+    operand, width = out.number(op.operand), _width(op.result.type)
+    if width > 64:
+        zero = literals.integer(0)
+        negative = syntax.prefix("-", operand, op.result.type)
+        return syntax.choice(
+            syntax.binary("<", operand, zero, BOOL), negative, operand, operand.type
+        )
+    name, type_ = ("labs", I64) if width == 64 else ("abs", I32)
+    return _library(out, "<stdlib.h>", name, [operand], type_)
+
+
+def _power(out: Expressions, op: math.FPowI | math.IPowI) -> Expr:
+    type_ = op.result.type
+    arguments = [out.assigned(op.lhs), out.number(op.rhs)]
+    width = _width(type_)
+    if isinstance(op, math.FPowI):
+        return _runtime(out, "powi" + _LIBM_SUFFIXES[width], arguments, type_)
+    name = "i128pow" if width > 64 else "lpow" if width == 64 else "ipow"
+    return _runtime(out, name, arguments, promoted(type_))
+
+
+def _bit_count(out: Expressions, op: math.IntUnary) -> Expr:
+    width = _width(op.result.type)
+    bits = _as_signedness(out, op.operand, signed=False)
+    if isinstance(op, math.CountOnes) and width <= 64:
+        return syntax.call("__builtin_popcountl", [bits], I32)
+    name = {math.CountLeadingZeros: "leading_zeros", math.CountTrailingZeros: "trailing_zeros"}
+    if width > 64:
+        function = f"accomp_i128_{name.get(type(op), 'ones')}"
+        return _library(out, '"accomp_wide.h"', function, [bits], I32)
+    return _runtime(out, name[type(op)], [bits, literals.integer(width)], I32)
+
+
+def _complex_function(out: Expressions, op: complex_.ComplexUnary) -> Expr:
+    name = _COMPLEX_NAMES[type(op)] + _LIBM_SUFFIXES[_width(op.operand.type)]
+    return _library(out, _COMPLEX_HEADER, name, [out.exact(op.operand)], op.result.type)
+
+
+def _complex_number(out: Expressions, op: complex_.Create) -> Expr:
+    type_ = op.result.type
+    if op.lhs.type == F64 or _width(type_) in (32, 80):
+        name = "CMPLX" + _LIBM_SUFFIXES[_width(type_)].upper()
+        return _library(out, _COMPLEX_HEADER, name, [*map(out.assigned, op.operands)], type_)
+    return syntax.call("__builtin_complex", map(out.exact, op.operands), type_)
+
+
+def _all(base: type[Operation], dialect: str = "") -> list[type[Operation]]:
+    kinds = OPERATIONS.values()
+    return [kind for kind in kinds if issubclass(kind, base) and kind.name.startswith(dialect)]
+
+
+PRINTERS: dict[type, Printer] = {
+    **dict.fromkeys(_all(arith.FloatUnary, "math") + _all(arith.FloatBinary, "math"), _libm),
+    **dict.fromkeys(_all(arith.Conversion), _conversion),
+    **dict.fromkeys(_all(math.IntUnary), _bit_count),
+    **dict.fromkeys(OPERATOR_OF, _binary),
+    **dict.fromkeys(_COMPLEX_NAMES, _complex_function),
+    arith.Constant: _constant,
+    arith.RemF: _libm,
+    arith.NegF: _negation,
+    arith.CmpI: _comparison,
+    arith.CmpF: _comparison,
+    arith.Select: _select,
+    math.AbsI: _integer_absolute,
+    math.FPowI: _power,
+    math.IPowI: _power,
+    complex_.Create: _complex_number,
+    complex_.Neg: _negation,
+    complex_.Equal: _complex_comparison,
+    complex_.NotEqual: _complex_comparison,
+    scf.If: _conditional,
+    scf.ExecuteRegion: _scope,
+    lang.PointerCompare: _pointer_comparison,
+}

@@ -1,0 +1,255 @@
+"""Spells types, and defines the ones that the file needs, each after those that it depends on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.codegen import tree
+from accomp.codegen.headers import Headers
+from accomp.codegen.names import Name, Names, Namespace, identifier, is_library_name, is_reserved
+from accomp.ir.dialects import lang
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.types import (
+    BOOL,
+    ArrayType,
+    ComplexType,
+    FloatType,
+    FunctionType,
+    IndexType,
+    IntType,
+    Member,
+    MemRefType,
+    RecordType,
+    Type,
+    ViewType,
+    VoidType,
+)
+
+_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
+_FLOATS = {16: "_Float16", 32: "float", 64: "double", 80: "long double", 128: "_Float128"}
+
+
+def attribute_text(attributes: Sequence[str]) -> str:
+    return f" __attribute__(({', '.join(attributes)}))" if attributes else ""
+
+
+def without_const(type_: Type) -> Type:
+    if isinstance(type_, ArrayType) and not type_.spelling:
+        return ArrayType(without_const(type_.element), type_.length)
+    return type_.qualified(*(word for word in type_.qualifiers if word != "const"))
+
+
+def with_const(type_: Type) -> Type:
+    if isinstance(type_, ArrayType):
+        return ArrayType(with_const(type_.element), type_.length)
+    return type_.qualified(*dict.fromkeys(("const", *type_.qualifiers)))
+
+
+def is_unsized(type_: Type) -> bool:
+    return isinstance(type_, ArrayType) and type_.length is None
+
+
+def target_of(pointer: MemRefType) -> Type:
+    """What a pointer points to in C."""
+    pointee = pointer.pointee
+    return pointee.element if isinstance(pointee, ArrayType) and is_unsized(pointee) else pointee
+
+
+class Types:
+    def __init__(self, module: Module, names: Names, headers: Headers) -> None:
+        self.names = names
+        self.headers = headers
+        self.from_c = module.language == "c"
+        self.definitions: list[tree.TypeDefinition] = []
+        self._typedefs = {
+            op.type_name: op.type for op in module.body.entry if isinstance(op, lang.Typedef)
+        }
+        self._defined_typedefs: set[str] = set()
+        self._descriptors: dict[str, Name] = {}
+        self._tags = Namespace()
+        self._record_names: dict[Type, str] = {}
+        self._member_names: dict[Type, dict[str, str]] = {}
+        self._started: set[Type] = set()
+        self._mentioned: list[RecordType] = []
+        self._nesting = 0
+        for word in self._typedefs:
+            names.at_file_scope(word, fixed=True)
+
+    # Spelling
+
+    def name(self, type_: Type) -> str:
+        return self.declare(type_, "")
+
+    def declare(self, type_: Type, declarator: str, *, by_value: bool = True) -> str:
+        """A declaration of `declarator`; unless `by_value`, the type may be incomplete."""
+        while not type_.spelling:
+            if isinstance(type_, MemRefType):
+                words = " ".join([*type_.qualifiers, declarator]).strip()
+                type_, by_value = target_of(type_), False
+                nested = isinstance(type_, ArrayType | FunctionType) and not type_.spelling
+                declarator = f"(*{words})" if nested else f"*{words}"
+            elif isinstance(type_, ArrayType):
+                declarator += f"[{'' if type_.length is None else type_.length}]"
+                type_, by_value = type_.element, True
+            elif isinstance(type_, FunctionType):
+                inputs = [self.declare(given, "", by_value=False) for given in type_.inputs]
+                declarator += self.parameter_list(type_, inputs)
+                type_, by_value = type_.results[0] if type_.results else VoidType(), False
+            else:
+                break
+        words = " ".join([*type_.qualifiers, self._specifier(type_, by_value), declarator])
+        return words.rstrip()
+
+    @staticmethod
+    def parameter_list(type_: FunctionType, parameters: Sequence[str]) -> str:
+        if not parameters:
+            return "()" if type_.variadic else "(void)"
+        return f"({', '.join([*parameters, '...'] if type_.variadic else parameters)})"
+
+    @property
+    def has_bool(self) -> bool:
+        """Whether `bool`, `true` and `false` are free to mean what <stdbool.h> says."""
+        return not self.from_c or self.headers.in_source("<stdbool.h>")
+
+    def _specifier(self, type_: Type, by_value: bool) -> str:
+        if type_.spelling:
+            self.define_typedef(type_.spelling)
+            if by_value:
+                self._complete(type_)
+            return self.names.external(type_.spelling)
+        match type_:
+            case VoidType():
+                return "void"
+            case IntType():
+                return self._integer(type_)
+            case FloatType():
+                return _FLOATS[type_.width]
+            case ComplexType():
+                return f"{_FLOATS[type_.element.width]} _Complex"
+            case ViewType():
+                return self.names.use(self._descriptor(type_))
+            case RecordType():
+                return self._record(type_, by_value)
+        raise TypeError(f"{type_} has no form in C")
+
+    def _integer(self, type_: IntType) -> str:
+        if type_ == BOOL:
+            return self.headers.need("<stdbool.h>", "bool") if self.has_bool else "_Bool"
+        if isinstance(type_, IndexType):
+            return self.names.external(self.headers.need("<stddef.h>", "ptrdiff_t"))
+        if not self.from_c and type_.width in (8, 16, 64):
+            word = f"{'' if type_.signed else 'u'}int{type_.width}_t"
+            return self.headers.need("<stdint.h>", word)
+        word = _INTEGERS[type_.width]
+        if type_.signed:
+            return "signed char" if word == "char" else word
+        return "unsigned" if word == "int" else f"unsigned {word}"
+
+    def _descriptor(self, view: ViewType) -> Name:
+        element = self.declare(view.element.qualified(), "", by_value=False)
+        text = f"typedef ACCOMP_ARRAY({element}, {view.rank})"
+        if text not in self._descriptors:
+            self.headers.need('"accomp.h"')
+            words = (
+                self.names.resolve(element).replace("*", " pointer").replace("_Complex", "complex")
+            )
+            stem = "_".join(word.removesuffix("_t") for word in words.split() if word != "struct")
+            name = self._descriptors[text] = self.names.at_file_scope(f"{stem}_{view.rank}d")
+            self.definitions.append(tree.TypeDefinition(f"{text} {name.token}"))
+        return self._descriptors[text]
+
+    def member_name(self, record: Type, name: str) -> str:
+        assert isinstance(record, RecordType)
+        if self.from_c or record.definition.from_header:
+            return name
+        if record not in self._member_names:
+            space = Namespace()
+            wanted = sorted((member.name for member in record.members), key=is_reserved)
+            self._member_names[record] = {
+                word: space.take(identifier(word) + "_" * is_reserved(word)) for word in wanted
+            }
+        return self._member_names[record].get(name, name)
+
+    # Definitions
+
+    def define_enum(self, op: lang.Enum) -> None:
+        enumerators, expected = [], 0
+        for word, value in zip(op.enumerators, op.values, strict=True):
+            self.names.at_file_scope(word, fixed=True)
+            enumerators.append(word if value == expected else f"{word} = {value}")
+            expected = value + 1
+        head = f"enum {self._tags.take(op.tag)}" if op.tag else "enum"
+        self.definitions.append(tree.TypeDefinition(head, enumerators=enumerators))
+
+    def define_typedef(self, word: str) -> None:
+        if word not in self._typedefs or word in self._defined_typedefs:
+            return
+        self._defined_typedefs.add(word)
+        type_ = self._typedefs[word]
+        if type_.spelling == word:
+            type_ = type_.spelled(None)
+        if isinstance(type_, RecordType) and self._goes_by_typedef(type_):
+            self._record_names[type_] = word
+            self._define(type_, f"typedef {_keyword(type_)}", f" {word}")
+        else:
+            text = self.declare(type_, word, by_value=False)
+            self.definitions.append(tree.TypeDefinition(f"typedef {text}"))
+
+    def _goes_by_typedef(self, record: RecordType) -> bool:
+        definition = record.definition
+        named = definition.tag or record.spelling or record in self._record_names
+        return not (named or record.qualifiers or definition.from_header or not record.members)
+
+    def finish(self) -> None:
+        """Define the records that so far were only pointed to."""
+        while self._mentioned:
+            self._complete(self._mentioned.pop(0))
+
+    def _record(self, record: RecordType, by_value: bool) -> str:
+        text = self._record_name(record)
+        if by_value:
+            self._complete(record)
+        elif record not in self._started and record not in self._mentioned:
+            self._mentioned.append(record)
+            if self._nesting or record.definition.members is None:
+                self.definitions.append(tree.TypeDefinition(text))
+        return text
+
+    def _record_name(self, record: RecordType) -> str:
+        if record not in self._record_names:
+            tag = record.definition.tag or identifier(record.name)
+            if not record.definition.from_header:
+                barred = not self.from_c and (is_reserved(tag) or is_library_name(tag))
+                tag = self._tags.take(tag + "_" * barred)
+            self._record_names[record] = f"{_keyword(record)} {tag}"
+        return self._record_names[record]
+
+    def _complete(self, type_: Type) -> None:
+        while isinstance(type_, ArrayType):
+            type_ = type_.element
+        if isinstance(type_, RecordType) and type_ not in self._started:
+            if type_.definition.from_header or type_.definition.members is None:
+                self._started.add(type_)
+            else:
+                self._define(type_, self._record_name(type_))
+
+    def _define(self, record: RecordType, head: str, tail: str = "") -> None:
+        self._started.add(record)
+        self._nesting += 1
+        members = [self._member(record, member) for member in record.members]
+        self._nesting -= 1
+        tail = attribute_text(record.definition.c_attributes) + tail
+        self.definitions.append(tree.TypeDefinition(head, members, tail))
+
+    def _member(self, record: RecordType, member: Member) -> tree.Member:
+        inner = member.type
+        if not member.name and isinstance(inner, RecordType):
+            head = _keyword(inner) + attribute_text(inner.definition.c_attributes)
+            return tree.Member(head, [self._member(inner, part) for part in inner.members])
+        text = self.declare(inner, member.name and self.member_name(record, member.name))
+        width = "" if member.bits is None else f" : {member.bits}"
+        return tree.Member(text + width + attribute_text(member.c_attributes))
+
+
+def _keyword(record: RecordType) -> str:
+    return "union" if record.is_union else "struct"

@@ -1,0 +1,188 @@
+"""The clauses of one OpenMP directive."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from accomp.codegen import syntax
+from accomp.codegen.c_types import is_unsized
+from accomp.codegen.expressions import Expressions
+from accomp.codegen.hints import name_for
+from accomp.codegen.placement import is_variable
+from accomp.codegen.sums import Sum
+from accomp.codegen.tree import Clause
+from accomp.ir.core import Operation, Value
+from accomp.ir.declaration import Field
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import lang, memref, omp
+from accomp.ir.interfaces import Bounds
+from accomp.ir.types import (
+    BOOL,
+    ArrayType,
+    MemRefType,
+    Type,
+    is_arithmetic,
+    pointee_of,
+    split_array,
+)
+
+_OPERATORS = {
+    "add": "+", "mul": "*", "max": "max", "min": "min", "iand": "&", "ior": "|", "xor": "^",
+    "land": "&&", "lor": "||", "neqv": "^",
+}  # fmt: skip
+_PRIVATE_CLAUSES = {"first_and_lastprivate": ("firstprivate", "lastprivate")}
+
+
+def clauses_of(out: Expressions, op: omp.OmpDirective) -> Iterator[Clause]:
+    if isinstance(op, omp.Mapping):
+        yield from _maps(out, op)
+    if isinstance(op, omp.Sharing):
+        yield from _sharing(out, op)
+    if isinstance(op, omp.Dependent):
+        for kind, address in zip(op.depend_kinds, op.depend_vars, strict=True):
+            yield Clause("depend", [_dependence(out, address)], kind)
+    if isinstance(op, omp.WsLoop) and op.schedule:
+        yield _schedule(out, "schedule", op.schedule, op.schedule_chunk)
+    if isinstance(op, omp.Distribute) and (op.dist_schedule_static or op.dist_schedule_chunk):
+        yield _schedule(out, "dist_schedule", "static", op.dist_schedule_chunk)
+    if isinstance(op, omp.Ordered):
+        yield _doacross(out, op)
+    # `cancel` wants the kind of construct before its `if`.
+    fields = sorted(op.fields, key=lambda field: field.clause == "if")
+    for field in fields:
+        if field.clause and (clause := _declared_clause(out, op, field)):
+            yield clause
+
+
+def _declared_clause(out: Expressions, op: Operation, field: Field) -> Clause | None:
+    name, given = field.clause, getattr(op, field.name)
+    assert name is not None
+    if given is None or given is False or (field.role == "variadic" and not given):
+        return None
+    if given is True:
+        return Clause(name)
+    if field.role == "variadic":
+        return Clause(name, [_name(out, omp.whole_variable(value)) for value in given])
+    if not isinstance(given, Value):
+        return Clause(name, [str(given)])
+    if isinstance(given.type, MemRefType):
+        return Clause(name, [out.lvalue(given).text])
+    return Clause(name, [(out.test(given) if given.type == BOOL else out.number(given)).item])
+
+
+def _schedule(out: Expressions, name: str, kind: str, chunk: Value | None) -> Clause:
+    return Clause(name, [kind if chunk is None else f"{kind}, {out.number(chunk).item}"])
+
+
+def _doacross(out: Expressions, op: omp.Ordered) -> Clause:
+    nest = op.enclosing(omp.LoopNest)
+    if not op.offsets or nest is None:
+        return Clause("depend", ["source"])
+    iteration = []
+    for index, offset in zip(nest.indices, op.offsets, strict=True):
+        text = out.natural(index).text
+        iteration.append(f"{text} {'+' if offset > 0 else '-'} {abs(offset)}" if offset else text)
+    return Clause("depend", [", ".join(iteration)], "sink")
+
+
+# Variables
+
+
+def _is_object(out: Expressions, address: Value) -> bool:
+    """Whether a clause names the object at this address, and not a pointer to it."""
+    address = out.resolve(address)
+    return is_variable(address) or isinstance(out.inlined(address), lang.Field)
+
+
+def _name(out: Expressions, address: Value) -> str:
+    return (out.lvalue(address) if _is_object(out, address) else out.natural(address)).text
+
+
+def _section(out: Expressions, bounds: Value) -> str:
+    op = bounds.owner
+    assert isinstance(op, Bounds)
+    parts = (Sum(out).add(value).expr().within(syntax.OR) for value in op.operands)
+    return f"[{':'.join(parts)}]"
+
+
+def item(out: Expressions, address: Value, bounds: Sequence[Value] = ()) -> str:
+    """A variable or array section, as a clause lists it."""
+    if isinstance(section := address.owner, lang.Section):
+        address, bounds = section.variable, section.bounds
+    text = _name(out, address)
+    if not _is_object(out, address):
+        pointee = pointee_of(address.type)
+        if not bounds or (isinstance(pointee, ArrayType) and not is_unsized(pointee)):
+            text += "[0:1]"
+    return text + "".join(_section(out, dimension) for dimension in reversed(bounds))
+
+
+def _dependence(out: Expressions, address: Value) -> str:
+    if isinstance(address.owner, lang.Section):
+        return item(out, address)
+    lvalue = out.lvalue(address)
+    pointer = lvalue if is_unsized(pointee_of(address.type)) else lvalue.prefixed("*")
+    return lvalue.text if pointer is None else f"{pointer.within(syntax.POSTFIX)}[0]"
+
+
+def _maps(out: Expressions, op: omp.Mapping) -> Iterator[Clause]:
+    for info in op.maps():
+        items = [item(out, info.var, info.bounds)]
+        if isinstance(op, omp.TargetUpdate):
+            yield Clause(info.map_type, items, ", ".join(info.modifiers))
+        else:
+            yield Clause("map", items, ", ".join([*info.modifiers, info.map_type]))
+
+
+def private_kind(out: Expressions, symbol: str) -> str:
+    privatizer = out.unit.symbols[symbol]
+    assert isinstance(privatizer, omp.Private)
+    return privatizer.kind
+
+
+def is_copied_anyway(out: Expressions, op: omp.Sharing, variable: Value, symbol: str) -> bool:
+    """Whether C makes a variable firstprivate with no clause: a local number on `target`."""
+    if not isinstance(op, omp.Target) or private_kind(out, symbol) != "firstprivate":
+        return False
+    local = isinstance(out.resolve(variable).owner, memref.Alloca)
+    return local and is_arithmetic(pointee_of(variable.type))
+
+
+def _sharing(out: Expressions, op: omp.Sharing) -> Iterator[Clause]:
+    for variable, symbol in zip(op.private_vars, op.private_syms, strict=True):
+        privatizer = out.unit.symbols[symbol]
+        if not is_variable(variable) or any(region.blocks for region in privatizer.regions):
+            raise error(op.location, f"'{name_for(variable)}' cannot be private in a C clause")
+        if not is_copied_anyway(out, op, variable, symbol):
+            kind = private_kind(out, symbol)
+            for name in _PRIVATE_CLAUSES.get(kind, (kind,)):
+                yield Clause(name, [_name(out, variable)])
+    for variable in op.shared_vars:
+        if is_variable(variable):
+            yield Clause("shared", [_name(out, variable)])
+    for variable, symbol in zip(op.reduction_vars, op.reduction_syms, strict=True):
+        operator = _reduction_operator(out, symbol, variable)
+        modifier = f"{op.reduction_modifier}, {operator}" if op.reduction_modifier else operator
+        yield Clause(op.reduction_clause, [item(out, variable)], modifier)
+
+
+def _reduction_operator(out: Expressions, symbol: str, variable: Value) -> str:
+    declaration = out.unit.symbols[symbol]
+    assert isinstance(declaration, omp.DeclareReduction)
+    if declaration.operator in _OPERATORS:
+        return _OPERATORS[declaration.operator]
+    element: Type = split_array(pointee_of(variable.type))[0]
+    if isinstance(element, MemRefType) and isinstance(variable.owner, lang.Section):
+        element = split_array(element.pointee)[0]
+    key = symbol, element
+    if key not in out.unit.reductions:
+        out.unit.reductions[key] = out.names.at_file_scope(declaration.operator or symbol)
+    return out.unit.reductions[key].token
+
+
+def merged(clauses: Sequence[Clause]) -> list[Clause]:
+    """One clause for each name and modifier, with no item twice."""
+    groups: dict[tuple[str, str], dict[str, None]] = {}
+    for clause in clauses:
+        groups.setdefault((clause.name, clause.modifier), {}).update(dict.fromkeys(clause.items))
+    return [Clause(name, list(items), modifier) for (name, modifier), items in groups.items()]

@@ -1,0 +1,273 @@
+"""Prints values as C expressions, leaving out the conversions that C makes by itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from accomp.codegen import literals, syntax
+from accomp.codegen.names import Name
+from accomp.codegen.placement import Placement, original
+from accomp.codegen.syntax import Expr
+from accomp.codegen.unit import Unit
+from accomp.ir.core import Operation, Value
+from accomp.ir.diagnostics import CompileError, error
+from accomp.ir.dialects import arith, lang
+from accomp.ir.dialects import complex as complex_
+from accomp.ir.types import (
+    BOOL,
+    I32,
+    ArrayType,
+    ComplexType,
+    FloatType,
+    IntType,
+    MemRefType,
+    Type,
+    VoidType,
+    is_arithmetic,
+)
+
+Printer = Callable[["Expressions", Any], Expr]
+"""Takes the operation of the class that it is listed for."""
+
+
+def unprintable(op: Operation) -> CompileError:
+    return error(op.location, f"'{op.name}' cannot be translated to C here")
+
+
+def promoted(type_: Type) -> Type:
+    return I32 if isinstance(type_, IntType) and type_.width < 32 else type_
+
+
+def same_in_c(first: Type, second: Type) -> bool:
+    if isinstance(first, IntType) and isinstance(second, IntType):
+        return (first.width, first.signed) == (second.width, second.signed)
+    return first == second
+
+
+def common_type(first: Type, second: Type) -> Type:
+    """C's usual arithmetic conversions."""
+    wider = max(promoted(first), promoted(second), key=_rank)
+    if isinstance(wider, FloatType) and ComplexType in (type(first), type(second)):
+        return ComplexType(wider)
+    return wider
+
+
+def _rank(type_: Type) -> tuple[int, int, bool]:
+    if isinstance(type_, IntType):
+        return 0, type_.width, not type_.signed
+    if isinstance(type_, ComplexType):
+        return 1, type_.element.width, True
+    return 1, type_.width if isinstance(type_, FloatType) else 0, False
+
+
+def holds_all(source: Type, target: Type) -> bool:
+    """Whether converting between two integer types never changes the number."""
+    if not isinstance(source, IntType) or not isinstance(target, IntType):
+        return False
+    return same_in_c(source, target) or (
+        source.width < target.width and (target.signed or not source.signed)
+    )
+
+
+def is_logical(type_: Type) -> bool:
+    return type_ == BOOL or "logical" in (type_.spelling or "")
+
+
+class Expressions:
+    """Each method gives a value in the form that suits one kind of context."""
+
+    def __init__(
+        self, unit: Unit, placement: Placement, printers: Mapping[type, Printer], on_device: bool
+    ) -> None:
+        self.unit = unit
+        self.names = unit.names
+        self.types = unit.types
+        self.need = unit.headers.need
+        self.placement = placement
+        self.on_device = on_device
+        self.is_static = False
+        """The expression must be one that C can evaluate when it compiles."""
+        self.locals: dict[Value, Name] = {}
+        """The values that a C local holds."""
+        self.variables: dict[Value, Name] = {}
+        """The addresses of C locals."""
+        self.aliases: dict[Value, Value] = {}
+        """Values that print as other values do."""
+        self.substitutes: dict[Value, Expr] = {}
+        self._printers = printers
+
+    def resolve(self, value: Value) -> Value:
+        value = original(value)
+        while value in self.aliases:
+            value = original(self.aliases[value])
+        return value
+
+    def inlined(self, value: Value) -> Operation | None:
+        """The operation that is printed in the value's place, if it has no name."""
+        value = self.resolve(value)
+        if value in self.locals or value in self.variables or value in self.substitutes:
+            return None
+        return value.owner if isinstance(value.owner, Operation) else None
+
+    def plain_integer(self, value: Value) -> int | None:
+        """The number, if the value is printed as a decimal literal."""
+        op = self.inlined(value)
+        if isinstance(op, arith.Constant) and not op.spelling and not op.constant_name:
+            return op.value if isinstance(op.value, int) else None
+        if isinstance(op, arith.Conversion) and self._keeps_number(op):
+            return self.plain_integer(op.operand)
+        return None
+
+    def natural(self, value: Value) -> Expr:
+        """With every conversion, though a literal may have a narrower type."""
+        value = self.resolve(value)
+        if (name := self.locals.get(value)) is not None:
+            return Expr(self.names.use(name), syntax.POSTFIX, value.type, root=name)
+        if (name := self.variables.get(value)) is not None:
+            assert isinstance(value.type, MemRefType)
+            variable = Expr(self.names.use(name), syntax.POSTFIX, value.type.pointee, root=name)
+            return self.address(variable, value.type)
+        if value in self.substitutes:
+            return self.substitutes[value]
+        assert isinstance(value.owner, Operation), f"{value} has no name in C"
+        return self.of_operation(value.owner)
+
+    def of_operation(self, op: Operation) -> Expr:
+        printer = self._printers.get(type(op))
+        if printer is None:
+            raise unprintable(op)
+        return printer(self, op)
+
+    def exact(self, value: Value) -> Expr:
+        """Of the value's own type, once C has promoted both."""
+        expr = self.natural(value)
+        return self.converted(expr, value.type) if is_arithmetic(value.type) else expr
+
+    def converted(self, expr: Expr, type_: Type) -> Expr:
+        """`expr` must be in the range of `type_`, or `type_` at least as wide as `int`."""
+        if same_in_c(promoted(expr.type), promoted(type_)):
+            return expr
+        if isinstance(type_, IntType) and expr.text.removeprefix("-").isdecimal():
+            plain = expr.text == "0" or not expr.text.startswith("0")
+            if plain and (literal := literals.suffixed(type_.wrap(int(expr.text)), type_)):
+                return literal
+        return self.cast(expr, type_)
+
+    def cast(self, expr: Expr, type_: Type) -> Expr:
+        return syntax.cast(self.types.name(type_.qualified()), expr, type_)
+
+    def number(self, value: Value) -> Expr:
+        """The same integer, in whichever type is shortest to write."""
+        while isinstance(op := self.inlined(value), arith.Conversion) and self._keeps_number(op):
+            value = op.operand
+        return self.natural(value)
+
+    @staticmethod
+    def _keeps_number(op: arith.Conversion) -> bool:
+        return not op.explicit and holds_all(op.operand.type, op.result_type) and is_c_cast(op)
+
+    def operand(self, value: Value) -> Expr:
+        """Right once the usual arithmetic conversions have brought it to the value's type."""
+        source = self._unconverted(value)
+        if source is None or not is_arithmetic(source.type) or not is_arithmetic(value.type):
+            return self.number(value)
+        target = value.type
+        narrow = promoted(target) is not target
+        if narrow or not same_in_c(common_type(source.type, target), target):
+            return self.number(value)
+        return self.number(source) if isinstance(source.type, IntType) else self.exact(source)
+
+    def operands(self, first: Value, second: Value) -> tuple[Expr, Expr]:
+        """Two values of one type, such that C brings them to that type."""
+        left, right = self.operand(first), self.operand(second)
+        type_ = promoted(first.type)
+        if is_arithmetic(type_) and not same_in_c(common_type(left.type, right.type), type_):
+            if right.text.isdecimal() and isinstance(type_, IntType):
+                return left, self.converted(right, type_)
+            return self.converted(left, type_), right
+        return left, right
+
+    def _unconverted(self, value: Value) -> Value | None:
+        """What a value is an implicit conversion of."""
+        op = self.inlined(value)
+        if isinstance(op, arith.Conversion | lang.Cast) and not op.explicit:
+            return op.operand if isinstance(op, lang.Cast) or is_c_cast(op) else None
+        if isinstance(op, complex_.Create):
+            imaginary = self.inlined(op.rhs)
+            if isinstance(imaginary, arith.Constant) and repr(imaginary.value) == "0.0":
+                return op.lhs
+        return None
+
+    def assigned(self, value: Value) -> Expr:
+        """For where C converts to the value's type: stores, returns and declared parameters."""
+        source = self._unconverted(value)
+        if source is None:
+            return self.natural(value)
+        before, after = source.type, value.type
+        if isinstance(before, MemRefType) and isinstance(after, MemRefType):
+            if _converts_silently(before, after):
+                return self.natural(source)
+        elif is_arithmetic(before) and is_arithmetic(after):
+            if isinstance(self.inlined(source), arith.Constant) and _rank(before) > _rank(after):
+                return self.natural(value)  # Compilers warn when a constant changes its value.
+            return self.number(source) if isinstance(before, IntType) else self.natural(source)
+        return self.natural(value)
+
+    def test(self, value: Value) -> Expr:
+        """For where C only asks whether it is zero."""
+        return as_test(self.natural(value))
+
+    # Addresses
+
+    @staticmethod
+    def address(lvalue: Expr, type_: Type) -> Expr:
+        """An array of unknown length is its own address."""
+        if isinstance(lvalue.type, ArrayType) and lvalue.type.length is None:
+            return lvalue._replace(type=type_)
+        return syntax.address_of(lvalue, type_)
+
+    def lvalue(self, address: Value) -> Expr:
+        """The object at an address."""
+        assert isinstance(address.type, MemRefType)
+        pointer, pointee = self.natural(address), address.type.pointee
+        if isinstance(pointee, ArrayType) and pointee.length is None:
+            return pointer
+        if pointer.operator == "+" and isinstance(self.inlined(address), lang.Offset):
+            return syntax.subscript(pointer.operands[0], pointer.operands[1], pointee)
+        if pointer.operator == "decay":
+            return pointer.operands[0]
+        return syntax.dereference(pointer, pointee)
+
+
+def as_test(expr: Expr) -> Expr:
+    """Drops a comparison with zero where a C programmer would not write it."""
+    if expr.operator not in ("==", "!="):
+        return expr
+    left, right = expr.operands
+    is_flag = is_logical(left.type) or left.precedence == syntax.BIT_AND
+    if (right.text == "0" and is_flag) or (
+        right.text == "NULL" and not left.text.startswith(("&", '"'))
+    ):
+        return left if expr.operator == "!=" else syntax.prefix("!", left, BOOL)
+    return expr
+
+
+def is_c_cast(op: arith.Conversion) -> bool:
+    """Whether it reads its operand with the signedness of the operand's type."""
+    source = op.operand.type
+    if not isinstance(source, IntType):
+        return True
+    if isinstance(op, arith.ExtUI | arith.UIToFP | arith.IndexCastUI):
+        return not source.signed
+    return source.signed or not isinstance(op, arith.ExtSI | arith.SIToFP)
+
+
+def _converts_silently(source: MemRefType, target: MemRefType) -> bool:
+    pointees = source.pointee, target.pointee
+    if not any(isinstance(pointee, VoidType) for pointee in pointees):
+        return False
+    inner = source.pointee
+    while isinstance(inner, ArrayType):
+        inner = inner.element
+    return set(inner.qualifiers) <= set(target.pointee.qualifiers)

@@ -1,0 +1,75 @@
+"""Functions: their heads and their bodies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.codegen import arithmetic, atomics, loops, objects, openmp, statements, tree
+from accomp.codegen.expressions import Expressions
+from accomp.codegen.hints import name_for, parameter_name
+from accomp.codegen.placement import Placement, original
+from accomp.codegen.unit import Unit
+from accomp.codegen.writer import Writer
+from accomp.ir.core import Region, Value
+from accomp.ir.dialects import func, lang, memref
+from accomp.ir.types import VOID, FunctionType, MemRefType, Type
+
+_PRINTERS = {**arithmetic.PRINTERS, **objects.PRINTERS}
+_HANDLERS = {**statements.HANDLERS, **loops.HANDLERS, **openmp.HANDLERS, **atomics.HANDLERS}
+
+
+def expressions_for(unit: Unit, region: Region, on_device: bool = False) -> Expressions:
+    return Expressions(unit, Placement(region, unit.symbols), _PRINTERS, on_device)
+
+
+def head(unit: Unit, name: str, type_: FunctionType, parameters: Sequence[str]) -> str:
+    declarator = name + unit.types.parameter_list(type_, parameters)
+    return unit.types.declare(type_.results[0] if type_.results else VOID, declarator)
+
+
+def define(
+    unit: Unit, region: Region, statics: Sequence[tree.Statement] = (), on_device: bool = False
+) -> tuple[list[str], tree.Body]:
+    """The parameters and the body of a function. The caller has opened its scope."""
+    writer = Writer(expressions_for(unit, region, on_device), _HANDLERS)
+    writer.location = region.parent.location
+    parameters = [_parameter(writer, argument) for argument in region.entry.arguments]
+    writer.body += statics
+    for value in writer.placement.hoisted:
+        if isinstance(value.owner, memref.Alloca):
+            statements.declare_variable(writer, value.owner)
+        else:
+            writer.declare(value)
+    writer.region(region)
+    body = writer.body
+    last = next((s for s in reversed(body) if not isinstance(s, tree.Label) or s.name), None)
+    if isinstance(last, tree.Simple) and last.text == "return":
+        body.remove(last)
+    return parameters, body
+
+
+def _parameter(writer: Writer, argument: Value) -> str:
+    type_: Type = argument.type
+    if (store := writer.variables.parameters.get(argument)) is not None:
+        variable = original(store.memref)
+        name = writer.out.variables[variable] = writer.names.local(name_for(variable))
+        declared = statements.declared_type(variable)
+        type_ = declared if declared == type_ else type_
+    else:
+        name = writer.out.locals[argument] = writer.names.local(parameter_name(argument))
+        if _is_exclusive(argument):
+            type_ = type_.qualified(*dict.fromkeys((*type_.qualifiers, "restrict")))
+    return writer.types.declare(type_, name.token)
+
+
+def _is_exclusive(argument: Value) -> bool:
+    """Whether Fortran promises that nothing else reaches what a pointer argument addresses."""
+    if not isinstance(argument.type, MemRefType) or isinstance(argument.type.pointee, FunctionType):
+        return False
+    return (
+        isinstance(argument.block.parent, func.Func)
+        and bool(argument.users)
+        and all(
+            isinstance(user, lang.Declare | lang.View) and user.exclusive for user in argument.users
+        )
+    )

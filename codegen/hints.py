@@ -1,0 +1,91 @@
+"""Names for the values that need a local of their own."""
+
+from __future__ import annotations
+
+from accomp.ir.analysis.memory import variable_name
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import arith, func, lang, memref, omp, scf
+from accomp.ir.interfaces import CountedLoop, Named, Projection
+from accomp.ir.types import BOOL, MemRefType, ViewType
+
+
+def name_for(value: Value) -> str:
+    op = value.owner
+    if isinstance(op, Named) and op.var_name:
+        return op.var_name
+    return value.name or _by_use(value) or _by_origin(value)
+
+
+def parameter_name(argument: Value) -> str:
+    for user in argument.users:
+        if isinstance(user, lang.Declare | lang.View) and user.operands[0] is argument:
+            return user.var_name or name_for(argument)
+    return name_for(argument)
+
+
+def _by_use(value: Value, depth: int = 2) -> str | None:
+    for user in value.users:
+        if hint := _role(user, value):
+            return hint
+    for user in value.users if depth and len(value.users) == 1 else ():
+        through = isinstance(user, arith.Conversion | lang.Cast)
+        if through and (hint := _by_use(user.result, depth - 1)):
+            return hint
+    return None
+
+
+def _role(user: Operation, value: Value) -> str | None:
+    if isinstance(user, lang.View) and (name := user.var_name or variable_name(user.data)):
+        if value is user.data:
+            return user.var_name
+        for word, parts in ("lo", user.lowers), ("n", user.extents), ("stride", user.strides):
+            if value in parts:
+                return f"{name}_{word}{parts.index(value) + 1}"
+    if isinstance(user, lang.Declare):
+        return user.var_name
+    if isinstance(user, CountedLoop) and not isinstance(value.owner, memref.Load):
+        for word, parts in ("end", user.upper), ("first", user.lower), ("step", user.step):
+            if value in parts:
+                return f"{user.indices[parts.index(value)].name or 'loop'}_{word}"
+    if isinstance(user, arith.CmpI) and value is user.rhs:
+        index = user.lhs.owner
+        parent = user.block.parent
+        if isinstance(parent, lang.Loop) and isinstance(index, memref.Load):
+            return f"{variable_name(index.memref) or 'loop'}_last"
+    if isinstance(user, omp.MapInfo) and user.var_name and user.var_name.isidentifier():
+        return f"{user.var_name}_data"
+    return None
+
+
+def _base_name(address: Value) -> str | None:
+    op = address.owner
+    return op.member if isinstance(op, lang.Field) else variable_name(address)
+
+
+def _by_origin(value: Value) -> str:
+    op = value.owner
+    match op:
+        case memref.Load() if name := _base_name(op.memref):
+            return f"{name}_value"
+        case lang.ViewData() if name := _view_name(op.view):
+            return f"{name}_data"
+        case lang.ViewDim() if name := _view_name(op.view):
+            word = {"lower": "lo", "extent": "n", "stride": "stride"}[op.part]
+            return f"{name}_{word}{op.dimension + 1}"
+        case arith.Conversion() | lang.Cast():
+            return name_for(op.operand)
+        case Projection() if name := _base_name(value):
+            return f"{name}_at"
+        case func.Call():
+            return f"{op.callee.rpartition('_MOD_')[2].removeprefix('accomp_').strip('_')}_result"
+        case memref.Allocation():
+            return "buffer" if op.sizes else "temp"
+        case scf.If() | scf.ExecuteRegion() if value.type != BOOL:
+            return "result"
+    if isinstance(value.type, MemRefType | ViewType):
+        return "address" if isinstance(value.type, MemRefType) else "array"
+    return "holds" if value.type == BOOL else "value"
+
+
+def _view_name(view: Value) -> str | None:
+    return _base_name(view.owner.memref if isinstance(view.owner, memref.Load) else view)

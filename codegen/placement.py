@@ -1,0 +1,419 @@
+"""Decides which values are printed inside the expressions that use them, and which get a name.
+
+It walks a function backwards, so that at each definition it knows where the C would evaluate the
+value. A load or a call stays in place, as a named local, if anything in between conflicts with it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from accomp.codegen.c_types import target_of
+from accomp.codegen.timeline import Boundary, Timeline, boundary_of
+from accomp.ir.core import Block, Effect, Operation, Region, Value
+from accomp.ir.dialects import arith, func, lang, memref, omp, scf
+from accomp.ir.interfaces import Bounds, CountedLoop, Loop, Projection, SymbolOp, Yield
+from accomp.ir.types import BOOL, IntType, MemRefType, ViewType, is_scalar, pointee_of
+
+_MOST_COPIES = 16
+"""How many times the text of one address may be printed."""
+
+_CONSTANTS = (
+    arith.Constant, lang.String, lang.Null, lang.SizeOf, func.Constant, memref.GetGlobal,
+)  # fmt: skip
+_PARTS = (lang.View, lang.Section, lang.Field, Bounds, omp.MapInfo)
+"""They have no value in C (a bit-field has no address), or none unless they are passed on."""
+
+
+class Demand(NamedTuple):
+    """When and how the C evaluates a value."""
+
+    until: int
+    wanted: int = 1
+    """How many places want it."""
+    copies: int = 1
+    """How many times its text would be printed."""
+    once: bool = True
+    """It is evaluated exactly once."""
+    repeated: bool = False
+    """It would move into a loop."""
+    boundary: Boundary = Boundary.NONE
+    after: tuple[Operation, ...] = ()
+    """The calls that it is an argument of, which C runs later."""
+    in_clause: bool = False
+    """An OpenMP clause has to name it."""
+
+    def merged(self, other: Demand) -> Demand:
+        return Demand(
+            max(self.until, other.until),
+            self.wanted + other.wanted,
+            self.copies + other.copies,
+            False,
+            self.repeated or other.repeated,
+            max(self.boundary, other.boundary),
+            self.after if self.after == other.after else (),
+            self.in_clause or other.in_clause,
+        )
+
+
+class Use(NamedTuple):
+    site: Operation
+    demand: Demand
+
+
+def original(value: Value) -> Value:
+    """The value that this one is only another name for."""
+    while isinstance(op := value.owner, lang.Declare) and (
+        is_variable(op.address) or isinstance(op.address.owner, Block)
+    ):
+        value = op.address
+    return value
+
+
+def clause_source(argument: Value) -> Value | None:
+    """The clause's variable that a construct's region argument stands for."""
+    block = argument.owner
+    if not isinstance(block, Block) or not isinstance(op := block.parent, omp.Sharing):
+        return None
+    maps = [info.var for info in op.maps()] if isinstance(op, omp.Target) else []
+    variables = [*maps, *op.private_vars, *op.reduction_vars]
+    return omp.whole_variable(variables[block.arguments.index(argument)])
+
+
+def is_variable(address: Value) -> bool:
+    """Whether an address is that of a C variable."""
+    op = address.owner
+    if isinstance(op, lang.Declare):
+        return is_variable(op.address)
+    if isinstance(op, Block):
+        source = clause_source(address)
+        return source is not None and is_variable(source)
+    return isinstance(op, memref.Alloca | memref.GetGlobal)
+
+
+def clause_variables(op: Operation) -> Iterator[Value]:
+    """The operands that a directive has to name."""
+    if isinstance(op, omp.OmpDirective):
+        for group, field in enumerate(op.operand_fields):
+            if field.role == "variadic" and field.name != "depend_vars":
+                yield from op.operand_group(group)
+
+
+def is_plain_recast(op: lang.Cast) -> bool:
+    """Whether a cast is between two IR types that are one pointer type in C."""
+    source, target = op.operand.type, op.result_type
+    if op.explicit or not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+        return False
+    return target_of(source) == target_of(target)
+
+
+def is_fused_prelude(block: Block) -> bool:
+    """Whether OpenMP allows no statement in this block beside the directive that it holds."""
+    parent = block.parent
+    if isinstance(parent, omp.Parallel):
+        return parent.composite
+    last = block.last.previous if block.last is not None else None
+    return isinstance(parent, omp.Target) and isinstance(last, omp.Teams)
+
+
+class Placement:
+    def __init__(self, region: Region, symbols: Mapping[str, SymbolOp]) -> None:
+        self.timeline = Timeline(region)
+        self.skipped: set[Operation] = set()
+        """The operations that are no statement: they are inlined, or nothing uses them."""
+        self.hoisted: list[Value] = []
+        """Values that are used above their definition, by way of a jump."""
+        self.uses: dict[Value, list[Use]] = {}
+        self.shared_scope: set[Block] = set()
+        """Blocks that declare something that a later block uses."""
+        self._symbols = symbols
+        self._moved: dict[Operation, Demand] = {}
+        self._constant = not isinstance(region.parent, func.Func | omp.DeclareReduction)
+        self._visit_region(region)
+
+    def is_used(self, value: Value) -> bool:
+        return value in self.uses
+
+    def statements(self, block: Block) -> list[Operation]:
+        return [op for op in block if op not in self.skipped and not isinstance(op, Yield)]
+
+    def is_only_statement(self, op: Operation) -> bool:
+        for step in attrgetter("previous"), attrgetter("next"):
+            other = step(op)
+            while other is not None and (other in self.skipped or _is_bare_exit(other)):
+                other = step(other)
+            if other is not None:
+                return False
+        return True
+
+    def is_expression(self, op: Operation) -> bool:
+        """Whether an operation with regions gives one value and holds no statement."""
+        return (
+            isinstance(op, scf.If | scf.ExecuteRegion)
+            and len(op.results) == 1
+            and self.is_used(op.result)
+            and all(len(region.blocks) == 1 and region.exits() for region in op.regions)
+            and not any(self.statements(region.entry) for region in op.regions)
+        )
+
+    def _visit_region(self, region: Region) -> None:
+        for block in reversed(region.blocks):
+            forced = self._constant or isinstance(region.parent, omp.Atomic)
+            forced = forced or is_fused_prelude(block)
+            op = block.last
+            while op is not None:
+                self._visit(op, forced)
+                op = op.previous
+
+    def _visit(self, op: Operation, forced: bool) -> None:
+        early = self._used_early(op)
+        for region in reversed(op.regions):
+            self._visit_region(region)
+        if isinstance(op, memref.Alloca):
+            if not early and not self.is_used(op.result):
+                self.skipped.add(op)
+                return
+        elif not early and self._needs_no_statement(op, forced):
+            self.skipped.add(op)
+            return
+        here = Demand(self.timeline.position[op])
+        self._demand_operands(op, here)
+        if self.timeline.has_labels:
+            uses = (use for value in op.results for use in self.uses.get(value, ()))
+            if any(use.demand.until > self.timeline.end[op.block] for use in uses):
+                self.shared_scope.add(op.block)
+
+    def _used_early(self, op: Operation) -> bool:
+        if not self.timeline.has_labels or isinstance(op, _CONSTANTS):
+            return False
+        position = self.timeline.position
+        early = [v for v in op.results if any(position[user] < position[op] for user in v.users)]
+        for value in early:
+            self.uses.setdefault(value, [])
+        self.hoisted += early
+        return bool(early)
+
+    def _needs_no_statement(self, op: Operation, forced: bool) -> bool:
+        if len(op.results) != 1 or (op.regions and not self.is_expression(op)):
+            return False
+        if not self.is_used(op.result):
+            return not self._writes(op)
+        if isinstance(op, _CONSTANTS) or original(op.result) is not op.result:
+            return True
+        demand = self.demand_of(op.result)
+        if not (forced or self._may_inline(op, demand)):
+            return False
+        if self._writes(op):
+            demand = demand._replace(after=(*demand.after, op))
+        if op.regions:
+            self._moved[op] = demand
+        if isinstance(op, lang.Element | lang.Offset):
+            demand = demand._replace(wanted=1)
+        if demand.in_clause and not isinstance(op, lang.Cast | lang.Section | omp.MapInfo):
+            demand = demand._replace(in_clause=False)
+        self._demand_operands(op, demand)
+        return True
+
+    # Demands
+
+    def _demand_operands(self, op: Operation, demand: Demand) -> None:
+        for value, wanted in self._operand_demands(op, demand):
+            if not isinstance(value.owner, arith.Constant) or value not in self.uses:
+                self.uses.setdefault(original(value), []).append(Use(op, wanted))
+
+    def _operand_demands(self, op: Operation, demand: Demand) -> Iterator[tuple[Value, Demand]]:
+        lazy = demand._replace(once=False)
+        operands: Iterable[Value] = op.operands
+        match op:
+            case lang.Element() | lang.ViewData() | lang.ViewDim():
+                view = op.operands[0].owner
+                if isinstance(view, lang.View) and view.result not in self.hoisted:
+                    operands = [*_view_parts(op, view), *op.operands[1:]]
+                if isinstance(op.operands[0].type, ViewType):
+                    demand = lazy
+            case CountedLoop():
+                end = self.timeline.end[op]
+                sequential = isinstance(op, scf.For)
+                header = lazy._replace(until=end, repeated=sequential)
+                yield from ((value, header) for value in (*op.upper, *op.step))
+                yield from ((value, lazy if sequential else header) for value in op.lower)
+                operands = op.initial if isinstance(op, scf.For) else ()
+                demand = lazy
+            case omp.OmpDirective():
+                end = self.timeline.end.get(op, demand.until)
+                named = set(clause_variables(op))
+                by_name = lazy._replace(until=end, boundary=boundary_of(op), in_clause=True)
+                lasting = lazy._replace(until=end) if isinstance(op, omp.Atomic) else lazy
+                for value in op.operands:
+                    yield value, by_name if value in named else lasting
+                return
+            case omp.MapInfo() | lang.Section():
+                yield op.operands[0], lazy
+                # Bounds are evaluated where the directive stands, before it takes effect.
+                sites = (self.timeline.position[use.site] for use in self.uses[op.result])
+                operands, demand = op.operands[1:], Demand(max(sites), once=False)
+            case scf.Yield() if not isinstance(op.block.parent, scf.For):
+                results = zip(op.values, op.block.parent.results, strict=True)
+                operands = [value for value, result in results if self.is_used(result)]
+            case arith.Select() | arith.AndI() | arith.OrI():
+                if isinstance(op, arith.Select) or op.result.type == BOOL:
+                    yield op.operands[0], demand
+                    operands, demand = op.operands[1:], lazy
+            case lang.View() | lang.Aggregate() | memref.Copy() | memref.Alloca():
+                demand = lazy if len(op.operands) > 1 else demand
+            case _ if op.successors:
+                demand = lazy if len(op.operands) > 1 else demand
+        yield from ((value, demand) for value in operands)
+
+    def demand_of(self, value: Value) -> Demand:
+        born = self.timeline.birth(value)
+        total: Demand | None = None
+        for site, demand in self.uses[value]:
+            if site.block is not value.block:
+                demand = self._from_outside(site, demand, born)
+            total = demand if total is None else total.merged(demand)
+        assert total is not None
+        return total
+
+    def _from_outside(self, site: Operation, demand: Demand, born: int) -> Demand:
+        """A demand as it looks from outside the loops and constructs around its site."""
+        until, repeated, boundary = demand.until, demand.repeated, demand.boundary
+        after = demand.after
+        frame = self.timeline.frame[site]
+        while frame is not None and frame.start > born:
+            if (moved := self._moved.get(frame.op)) is not None:
+                until, after = max(until, moved.until), (*after, *moved.after)
+                repeated, boundary = repeated or moved.repeated, max(boundary, moved.boundary)
+            elif isinstance(frame.op, Loop | omp.OmpConstruct):
+                until, after = max(until, frame.end), ()
+                repeated = repeated or isinstance(frame.op, Loop)
+                boundary = max(boundary, frame.boundary)
+            frame = frame.parent
+        return demand._replace(
+            until=until, once=False, repeated=repeated, boundary=boundary, after=after
+        )
+
+    # Decisions
+
+    def _writes(self, op: Operation) -> bool:
+        if op.regions:
+            return self.timeline.any_access(
+                "write", self.timeline.position[op], self.timeline.end[op]
+            )
+        return any(effect.kind == "write" for effect in self.timeline.effects.get(op, ()))
+
+    def _may_inline(self, op: Operation, demand: Demand) -> bool:
+        if isinstance(op, _PARTS):
+            return True
+        if demand.in_clause:
+            if isinstance(op, lang.Cast):
+                return is_plain_recast(op)
+            if not (isinstance(op, memref.Load) and self._is_local(op.memref)):
+                return False
+        if not self._worth_inlining(op, demand) or not self._may_cross(op, demand.boundary):
+            return False
+        if (self._writes(op) or isinstance(op, memref.Alloc)) and not demand.once:
+            return False
+        effects: Iterable[Effect] = self.timeline.effects.get(op, ())
+        if op.regions:
+            effects = self.timeline.effects_inside(op)
+        return not effects or self.timeline.may_delay(op, effects, demand.until, demand.after)
+
+    def _worth_inlining(self, op: Operation, demand: Demand) -> bool:
+        """Whether the C stays as short and as fast."""
+        if demand.wanted == 1 and not demand.repeated:
+            return not isinstance(op, lang.Declare) or self._is_static(op.result)
+        if isinstance(op, memref.Load):
+            if self._is_local(op.memref):
+                return True
+            if isinstance(op.result.type, ViewType):
+                return not op.result.name and not demand.repeated and demand.copies <= _MOST_COPIES
+            start = self.timeline.position[op]
+            if demand.repeated and self.timeline.writes_through_pointers(start, demand.until):
+                return False
+            return _is_simple(op.result) and not op.result.name
+        if isinstance(op, lang.Macro):
+            return op.lvalue or not op.operands
+        if self._is_static(op.result) or (isinstance(op, lang.Cast) and is_plain_recast(op)):
+            return True
+        if op.result.name:
+            return False
+        if isinstance(op, lang.Element | lang.Offset):
+            return not demand.repeated and demand.wanted <= 3 and demand.copies <= _MOST_COPIES
+        if isinstance(op, arith.AddI | arith.SubI | arith.MulI) and demand.wanted == 1:
+            return not _is_stride(op.result)
+        if isinstance(op, arith.Conversion) and demand.wanted == 1:
+            return isinstance(op.operand.type, IntType) and not _is_stride(op.result)
+        return _is_simple(op.result)
+
+    def _may_cross(self, op: Operation, boundary: Boundary) -> bool:
+        """Whether the text would mean the same inside a construct."""
+        if boundary <= Boundary.SAME_THREAD:
+            return True
+        if isinstance(op, memref.Load):
+            if boundary == Boundary.OPAQUE or op.indices:
+                return False
+            if boundary == Boundary.DEVICE:
+                return self._is_local(op.memref)
+            return is_variable(op.memref) and not self._is_per_thread(op.memref)
+        if isinstance(op, lang.Cast) and is_plain_recast(op):
+            return True
+        if isinstance(op, Projection):
+            return self._is_static(op.result) and (
+                boundary == Boundary.OTHER_THREADS or self._is_per_thread(op.result)
+            )
+        return not op.regions and op not in self.timeline.effects
+
+    def _is_local(self, address: Value) -> bool:
+        """Whether this is the address of a number or a pointer that is a local C variable."""
+        address = original(address)
+        while (source := clause_source(address)) is not None:
+            address = original(source)
+        return isinstance(address.owner, memref.Alloca) and is_scalar(pointee_of(address.type))
+
+    def _is_static(self, address: Value) -> bool:
+        """Whether this is a global variable or a member of one."""
+        while isinstance(op := address.owner, lang.Declare | lang.Field):
+            address = op.operands[0]
+        return isinstance(op, memref.GetGlobal)
+
+    def _is_per_thread(self, address: Value) -> bool:
+        op = self.timeline.aliases.place(address).root.owner
+        variable = self._symbols[op.symbol] if isinstance(op, memref.GetGlobal) else None
+        return isinstance(variable, memref.Global) and (
+            variable.threadprivate or variable.thread_local
+        )
+
+
+def _is_bare_exit(op: Operation) -> bool:
+    return isinstance(op, Yield) and not op.values
+
+
+def _view_parts(user: Operation, view: lang.View) -> Sequence[Value]:
+    """The operands of a view that one of its users prints."""
+    if isinstance(user, lang.ViewDim):
+        parts = {"lower": view.lowers, "extent": view.extents, "stride": view.strides}
+        return [parts[user.part][user.dimension]]
+    if isinstance(user, lang.ViewData):
+        return [view.data]
+    return [view.data, *view.lowers, *view.strides]
+
+
+def _is_stride(value: Value) -> bool:
+    return any(isinstance(user, lang.View) and value in user.strides for user in value.users)
+
+
+def _is_simple(value: Value, depth: int = 3) -> bool:
+    """Whether a value is a variable, or close enough to one to be worth writing twice."""
+    op = value.owner
+    if isinstance(op, (Block, memref.Alloca, lang.Declare, *_CONSTANTS)):
+        return True
+    if isinstance(op, arith.Conversion | lang.Cast):
+        return _is_simple(op.operand, depth)
+    if isinstance(op, arith.AddI | arith.SubI):
+        return depth == 3 and all(_is_simple(operand, 2) for operand in op.operands)
+    if isinstance(op, memref.Load | lang.Field):
+        return depth > 0 and len(op.operands) == 1 and _is_simple(op.operands[0], depth - 1)
+    return False

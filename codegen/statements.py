@@ -1,0 +1,286 @@
+"""Statements for memory, conditions and jumps."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from accomp.codegen import syntax, tree
+from accomp.codegen.arithmetic import literal
+from accomp.codegen.c_types import attribute_text, without_const
+from accomp.codegen.hints import name_for
+from accomp.codegen.objects import element_of, initializer
+from accomp.codegen.placement import original
+from accomp.codegen.variables import stored_variable
+from accomp.codegen.writer import Breakable, Handler, Writer
+from accomp.ir.core import Block, Operation, Value
+from accomp.ir.dialects import cf, func, lang, memref, scf
+from accomp.ir.interfaces import Yield
+from accomp.ir.types import ArrayType, Type, pointee_of
+
+_SHORTEST_CASE_RANGE = 8
+
+
+# Memory
+
+
+def _declare_variable(writer: Writer, op: memref.Alloca, type_: Type) -> tree.Declaration:
+    name = writer.names.local(name_for(op.result))
+    declarator = name.token
+    if op.sizes:
+        assert isinstance(type_, ArrayType)
+        declarator += f"[{writer.out.number(op.sizes[0]).text}]"
+        type_ = type_.element
+    attributes = [f"aligned({op.alignment})"] if op.alignment else []
+    text = writer.types.declare(type_, declarator) + attribute_text(attributes)
+    declaration = tree.Declaration(text, name)
+    writer.out.variables[op.result] = name
+    return declaration
+
+
+def declare_variable(writer: Writer, op: memref.Alloca) -> None:
+    writer.add(_declare_variable(writer, op, without_const(pointee_of(op.result_type))))
+
+
+def _alloca(writer: Writer, op: memref.Alloca) -> None:
+    if op not in writer.variables.declared_later and op.result not in writer.placement.hoisted:
+        declare_variable(writer, op)
+
+
+def declared_type(variable: Value) -> Type:
+    """A variable keeps its `const` if its declaration is the only place that writes it."""
+    type_ = pointee_of(variable.type)
+    stores = sum(stored_variable(user) is variable for user in variable.users)
+    return type_ if stores == 1 else without_const(type_)
+
+
+def write_store(writer: Writer, op: memref.Store) -> None:
+    out = writer.out
+    if op in writer.variables.declaring:
+        alloca = original(op.memref).owner
+        assert isinstance(alloca, memref.Alloca)
+        declaration = _declare_variable(writer, alloca, declared_type(alloca.result))
+        declaration.initializer = initializer(out, op.value)
+        writer.add(declaration)
+        return
+    target, source = element_of(out, op.memref, op.indices), out.assigned(op.value)
+    if target.text != source.text or op.special_effects():
+        writer.copy(target, source, op.value.type)
+
+
+def _store(writer: Writer, op: memref.Store) -> None:
+    variables = writer.variables
+    if op not in variables.loop_of and variables.parameters.get(op.value) is not op:
+        write_store(writer, op)
+
+
+def _copy(writer: Writer, op: memref.Copy) -> None:
+    out = writer.out
+    writer.copy(out.lvalue(op.target), out.lvalue(op.source), pointee_of(op.target.type))
+
+
+def _dealloc(writer: Writer, op: memref.Dealloc) -> None:
+    function = writer.names.external(writer.out.need("<stdlib.h>", "free"))
+    writer.add(tree.Simple(f"{function}({writer.out.assigned(op.memref).item})"))
+
+
+def _comment(writer: Writer, op: lang.Comment) -> None:
+    writer.add(tree.Comment(op.text))
+
+
+def _pragma(writer: Writer, op: lang.Pragma) -> None:
+    writer.add(tree.Pragma(op.text))
+
+
+# Conditions and scopes
+
+
+def _result_setter(writer: Writer, op: Operation) -> Callable[[Sequence[Value]], None]:
+    """Declares the results that are used, and gives what assigns them."""
+    used = [result for result in op.results if writer.placement.is_used(result)]
+    for result in used:
+        if result not in writer.out.locals:
+            writer.declare(result)
+
+    def assign(values: Sequence[Value]) -> None:
+        for result, value in zip(op.results, values, strict=True):
+            if result in used:
+                writer.assign(result, value)
+
+    return assign
+
+
+def _if(writer: Writer, op: scf.If) -> None:
+    if writer.placement.is_expression(op):
+        writer.evaluate(op)
+        return
+    on_exit = _result_setter(writer, op)
+    test = writer.out.test(op.condition)
+    with writer.nested() as then:
+        writer.region(op.then, on_exit)
+    with writer.nested() as otherwise:
+        writer.region(op.otherwise, on_exit)
+    if otherwise and not then:
+        test, then, otherwise = syntax.negation(test), otherwise, []
+    branches = [tree.Branch(test.text, then, writer.location)]
+    if len(otherwise) == 1 and isinstance(otherwise[0], tree.If):
+        branches += otherwise[0].branches
+    elif otherwise:
+        branches.append(tree.Branch(None, otherwise, writer.location))
+    writer.add(tree.If(branches))
+
+
+def _scope(writer: Writer, op: scf.ExecuteRegion) -> None:
+    if writer.placement.is_expression(op):
+        writer.evaluate(op)
+        return
+    on_exit = _result_setter(writer, op)
+    write = _switch_region if _is_switch(op) else _plain_region
+    alone = not op.results and writer.placement.is_only_statement(op)
+    if alone and op.block.region is not None and len(op.block.region.blocks) == 1:
+        write(writer, op, on_exit)
+        return
+    with writer.nested() as body:
+        write(writer, op, on_exit)
+    if tree.declares(body):
+        writer.add(tree.Scope(body))
+    else:
+        writer.body += body
+
+
+def _plain_region(
+    writer: Writer, op: scf.ExecuteRegion, on_exit: Callable[[Sequence[Value]], None]
+) -> None:
+    writer.region(op.body, on_exit)
+
+
+def _is_switch(op: scf.ExecuteRegion) -> bool:
+    switch = op.body.entry.last
+    return isinstance(switch, cf.Switch) and all(
+        op.contains(block.parent) and block is not op.body.entry for block in switch.successors
+    )
+
+
+def _switch_region(
+    writer: Writer, op: scf.ExecuteRegion, on_exit: Callable[[Sequence[Value]], None]
+) -> None:
+    entry, *blocks = op.body.blocks
+    switch = entry.last
+    assert isinstance(switch, cf.Switch)
+    writer.declare_arguments(op.body)
+    for inner in writer.placement.statements(entry)[:-1]:
+        writer.operation(inner)
+    after, exit_block = tree.Label("end_switch"), None
+    if isinstance(blocks[-1].first, Yield) and not op.results:
+        exit_block = blocks.pop()
+        writer.labels[exit_block] = after
+    cases = _cases(writer, switch)
+    if switch.default is exit_block:
+        cases[exit_block].pop()
+    empty_cases = cases.pop(exit_block, []) if exit_block else []
+    writer.cases.update(cases)
+    flag = writer.out.number(switch.flag).text
+    writer.breakables.append(Breakable(op, after))
+    with writer.nested() as body:
+        if empty_cases:
+            writer.body += empty_cases
+            writer.jump(after)
+        writer.region(op.body, on_exit, blocks=blocks, end=after)
+    writer.breakables.pop()
+    writer.add(tree.Switch(flag, body))
+    writer.add(after)
+
+
+def _cases(writer: Writer, op: cf.Switch) -> dict[Block, list[tree.Case]]:
+    texts = op.case_spellings or [""] * len(op.cases)
+    rows = enumerate(zip(op.cases, op.case_values, texts, strict=True))
+    cases: dict[Block, list[tree.Case]] = {}
+    for (block, _), run in groupby(rows, lambda row: (row[1][0], row[1][1] - row[0])):
+        values = [
+            writer.names.external(text) or literal(writer.out, number, op.flag.type).text
+            for _, (_, number, text) in run
+        ]
+        if len(values) >= _SHORTEST_CASE_RANGE and not op.case_spellings:
+            values = [f"{values[0]} ... {values[-1]}"]
+        cases.setdefault(block, []).extend(map(tree.Case, values))
+    cases.setdefault(op.default, []).append(tree.Case(None))
+    return cases
+
+
+# Jumps
+
+
+def _go(writer: Writer, block: Block, arguments: Sequence[Value], falls: bool = False) -> None:
+    writer.assign_all(block.arguments, arguments)
+    if not falls:
+        writer.jump(writer.label(block))
+
+
+def _falls_into(writer: Writer, op: Operation, block: Block) -> bool:
+    breaks = bool(writer.breakables) and writer.breakables[-1].after is writer.labels.get(block)
+    return writer.placement.timeline.next_block.get(op.block) is block and not breaks
+
+
+def _branch(writer: Writer, op: cf.Br | lang.Goto) -> None:
+    _go(writer, op.destination, op.arguments, _falls_into(writer, op, op.destination))
+
+
+def _conditional_branch(writer: Writer, op: cf.CondBr) -> None:
+    test = writer.out.test(op.condition)
+    taken, other = (op.if_true, op.true_arguments), (op.if_false, op.false_arguments)
+    if _falls_into(writer, op, op.if_true):
+        test, taken, other = syntax.negation(test), other, taken
+    with writer.nested() as body:
+        _go(writer, *taken)
+    writer.add(tree.If([tree.Branch(test.text, body, writer.location)]))
+    _go(writer, *other, _falls_into(writer, op, other[0]))
+
+
+def _jump_table(writer: Writer, op: cf.Switch) -> None:
+    flag = writer.out.number(op.flag).text
+    writer.breakables.append(Breakable(op, tree.Label("end_switch")))
+    with writer.nested() as body:
+        for block, cases in _cases(writer, op).items():
+            writer.body += cases
+            writer.jump(writer.label(block))
+    writer.breakables.pop()
+    writer.add(tree.Switch(flag, body))
+
+
+def _loop_jump(writer: Writer, op: lang.LoopJump) -> None:
+    loop = next(b for b in reversed(writer.breakables) if b.again is not None)
+    assert loop.again is not None
+    writer.jump(loop.again if op.repeats else loop.after)
+
+
+def _return(writer: Writer, op: func.Return | lang.Return) -> None:
+    text = " ".join(["return", *(writer.out.assigned(value).text for value in op.values)])
+    writer.add(tree.Simple(text, is_jump=True))
+
+
+def _unreachable(writer: Writer, op: lang.Unreachable) -> None:
+    call = op.previous
+    callee = writer.out.unit.symbols[call.callee] if isinstance(call, func.Call) else None
+    if not (isinstance(callee, func.Func) and callee.from_header):
+        writer.add(tree.Simple("__builtin_unreachable()"))
+
+
+HANDLERS: dict[type, Handler] = {
+    cf.Br: _branch,
+    cf.CondBr: _conditional_branch,
+    cf.Switch: _jump_table,
+    func.Return: _return,
+    lang.Break: _loop_jump,
+    lang.Comment: _comment,
+    lang.Continue: _loop_jump,
+    lang.Goto: _branch,
+    lang.Pragma: _pragma,
+    lang.Return: _return,
+    lang.Unreachable: _unreachable,
+    memref.Alloca: _alloca,
+    memref.Copy: _copy,
+    memref.Dealloc: _dealloc,
+    memref.Store: _store,
+    scf.ExecuteRegion: _scope,
+    scf.If: _if,
+}

@@ -1,0 +1,95 @@
+"""Prints subscripts and loop bounds as simplified sums: `(i + 1) - 1` is `i`."""
+
+from __future__ import annotations
+
+from accomp.codegen import literals, syntax
+from accomp.codegen.expressions import Expressions, common_type, holds_all, is_c_cast
+from accomp.codegen.syntax import Expr
+from accomp.ir.core import Value
+from accomp.ir.dialects import arith
+from accomp.ir.types import I64, INDEX, IntType, Type
+
+
+def is_wide(type_: Type) -> bool:
+    return isinstance(type_, IntType) and type_.width >= 64
+
+
+def _is_signed(type_: Type) -> bool:
+    return isinstance(type_, IntType) and (type_.signed or type_.width < 32)
+
+
+class Sum:
+    """A constant, plus a multiple of each of some expressions."""
+
+    def __init__(self, out: Expressions) -> None:
+        self.out = out
+        self.constant = 0
+        self.terms: dict[str, tuple[Expr, int]] = {}
+        self.wide = False
+        """The IR computes it in 64 bits, so it may not fit in an `int`."""
+
+    def add(self, value: Value, factor: int = 1) -> Sum:
+        out = self.out
+        op = out.inlined(value)
+        if (number := out.plain_integer(value)) is not None:
+            self.constant += factor * number
+        elif isinstance(op, arith.Conversion) and _is_transparent(op):
+            self.add(op.operand, factor)
+        elif isinstance(op, arith.AddI | arith.SubI) and _is_signed(value.type):
+            self.wide |= is_wide(value.type)
+            self.add(op.lhs, factor).add(op.rhs, -factor if isinstance(op, arith.SubI) else factor)
+        elif isinstance(op, arith.MulI) and (scaled := self._scaled(op)) is not None:
+            self.wide |= is_wide(value.type)
+            self.add(scaled[0], factor * scaled[1])
+        else:
+            self.add_term(out.natural(value), factor)
+        return self
+
+    def _scaled(self, op: arith.MulI) -> tuple[Value, int] | None:
+        for term, other in (op.lhs, op.rhs), (op.rhs, op.lhs):
+            number = self.out.plain_integer(other)
+            if number is not None and _is_signed(op.result.type):
+                return term, number
+        return None
+
+    def add_term(self, term: Expr, factor: int = 1) -> None:
+        factor += self.terms.get(term.text, (term, 0))[1]
+        if factor:
+            self.terms[term.text] = term, factor
+        else:
+            self.terms.pop(term.text, None)
+
+    def expr(self) -> Expr:
+        terms = list(self.terms.values())
+        if not terms:
+            return literals.integer(self.constant)
+        if terms[0][1] < 0:
+            terms.sort(key=lambda term: term[1] < 0)
+        parts = [(self._product(term, abs(factor)), factor < 0) for term, factor in terms]
+        if self.constant:
+            constant = literals.integer(abs(self.constant)), self.constant < 0
+            parts.insert(0 if parts[0][1] and self.constant > 0 else len(parts), constant)
+        total, negative = parts[0]
+        if self.wide and len(terms) > 1 and not any(is_wide(part.type) for part, _ in parts[:2]):
+            total = self.out.converted(total, INDEX)
+        if negative:
+            total = syntax.prefix("-", total, total.type)
+        for part, negative in parts[1:]:
+            type_ = common_type(total.type, part.type)
+            total = syntax.binary("-" if negative else "+", total, part, type_)
+        return total
+
+    def _product(self, term: Expr, factor: int) -> Expr:
+        alone = len(self.terms) == 1 and not self.constant and self.terms[term.text][1] == 1
+        if not _is_signed(term.type) and not alone:
+            term = self.out.cast(term, INDEX)
+        if factor == 1:
+            return term
+        number = literals.integer(factor)
+        if self.wide and not is_wide(term.type):
+            number = self.out.converted(number, I64)
+        return syntax.binary("*", number, term, common_type(number.type, term.type))
+
+
+def _is_transparent(op: arith.Conversion) -> bool:
+    return not op.explicit and is_c_cast(op) and holds_all(op.operand.type, op.result_type)

@@ -1,0 +1,57 @@
+"""What all the functions of one C file share."""
+
+from __future__ import annotations
+
+from accomp.codegen.c_types import Types
+from accomp.codegen.headers import Headers
+from accomp.codegen.names import Name, Names
+from accomp.codegen.syntax import Expr, atom
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.dialects.func import Linked
+from accomp.ir.types import I32, Type
+
+
+class NamedConstant:
+    __slots__ = ("literal", "name", "on_device", "type")
+
+    def __init__(self, name: Name, type_: Type, literal: Expr) -> None:
+        self.name = name
+        self.type = type_
+        self.literal = literal
+        self.on_device = False
+
+    @property
+    def is_enumerator(self) -> bool:
+        return self.type == I32
+
+
+class Unit:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.symbols = module.symbols()
+        self.headers = Headers(module)
+        self.names = Names()
+        self.types = Types(module, self.names, self.headers)
+        self.constants: dict[tuple[str, str, Type], NamedConstant] = {}
+        self.reductions: dict[tuple[str, Type], Name] = {}
+        """The reductions that C lacks and the file uses, by symbol and element type."""
+        self.mentioned: set[str] = set()
+        """The symbols that have been referred to so far."""
+        self.symbol_names: dict[str, Name] = {}
+        linked = [op for op in self.symbols.values() if isinstance(op, Linked)]
+        for op in sorted(linked, key=lambda op: (not op.from_header, op.private)):
+            wanted = op.source_name if op.private and op.source_name else op.sym_name
+            fixed = op.from_header or (op.sym_name == "main" and not op.private)
+            self.symbol_names[op.sym_name] = self.names.at_file_scope(wanted, fixed=fixed)
+
+    def mention(self, symbol: str) -> str:
+        self.mentioned.add(symbol)
+        return self.names.use(self.symbol_names[symbol])
+
+    def constant(self, wanted: str, type_: Type, literal: Expr, on_device: bool) -> Expr:
+        key = wanted, literal.text, type_
+        if key not in self.constants:
+            self.constants[key] = NamedConstant(self.names.at_file_scope(wanted), type_, literal)
+        constant = self.constants[key]
+        constant.on_device |= on_device
+        return atom(self.names.use(constant.name), type_)

@@ -1,0 +1,234 @@
+"""Writes the statements of one function: blocks, labels, locals and assignments."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from accomp.codegen import syntax, tree
+from accomp.codegen.c_types import with_const, without_const
+from accomp.codegen.expressions import Expressions, unprintable
+from accomp.codegen.hints import name_for
+from accomp.codegen.names import Name, Namespace, identifier, is_reserved
+from accomp.codegen.objects import initializer
+from accomp.codegen.syntax import Expr
+from accomp.codegen.variables import Variables
+from accomp.ir.core import Block, Operation, Region, Value
+from accomp.ir.dialects import func, memref
+from accomp.ir.interfaces import Yield
+from accomp.ir.location import UNKNOWN
+from accomp.ir.types import ArrayType, MemRefType, Type
+
+Handler = Callable[["Writer", Any], None]
+"""Takes the operation of the class that it is listed for."""
+
+_COMPOUND = frozenset(("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"))
+
+
+class Breakable(NamedTuple):
+    """A C loop or `switch`. Jumps to `after` and `again` are its `break` and `continue`."""
+
+    op: Operation
+    after: tree.Label
+    again: tree.Label | None = None
+    can_continue: bool = True
+
+
+def assignment(target: Expr, source: Expr) -> str:
+    if target.root is not None:
+        target.root.reads -= 1
+    if source.operator in _COMPOUND and len(source.operands) == 2:
+        left, right = source.operands
+        if left.text == target.text:
+            if target.root is not None:
+                target.root.reads -= 1
+            if right.text == "1" and source.operator in "+-":
+                return target.within(syntax.POSTFIX) + source.operator * 2
+            return f"{target.text} {source.operator}= {right.item}"
+    return f"{target.text} = {source.item}"
+
+
+class Writer:
+    def __init__(self, out: Expressions, handlers: Mapping[type, Handler]) -> None:
+        self.out = out
+        self.names = out.names
+        self.types = out.types
+        self.placement = out.placement
+        self.variables = Variables(out.placement)
+        self.body: tree.Body = []
+        self.breakables: list[Breakable] = []
+        self.labels: dict[Block, tree.Label] = {}
+        self.cases: dict[Block, list[tree.Case]] = {}
+        self.location = UNKNOWN
+        self._label_names = Namespace()
+        self._handlers = handlers
+
+    def add(self, statement: tree.Statement) -> None:
+        statement.location = self.location
+        self.body.append(statement)
+
+    @contextmanager
+    def collecting(self) -> Iterator[tree.Body]:
+        """Gathers statements apart from the current ones."""
+        saved = self.body, self.location
+        self.body = []
+        yield self.body
+        self.body, self.location = saved
+
+    @contextmanager
+    def nested(self) -> Iterator[tree.Body]:
+        """Gathers the statements of a new C scope."""
+        with self.names.scope(), self.collecting() as body:
+            yield body
+
+    # Regions
+
+    def operation(self, op: Operation) -> None:
+        if op.location.line:
+            self.location = op.location
+        if (handler := self._handlers.get(type(op))) is not None:
+            handler(self, op)
+        elif op.regions or len(op.results) > 1:
+            raise unprintable(op)
+        else:
+            self.evaluate(op)
+
+    def region(
+        self,
+        region: Region,
+        on_exit: Callable[[Sequence[Value]], None] | None = None,
+        *,
+        blocks: Sequence[Block] | None = None,
+        end: tree.Label | None = None,
+    ) -> None:
+        """Writes blocks in order. Without `end`, a label of its own follows them."""
+        blocks = region.blocks if blocks is None else blocks
+        exit_label = end or tree.Label("done")
+        if blocks is region.blocks:
+            self.declare_arguments(region)
+        for block in blocks:
+            self._block(block, on_exit, None if block is blocks[-1] else exit_label)
+        if end is None and len(blocks) > 1:
+            self.add(exit_label)
+
+    def declare_arguments(self, region: Region) -> None:
+        for block in region.blocks[1:]:
+            for argument in block.arguments:
+                self.declare(argument)
+
+    def _block(
+        self,
+        block: Block,
+        on_exit: Callable[[Sequence[Value]], None] | None,
+        exit_label: tree.Label | None,
+    ) -> None:
+        cases = self.cases.get(block, ())
+        for case in cases:
+            self.add(case)
+        if block.users:
+            self.add(self.label(block))
+        start = len(self.body)
+        for op in block:
+            if isinstance(op, Yield) and not isinstance(op, func.Return):
+                if on_exit is not None:
+                    on_exit(op.values)
+                if exit_label is not None:
+                    self.jump(exit_label)
+            elif op not in self.placement.skipped:
+                self.operation(op)
+        if cases and block not in self.placement.shared_scope and tree.declares(self.body[start:]):
+            self.body[start:] = [tree.Scope(self.body[start:])]
+
+    # Jumps
+
+    def label(self, block: Block) -> tree.Label:
+        if block not in self.labels:
+            name = block.name or "label"
+            self.labels[block] = tree.Label(f"label_{name}" if name[0].isdigit() else name)
+        return self.labels[block]
+
+    def jump(self, label: tree.Label) -> None:
+        loop = next((b for b in reversed(self.breakables) if b.again is not None), None)
+        if self.breakables and self.breakables[-1].after is label:
+            text = "break"
+        elif loop is not None and loop.again is label and loop.can_continue:
+            text = "continue"
+        else:
+            if label.name is None:
+                word = identifier(label.wanted)
+                label.name = self._label_names.take(word + "_" * is_reserved(word))
+            text = f"goto {label.name}"
+        self.add(tree.Simple(text, is_jump=True))
+
+    # Locals
+
+    def local(self, wanted: str, type_: Type) -> tuple[Name, tree.Declaration]:
+        name = self.names.local(wanted)
+        declaration = tree.Declaration(self.types.declare(type_, name.token), name)
+        self.add(declaration)
+        return name, declaration
+
+    def declare(self, value: Value) -> tree.Declaration:
+        """A local that is assigned later."""
+        self.out.locals[value], declaration = self.local(name_for(value), without_const(value.type))
+        return declaration
+
+    def assign(self, target: Value, source: Value) -> None:
+        self.add(tree.Simple(assignment(self.out.natural(target), self.out.assigned(source))))
+
+    def assign_all(self, targets: Sequence[Value], sources: Sequence[Value]) -> None:
+        """As if at once: a source may mention any of the targets."""
+        pairs = [
+            (target, source)
+            for target, source in zip(targets, sources, strict=True)
+            if self.out.resolve(target) is not self.out.resolve(source)
+        ]
+        if len(pairs) == 1:
+            self.assign(*pairs[0])
+        elif pairs:
+            with self.nested() as body:
+                copies = []
+                for target, source in pairs:
+                    name, declaration = self.local(
+                        f"next_{name_for(target)}", with_const(source.type)
+                    )
+                    declaration.initializer = initializer(self.out, source)
+                    copies.append(name)
+                for (target, _), name in zip(pairs, copies, strict=True):
+                    copy = syntax.atom(self.names.use(name), target.type)
+                    self.add(tree.Simple(assignment(self.out.natural(target), copy)))
+            self.add(tree.Scope(body))
+
+    def evaluate(self, op: Operation) -> None:
+        """Writes an operation that is an expression, and keeps its value if that is wanted."""
+        out = self.out
+        if not op.results or not self.placement.is_used(op.result):
+            expr = out.of_operation(op)
+            plain = isinstance(op, func.CallLike) and (op.purity == "any" or not op.results)
+            self.add(tree.Simple(expr.text if plain else f"(void){expr.within(syntax.UNARY)}"))
+            return
+        value = op.result
+        if (name := out.locals.pop(value, None)) is not None:  # Declared at the function's top.
+            source = out.assigned(value)
+            out.locals[value] = name
+            self.add(tree.Simple(assignment(out.natural(value), source)))
+            return
+        type_ = value.type
+        mutable = isinstance(type_, MemRefType | ArrayType)
+        name, declaration = self.local(name_for(value), type_ if mutable else with_const(type_))
+        if isinstance(type_, ArrayType) and isinstance(op, memref.Load):
+            self.copy(syntax.atom(name.token, type_), out.natural(value), type_)
+        else:
+            declaration.initializer = initializer(out, value)
+        out.locals[value] = name
+
+    def copy(self, target: Expr, source: Expr, type_: Type) -> None:
+        if not isinstance(type_, ArrayType):
+            self.add(tree.Simple(assignment(target, source)))
+            return
+        size = syntax.atom(f"sizeof({self.types.name(without_const(type_))})", type_)
+        if source.text.endswith("}"):  # Its commas would part the arguments of a macro.
+            source = syntax.atom(f"({source.text})", type_)
+        function = self.names.external(self.out.need("<string.h>", "memmove"))
+        self.add(tree.Simple(syntax.call(function, [target, source, size], type_).text))
