@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import reduce
+from typing import Literal, NamedTuple
 
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.loops import CountedForm, computation, initial_store
@@ -67,7 +68,8 @@ def index_in_body(body: Region, variable: Value, index: Value, control: Control)
     users = [user for user in variable.users if user is not loop and loop.contains(user)]
     if not users:
         return
-    builder = Builder.at_start(body)
+    computed = index.owner
+    builder = Builder.after(computed) if isinstance(computed, Operation) else Builder.at_start(body)
     current = index if control.origin is None else builder.offset(control.origin, index)
     if all(isinstance(user, memref.Load) for user in users):
         for user in users:
@@ -135,13 +137,19 @@ class Rising(NamedTuple):
     upper: Value
     step: Value
     source: Control
-    form: str
+    form: Literal["same", "negated", "trips"]
 
-    def index(self, builder: Builder, counter: Value) -> Value:
-        """The source's index for a value of this loop's own."""
-        if self.form == "negated":
-            return builder.negate(counter)
-        return index_after(builder, self.source, counter) if self.form == "trips" else counter
+    def enter(self, loop: CountedLoop, position: int, name: str | None) -> Value:
+        """Give the loop its next index; gives the source's index, computed first in the body."""
+        own = name if self.form != "trips" else f"{name}_trip" if name else "trip"
+        counter = loop.body.entry.add_argument(self.lower.type.qualified(), own, position)
+        if self.form == "same":
+            return counter
+        builder = Builder.at_start(loop.body)
+        negated = self.form == "negated"
+        index = builder.negate(counter) if negated else index_after(builder, self.source, counter)
+        index.name = name
+        return index
 
 
 def rising(builder: Builder, control: Control) -> Rising:
@@ -159,3 +167,15 @@ def rising(builder: Builder, control: Control) -> Rising:
     return Rising(
         builder.index(0), trip_count(builder, control), builder.index(1), control, "trips"
     )
+
+
+def is_last_iteration(builder: Builder, loop: CountedLoop) -> Value:
+    tests = []
+    for index, control in zip(loop.indices, controls_of(loop), strict=True):
+        step = signed_step(control.step)
+        if step in (1, -1):
+            last = control.upper if control.inclusive else builder.sub(control.upper, control.step)
+        else:
+            last = index_after(builder, control, builder.sub(trip_count(builder, control), 1))
+        tests.append(builder.compare("eq", index, last))
+    return reduce(lambda both, test: builder.binary("&", both, test), tests)

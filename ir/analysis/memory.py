@@ -198,8 +198,6 @@ def _escapes(root: Value) -> bool:
     place = Place(root)
     if not place.is_identified or isinstance(root.owner, memref.GetGlobal):
         return True
-    if isinstance(root.owner, Projection) and _lies_in_frame(root):
-        return True
     pending = [root]
     while pending:
         address = pending.pop()
@@ -228,18 +226,6 @@ def _holds_data(record: Type) -> bool:
     members = record.members if isinstance(record, RecordType) else ()
     types = [split_array(member.type)[0] for member in members]
     return any(_is_allocatable(type_) or _holds_data(type_) for type_ in types)
-
-
-def _lies_in_frame(root: Value) -> bool:
-    """Whether a variable's address was loaded from a record, as a host procedure's variable's is.
-
-    Other procedures that are given the record reach the variable too.
-    """
-    while isinstance(op := root.owner, Projection | memref.Load):
-        if isinstance(op, memref.Load) and isinstance(op.memref.owner, lang.Field):
-            return True
-        root = op.operands[0]
-    return False
 
 
 _KEEPS_NO_ADDRESS = (

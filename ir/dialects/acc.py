@@ -241,7 +241,7 @@ class Kernels(Compute, name="acc.kernels"):
     terminator = Terminator
 
 
-class KernelEnvironment(AccConstruct, Queued, WithData, name="acc.kernel_environment"):
+class KernelEnvironment(AccConstruct, Conditional, Queued, WithData, name="acc.kernel_environment"):
     """Holds the data, async and wait clauses of the compute constructs inside it."""
 
     single_block = True
@@ -276,6 +276,8 @@ class Loop(CountedLoop, Directive, Privatizing, name="acc.loop"):
     tile: tuple[int, ...] = ()
     """Innermost first; 0 stands for `*`."""
     unstructured: bool = False
+    accumulators: Sequence[Value] = ()
+    """The `acc.reduction_init` results that its reductions have become."""
     combined: bool = False
     result_types: Sequence[Type] = ()
 

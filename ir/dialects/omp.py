@@ -13,7 +13,7 @@ of one is a single wrapper or `omp.loop_nest`, with no terminator. `distribute p
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 from accomp.ir import interfaces
 from accomp.ir.core import ANY_EFFECT, Effect, Operation, Region, Value
@@ -23,6 +23,8 @@ from accomp.ir.dialects.sharing import AtomicAccess, Recipe, ReductionOperator
 from accomp.ir.interfaces import Construct, CountedLoop, Directive, Named
 from accomp.ir.types import OpaqueType, Type
 
+T = TypeVar("T")
+MapType = Literal["to", "from", "tofrom", "alloc", "release", "delete"]
 PrivateKind = Literal["private", "firstprivate", "lastprivate", "first_and_lastprivate"]
 
 
@@ -44,10 +46,12 @@ class MapInfo(Named, name="omp.map.info"):
 
     pure = True
     var: Value
-    map_type: Literal["to", "from", "tofrom", "alloc", "release", "delete"] = "tofrom"
+    map_type: MapType = "tofrom"
     bounds: Sequence[Value] = ()
     modifiers: tuple[str, ...] = ()
     implicit: bool = False
+    initial_value: bool = False
+    """It only brings in the value that a firstprivate copy starts with."""
 
     def infer_results(self) -> Sequence[Type]:
         return (self.var.type,)
@@ -160,6 +164,19 @@ class Sharing(OmpConstruct, kw_only=True):
         self.reduction_syms += (declaration,)
         return copy
 
+    def remove_private(self, copy: Value) -> None:
+        """Drop the clause of a copy that is no longer used."""
+        position = list(self.private_arguments).index(copy)
+        self.body.entry.arguments.remove(copy)
+        self.private_vars = _without(self.private_vars, position)
+        self.private_syms = _without(self.private_syms, position)
+
+    def remove_reduction(self, copy: Value) -> None:
+        position = list(self.reduction_arguments).index(copy)
+        self.body.entry.arguments.remove(copy)
+        self.reduction_vars = _without(self.reduction_vars, position)
+        self.reduction_syms = _without(self.reduction_syms, position)
+
     def _add_copy(self, var: Value, position: int) -> Value:
         whole = whole_variable(var)
         copy = self.body.entry.add_argument(var.type, whole.name, position)
@@ -184,6 +201,10 @@ class Sharing(OmpConstruct, kw_only=True):
         return None
 
 
+def _without(items: Sequence[T], position: int) -> tuple[T, ...]:
+    return (*items[:position], *items[position + 1 :])
+
+
 def whole_variable(var: Value) -> Value:
     """The variable that a clause's item is, or is a section of."""
     return var.owner.variable if isinstance(var.owner, Section) else var
@@ -206,6 +227,15 @@ class Target(Sharing, Mapping, NoWait, Dependent, name="omp.target"):
     def add_map(self, info: MapInfo) -> None:
         self.body.entry.add_argument(info.var.type, info.var.name, len(self.map_vars))
         self.map_vars = [*self.map_vars, info.result]
+
+    def take_maps(self) -> list[MapInfo]:
+        """Remove all map entries; the region then names their variables directly."""
+        maps, arguments = self.maps(), self.body.entry.arguments
+        for info, argument in zip(maps, arguments, strict=False):
+            argument.replace_uses(info.var)
+        del arguments[: len(maps)]
+        self.map_vars = ()
+        return maps
 
     def argument_source(self, argument: Value) -> Value | None:
         position = self.body.entry.arguments.index(argument)

@@ -31,6 +31,8 @@ class If(Operation, name="scf.if"):
     result_types: Sequence[Type] = ()
     then: Region = region()
     otherwise: Region = region()
+    last_iteration: bool = False
+    """It holds only in the last iteration of the loop around it."""
 
     def region_successors(self, source: Region | None) -> Sequence[Region | None]:
         if source is not None:
@@ -66,8 +68,6 @@ class For(SteppedLoop, name="scf.for"):
 
     terminator = Yield
     initial: Sequence[Value] = ()
-    auto: bool = False
-    """It may run in parallel if that is proved safe."""
 
     def infer_results(self) -> Sequence[Type]:
         return [value.type for value in self.initial]

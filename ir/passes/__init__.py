@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 if TYPE_CHECKING:
     from accomp.ir.diagnostics import Diagnostics
     from accomp.ir.dialects.builtin import Module
+    from accomp.ir.dialects.func import Func
 
 
 class Pass:
@@ -22,20 +23,26 @@ class Pass:
 PASS_NAMES = (
     "acc-compute-lowering",
     "acc-implicit-data",
+    "acc-kernels-loops",
     "acc-loop-levels",
     "acc-loop-to-scf",
     "acc-optimize-firstprivate-map",
     "acc-recipe-generation",
     "acc-recipe-materialization",
+    "acc-reduction-propagation",
     "acc-scalar-privatization",
     "acc-to-omp-host",
     "acc-to-omp-offload",
     "canonicalize",
+    "convert-scf-to-openmp",
     "hoist-invariant-loads",
     "implicit-declare-target",
     "lang-loop-to-scf",
     "omp-implicit-data",
     "omp-legalize-data",
+    "omp-legalize-reductions",
+    "omp-legalize-teams",
+    "omp-optimize-firstprivate-map",
     "omp-privatization",
     "omp-target-to-host",
     "print-last-writers",
@@ -48,3 +55,10 @@ def load_pass(name: str) -> type[Pass]:
     contents = vars(import_module(f"{__name__}.{name.replace('-', '_')}")).values()
     classes = (item for item in contents if isinstance(item, type) and issubclass(item, Pass))
     return next(kind for kind in classes if getattr(kind, "name", None) == name)
+
+
+def bodies(module: Module) -> list[Func]:
+    """The functions that the module defines."""
+    from accomp.ir.dialects.func import Func
+
+    return [op for op in module.body.entry if isinstance(op, Func) and op.body.blocks]

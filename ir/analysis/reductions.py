@@ -1,0 +1,159 @@
+"""Recognises the updates that make a scalar a reduction: `s = s + x`, `if (x > m) m = x`."""
+
+from __future__ import annotations
+
+from accomp.ir.analysis.addresses import same_value, users_in
+from accomp.ir.arithmetic import OPERATOR_OF, Operator, relation_of
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import acc, arith, func, memref, scf
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.dialects.sharing import ReductionOperator
+from accomp.ir.types import BOOL, FloatType
+
+_ARITHMETIC: dict[Operator, ReductionOperator] = {
+    "+": "add", "-": "add", "*": "mul", "max": "max", "min": "min",
+    "&": "iand", "|": "ior", "^": "xor",
+}  # fmt: skip
+_LOGICAL: dict[ReductionOperator, ReductionOperator] = {"iand": "land", "ior": "lor", "xor": "neqv"}
+_LIBRARY: dict[str, ReductionOperator] = {
+    "fmax": "max", "fmaxf": "max", "fmaxl": "max", "fmin": "min", "fminf": "min", "fminl": "min",
+}  # fmt: skip
+
+Update = tuple[ReductionOperator, set[Operation]]
+"""An update's operator, and its loads of the variable."""
+
+
+def reduction_operator(loop: Operation, var: Value) -> ReductionOperator | None:
+    """The one operator with which `loop` updates `var`, if it does nothing else with it."""
+    users = users_in(loop, var)
+    operators: set[ReductionOperator] = set()
+    explained: set[Operation] = set()
+    for user in users:
+        if isinstance(user, acc.Reduction):
+            operators.add(user.operator)
+            explained.add(user)
+        elif isinstance(user, memref.Store) and user.memref is var:
+            update = _chain(user.value, var) or _guarded(user, var)
+            if update is None or not _undisturbed(user, update[1], var):
+                return None
+            operators.add(update[0])
+            explained |= {user, *update[1]}
+    return operators.pop() if len(operators) == 1 and explained >= set(users) else None
+
+
+def _undisturbed(store: memref.Store, loads: set[Operation], var: Value) -> bool:
+    """Whether no other store comes between an update's first load and its own store."""
+    for load in loads:
+        op: Operation | None = load
+        while op is not None and not op.contains(store):
+            if any(isinstance(i, memref.Store) and i.memref is var for i in op.walk()):
+                return False
+            op = op.next
+    return True
+
+
+def _sole_load(value: Value, var: Value) -> memref.Load | None:
+    op = value.owner
+    return op if isinstance(op, memref.Load) and op.memref is var else None
+
+
+def _chain(value: Value, var: Value) -> Update | None:
+    """`value` is the variable combined with others by one operator, and feeds nothing else."""
+    op = value.owner
+    if not isinstance(op, Operation) or sum(value.users.values()) != 1:
+        return None
+    if isinstance(op, arith.ExtUI) and op.operand.type == BOOL:
+        return _chain(op.operand, var)
+    if isinstance(op, arith.ExtF | arith.TruncF):
+        return _chain(op.operand, var)
+    choice = _choice(op)
+    if choice is not None:
+        return _extremum(*choice, var) or _short_circuit(*choice, var)
+    symbol = OPERATOR_OF.get(type(op))
+    operator = (
+        _LIBRARY.get(op.callee) if isinstance(op, func.Call) else symbol and _ARITHMETIC.get(symbol)
+    )
+    if operator is None:
+        return None
+    if value.type == BOOL:
+        operator = _LOGICAL.get(operator, operator)
+    for operand in op.operands[:1] if symbol == "-" else op.operands:
+        if load := _leaf(operand, var):
+            return operator, {load}
+        inner = _chain(operand, var)
+        if inner is not None and inner[0] == operator:
+            return inner
+    return None
+
+
+def _leaf(value: Value, var: Value) -> memref.Load | None:
+    """The load that `value` is, perhaps widened or tested for truth, if it serves nothing else."""
+    op = value.owner
+    if sum(value.users.values()) != 1:
+        return None
+    if isinstance(op, arith.CmpI) and op.predicate == "ne" and integer_of(op.rhs) == 0:
+        return _leaf(op.lhs, var)
+    if isinstance(op, arith.ExtF) and isinstance(value.type, FloatType):
+        return _leaf(op.operand, var)
+    return _sole_load(value, var)
+
+
+def _choice(op: Operation) -> tuple[Value, Value, Value] | None:
+    if isinstance(op, arith.Select):
+        return op.condition, op.true_value, op.false_value
+    if isinstance(op, scf.If) and len(op.results) == 1:
+        ends = [region.exits() for region in op.regions]
+        if all(ends) and all(i.pure or isinstance(i, memref.Load) for i in op.walk()):
+            return op.condition, ends[0][0].operands[0], ends[1][0].operands[0]
+    return None
+
+
+def _short_circuit(condition: Value, yes: Value, no: Value, var: Value) -> Update | None:
+    if yes.type != BOOL:
+        return None
+    operator: ReductionOperator
+    if integer_of(no) == 0:
+        operator, other = "land", yes
+    elif integer_of(yes) == 1:
+        operator, other = "lor", no
+    else:
+        return None
+    load = _leaf(condition, var) or _leaf(other, var)
+    return (operator, {load}) if load else None
+
+
+def _comparison(condition: Value, var: Value) -> tuple[ReductionOperator, Value, Operation] | None:
+    """For `x > var` and its kin: the extremum that taking `x` would keep, `x`, and the load."""
+    op = condition.owner
+    if not isinstance(op, arith.Comparison) or sum(condition.users.values()) != 1:
+        return None
+    relation = relation_of(op)
+    if relation not in ("lt", "le", "gt", "ge"):
+        return None
+    for mine, other, rises in (op.rhs, op.lhs, "g"), (op.lhs, op.rhs, "l"):
+        if (load := _sole_load(mine, var)) and all(u is op or _choice(u) for u in mine.users):
+            return ("max" if relation.startswith(rises) else "min"), other, load
+    return None
+
+
+def _extremum(condition: Value, yes: Value, no: Value, var: Value) -> Update | None:
+    found = _comparison(condition, var)
+    if found is None:
+        return None
+    operator, other, load = found
+    if (kept := _sole_load(no, var)) and same_value(yes, other):
+        return operator, {load, kept}
+    if (kept := _sole_load(yes, var)) and same_value(no, other):
+        return ("min" if operator == "max" else "max"), {load, kept}
+    return None
+
+
+def _guarded(store: memref.Store, var: Value) -> Update | None:
+    guard = store.parent
+    if not isinstance(guard, scf.If) or guard.otherwise.blocks or guard.results:
+        return None
+    others = (op for op in guard.walk() if op is not store)
+    if not all(op.pure or isinstance(op, memref.Load) for op in others):
+        return None
+    found = _comparison(guard.condition, var)
+    return (found[0], {found[2]}) if found and same_value(found[1], store.value) else None

@@ -1,0 +1,29 @@
+"""Gives each counted loop of a `kernels` region that has no directive an implied `loop auto`.
+
+acc.kernels { scf.for ... }      ->      acc.kernels { acc.loop ... {auto} }
+"""
+
+from dataclasses import dataclass
+
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import acc, lang, scf
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.passes import Pass
+from accomp.ir.regions import crossing_jumps, move_body
+
+
+@dataclass(frozen=True)
+class AccKernelsLoops(Pass):
+    name = "acc-kernels-loops"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        for kernels in module.find(acc.Kernels):
+            for loop in kernels.find(scf.For):
+                breaks = any(op.target is loop for op in loop.find(lang.Break))
+                if breaks or loop.results or crossing_jumps(loop):
+                    continue
+                implied = acc.Loop(loop.lower, loop.upper, loop.step, mode="auto")
+                implied.location = loop.location
+                loop.block.insert(implied, loop)
+                move_body(loop.body, implied.body)
+                loop.erase()

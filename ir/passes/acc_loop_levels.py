@@ -1,0 +1,61 @@
+"""Chooses gang, worker and vector for the loops whose directives leave that open.
+
+The outermost independent loop is a gang loop, as the standard implies, and the innermost a vector
+loop. An `auto` loop that has not been proved independent by now runs in order.
+
+    acc.loop { acc.loop {...} }   ->   acc.loop gang { acc.loop vector {...} }
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import acc, func
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.interfaces import SymbolOp
+from accomp.ir.passes import Pass, bodies
+
+LEVELS = ("gang", "worker", "vector")
+
+
+@dataclass(frozen=True)
+class AccLoopLevels(Pass):
+    name = "acc-loop-levels"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        symbols = module.symbols()
+        for function in bodies(module):
+            loops = function.find(acc.Loop)
+            for loop in loops:
+                serial = isinstance(loop.enclosing(acc.Compute), acc.Serial)
+                if loop.mode != "independent" or loop.unstructured or serial:
+                    loop.mode, loop.levels = "seq", ()
+            for loop in loops:
+                if loop.mode == "independent":
+                    loop.levels = _levels(loop, function, symbols)
+
+
+def routine_levels(op: Operation, symbols: dict[str, SymbolOp]) -> set[str]:
+    """The levels of the routines that are called inside `op`."""
+    callees = (symbols.get(call.callee) for call in op.find(func.Call))
+    return {f.routine_level for f in callees if isinstance(f, func.Func) and f.routine_level}
+
+
+def _levels(loop: acc.Loop, function: func.Func, symbols: dict[str, SymbolOp]) -> tuple[str, ...]:
+    compute = loop.enclosing(acc.Compute)
+    widest = "gang" if compute else function.routine_level or "seq"
+    free = list(LEVELS[LEVELS.index(widest) :] if widest in LEVELS else loop.levels)
+    for outer in loop.ancestors():
+        if isinstance(outer, acc.Loop) and outer.levels:
+            finest = max(map(LEVELS.index, outer.levels))
+            free = [level for level in free if LEVELS.index(level) > finest]
+    inner = [op for op in loop.find(acc.Loop) if op is not loop and op.mode == "independent"]
+    taken = routine_levels(loop, symbols).union(*(op.levels for op in inner))
+    chosen = set(loop.levels)
+    if "gang" not in taken and (not chosen or isinstance(compute, acc.Kernels)):
+        chosen.add("gang")
+    if not inner and not taken & set(LEVELS) and chosen <= {"gang"}:
+        chosen.add("vector")
+    return tuple(level for level in free if level in chosen)

@@ -1,0 +1,148 @@
+"""Lowers OpenMP's device constructs for CPU cores, which share the host's memory.
+
+    omp.target { omp.teams { omp.parallel { omp.distribute { omp.wsloop } } } }
+        ->   omp.parallel { omp.wsloop }
+
+Teams that have no threads of their own become threads. A region that could tell the difference,
+because it asks about its teams or relies on being a thread team's root, stays a `target` region,
+which runs on the host.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import func, omp
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.gangs import at_most_all_threads, leave_comment, to_scope
+from accomp.ir.passes import Pass
+from accomp.ir.regions import move_body
+from accomp.ir.storage import Copier
+from accomp.ir.types import BOOL, pointee_of
+
+_SEES_NO_THREADS = (
+    omp.Target,
+    omp.Atomic,
+    omp.Simd,
+    omp.Teams,
+    omp.Distribute,
+    omp.Parallel,
+    omp.Critical,
+)
+
+
+@dataclass(frozen=True)
+class OmpTargetToHost(Pass):
+    name = "omp-target-to-host"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        table = SymbolTable(module)
+        for op in module.find(omp.Mapping):
+            if isinstance(op, omp.Target) and not _is_plain(op):
+                op.if_expr, op.device = Builder.before(op).constant(0, BOOL), None
+                continue
+            if isinstance(op, omp.Dependent) and op.depend_vars:
+                wait = omp.Taskwait(depend_vars=op.depend_vars, depend_kinds=op.depend_kinds)
+                Builder.before(op).insert(wait)
+            if isinstance(op, omp.Target):
+                _lower_target(op, table)
+            else:
+                to_scope(op) if op.regions else op.erase()
+        for requirement in module.find(omp.Requires):
+            requirement.erase()
+        if not module.find(omp.Target):
+            for linked in module.find(func.Linked):
+                linked.declare_target = None
+
+
+def _is_plain(target: omp.Target) -> bool:
+    teams = next(iter(target.find(omp.Teams)), None)
+    loops = target.find(omp.Distribute)
+    if len({_is_composite(loop) for loop in loops}) > 1 or (teams and not loops):
+        return False
+    for op in target.walk():
+        threaded = any(isinstance(outer, omp.Parallel) for outer in _between(op, target))
+        if isinstance(op, func.Call) and op.callee.startswith(("omp_", "accomp_omp_")):
+            return False
+        if isinstance(op, func.CallLike) and op.purity == "any":
+            if teams and not any(isinstance(o, omp.Distribute) for o in _between(op, target)):
+                return False
+        elif isinstance(op, omp.OmpDirective) and not (
+            threaded or isinstance(op, _SEES_NO_THREADS)
+        ):
+            return False
+    return not target.reduction_vars
+
+
+def _between(op: Operation, target: omp.Target) -> list[Operation]:
+    return [outer for outer in op.ancestors() if outer is not target and target.contains(outer)]
+
+
+def _is_composite(loop: omp.Distribute) -> bool:
+    return isinstance(loop.parent, omp.Parallel) and loop.parent.composite
+
+
+def _lower_target(target: omp.Target, table: SymbolTable) -> None:
+    target.take_maps()
+    directive = target.directive
+    for teams in target.find(omp.Teams):
+        loops = teams.find(omp.Distribute)
+        if _is_composite(loops[0]):
+            _use_one_team(teams, loops)
+        else:
+            _teams_to_threads(teams, loops, table)
+    first = next((op for op in target.walk() if isinstance(op, omp.Parallel)), None)
+    if first is not None and first.directive is None:
+        first.directive = directive
+    else:
+        leave_comment(target, directive)
+    to_scope(target)
+
+
+def _use_originals(op: omp.Sharing) -> None:
+    """For a construct that one team runs: its copies are the variables themselves."""
+    rows = zip(op.private_vars, op.private_arguments, strict=True)
+    for var, copy in list(rows):
+        if isinstance(op, omp.Teams):
+            builder = Builder.at_start(op.body)
+            own = builder.variable(pointee_of(var.type), copy.name)
+            Copier(var, op.location).copy(builder, var, own, ())
+            var = own
+        copy.replace_uses(var)
+    for var, copy in zip(op.reduction_vars, op.reduction_arguments, strict=True):
+        copy.replace_uses(omp.whole_variable(var))
+    op.body.entry.arguments = []
+
+
+def _use_one_team(teams: omp.Teams, loops: list[omp.Distribute]) -> None:
+    for loop in loops:
+        team, inner = loop.parent, loop.body.entry.first
+        assert isinstance(team, omp.Parallel) and inner is not None
+        team.composite = False
+        _use_originals(loop)
+        inner.move_before(loop)
+        loop.erase()
+    _use_originals(teams)
+    to_scope(teams)
+
+
+def _take_over(new: omp.Sharing, old: omp.Sharing) -> None:
+    new.private_vars, new.private_syms = old.private_vars, old.private_syms
+    new.reduction_vars, new.reduction_syms = old.reduction_vars, old.reduction_syms
+    new.directive = old.directive
+    move_body(old.body, Builder.before(old).insert(new).body)
+    old.erase()
+
+
+def _teams_to_threads(teams: omp.Teams, loops: list[omp.Distribute], table: SymbolTable) -> None:
+    for loop in loops:
+        schedule = omp.WsLoop(schedule="static", schedule_chunk=loop.dist_schedule_chunk)
+        schedule.nowait = loop.parent is not teams
+        _take_over(schedule, loop)
+    team = omp.Parallel()
+    if teams.num_teams is not None:
+        team.num_threads = at_most_all_threads(Builder.before(teams, table), teams.num_teams)
+    _take_over(team, teams)

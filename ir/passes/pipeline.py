@@ -1,0 +1,84 @@
+"""The order of the passes for each target."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from accomp.ir.passes import load_pass
+
+if TYPE_CHECKING:
+    from accomp.ir.diagnostics import Diagnostics
+    from accomp.ir.dialects.builtin import Module
+
+
+class PipelineOptions(NamedTuple):
+    target: str = "offload"
+    optimize: bool = True
+    copy_live_out: bool = False
+    strict_fp: bool = False
+    device_symbols: frozenset[str] = frozenset()
+    """What other files' compute regions reach in this one."""
+
+
+class Step(NamedTuple):
+    name: str
+    dialect: str | None = None
+    """It has work only if the module holds operations of this dialect."""
+    options: dict[str, Any] | None = None
+
+
+def steps(options: PipelineOptions) -> Iterator[Step]:
+    yield Step("omp-implicit-data", "omp")
+    yield Step("omp-privatization", "omp")
+    yield Step("omp-optimize-firstprivate-map", "omp")
+    yield Step("lang-loop-to-scf")
+    yield Step("acc-kernels-loops", "acc")
+    yield Step("acc-reduction-propagation", "acc")
+    yield Step("acc-scalar-privatization", "acc")
+    yield Step("acc-loop-levels", "acc")
+    yield Step("acc-implicit-data", "acc")
+    yield Step("acc-recipe-generation", "acc")
+    yield Step("acc-recipe-materialization", "acc")
+    yield Step("acc-optimize-firstprivate-map", "acc", {"copy_live_out": options.copy_live_out})
+    yield Step("acc-loop-to-scf", "acc")
+    yield Step("canonicalize", "acc")
+    yield Step("acc-compute-lowering", "acc")
+    yield Step("canonicalize")
+    if options.target == "host":
+        yield Step("omp-target-to-host")
+        yield Step("omp-legalize-reductions", "omp")
+        yield Step("omp-legalize-data", "omp")
+        yield Step("acc-to-omp-host")
+        yield Step("hoist-invariant-loads")
+    else:
+        yield Step("omp-legalize-reductions", "omp")
+        yield Step("omp-legalize-data", "omp")
+        yield Step("acc-to-omp-offload")
+        yield Step("hoist-invariant-loads")
+    yield Step("convert-scf-to-openmp")
+    yield Step("omp-legalize-reductions")
+    yield Step("canonicalize")
+    yield Step("omp-legalize-teams")
+    yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
+    yield Step("sink-variables")
+
+
+def run_pipeline(
+    module: Module,
+    options: PipelineOptions,
+    diagnostics: Diagnostics,
+    stop_after: str | None = None,
+    after_pass: Callable[[str, Module], None] | None = None,
+) -> None:
+    """`stop_after` names a pass; where that runs more than once, it means the last time."""
+    planned = list(steps(options))
+    while stop_after is not None and planned and planned[-1].name != stop_after:
+        planned.pop()
+    dialects = {op.name.partition(".")[0] for op in module.walk()}
+    for step in planned:
+        if step.dialect is None or step.dialect in dialects:
+            load_pass(step.name)(**step.options or {}).run(module, diagnostics)
+            diagnostics.raise_errors()
+            if after_pass is not None:
+                after_pass(step.name, module)

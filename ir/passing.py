@@ -1,0 +1,55 @@
+"""Hands a scalar to a region by value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from accomp.ir.analysis.addresses import may_be_absent
+from accomp.ir.analysis.liveness import Liveness
+from accomp.ir.analysis.memory import Aliases
+from accomp.ir.builder import Builder
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import func, memref
+from accomp.ir.hoisting import loaded_before
+from accomp.ir.types import pointee_of
+
+
+def pass_by_value(var: Value, first_store: memref.Store, construct: Operation) -> None:
+    """Start a region's copy of `var` with a value loaded outside; drop it if it is only read."""
+    copy, old = first_store.memref, first_store.value.owner
+    users = [user for user in copy.users if user is not first_store]
+    read_only = all(isinstance(user, memref.Load) for user in users)
+    first_store.detach()
+    needed = bool(users) and (
+        read_only or Liveness(construct.regions[0], [copy], Aliases()).at_entry(copy)
+    )
+    if needed:
+        value = _value_before(construct, var)
+        for load in users if read_only else ():
+            load.replace_with([value])
+        if not read_only and isinstance(old, Operation):
+            Builder.after(old).store(value, copy)
+    first_store.erase()
+    for op in old, copy.owner:
+        if isinstance(op, Operation) and not op.result.users:
+            op.erase()
+
+
+def _value_before(construct: Operation, var: Value) -> Value:
+    if not may_be_absent(var):
+        return loaded_before(construct, var)
+    builder = Builder.before(construct)
+    zero = builder.constant(0, pointee_of(var.type))
+    return builder.conditional(
+        builder.compare("ne", var, 0), lambda: builder.load(var), lambda: zero
+    )
+
+
+def initialise_if_undefined(function: func.Func, variables: Sequence[Value]) -> None:
+    """Zero the locals that passing by value may now read before they are set, as C forbids."""
+    local = [var for var in dict.fromkeys(variables) if isinstance(var.owner, memref.Alloca)]
+    liveness = Liveness(function.body, local, Aliases())
+    undefined = [v for v in local if isinstance(v.owner, Operation) and liveness.after(v.owner, v)]
+    for var in undefined:
+        assert isinstance(var.owner, Operation)
+        Builder.after(var.owner).store(0, var)
