@@ -39,6 +39,8 @@ class Cache:
         self.root = Path(folder).absolute() / f"store-{os.geteuid()}"
         self._entries = self.root / "entries"
         self._scratch = self.root / "scratch"
+        self.templates = self.root / "templates"
+        """For Jinja's compiled templates, of which there are only ever a few."""
         self._make_folders()
 
     def _make_folders(self) -> None:
@@ -48,8 +50,8 @@ class Cache:
             status = self.root.lstat()
             if status.st_uid != os.geteuid() or status.st_mode & 0o022:
                 raise ToolError(f"other users can write to the cache {self.root}; {advice}")
-            self._entries.mkdir(exist_ok=True)
-            self._scratch.mkdir(exist_ok=True)
+            for folder in self._entries, self._scratch, self.templates:
+                folder.mkdir(exist_ok=True)
         except OSError as failure:
             raise ToolError(
                 f"cannot make the cache {self.root}: {failure.strerror}; {advice}"

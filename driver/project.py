@@ -13,7 +13,7 @@ from accomp.driver.errors import ToolError
 from accomp.driver.options import Source
 from accomp.driver.progress import Progress
 from accomp.driver.session import Session
-from accomp.driver.translation import Product, Request, Translation
+from accomp.driver.translation import Folders, Product, Request, Translation
 from accomp.driver.workers import Workers
 from accomp.frontend.options import SourceOptions
 from accomp.ir.diagnostics import CompileError, Diagnostic
@@ -129,8 +129,10 @@ class Project:
             future = Future()
             future.set_result(known._replace(fresh=False))
             return future
-        scratch = self._folder / self._key(index)
-        return self._workers.submit(self._requests[index], self._folder, scratch)
+        folders = Folders(
+            self._folder, self._folder / self._key(index), self._session.cache.templates
+        )
+        return self._workers.submit(self._requests[index], folders)
 
     def _finish(self, index: int, unit: Translation) -> None:
         if unit.fresh and not stamps.changed_since(unit.stamp, self._started):

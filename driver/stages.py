@@ -8,12 +8,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from itertools import zip_longest
-from pathlib import Path
 
 from accomp.driver import stamps
 from accomp.driver.errors import InternalError, UsageError, switched_on
 from accomp.driver.faults import guarded
-from accomp.driver.translation import FRONT_END, Request, Symbols, Translation
+from accomp.driver.translation import FRONT_END, Folders, Request, Symbols, Translation
 from accomp.ir.attributes import symbol_uses
 from accomp.ir.core import Operation
 from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
@@ -24,26 +23,25 @@ from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline, steps
 from accomp.ir.text import parse_module, print_module
 
 
-def translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
-    """`built_modules` has the module files of this build; `scratch` is a folder to make."""
-    return guarded(request.source.path, lambda: _translate(request, built_modules, scratch))
+def translate(request: Request, folders: Folders) -> Translation:
+    return guarded(request.source.path, lambda: _translate(request, folders))
 
 
-def _translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
-    scratch.mkdir()
+def _translate(request: Request, folders: Folders) -> Translation:
+    folders.scratch.mkdir()
     diagnostics = Diagnostics()
     text, symbols = "", Symbols((), {}, {})
     with diagnostics.recovering():
-        module = _read(request, diagnostics, built_modules, scratch)
+        module = _read(request, diagnostics, folders)
         diagnostics.raise_errors()
         files_read = [
-            path for path in module.dependencies if not path.startswith(str(built_modules))
+            path for path in module.dependencies if not path.startswith(str(folders.modules))
         ]
         if request.product.emit != "modules":
             symbols = _symbols(module)
-            text = _lower(module, request, diagnostics)
+            text = _lower(module, request, diagnostics, folders)
     diagnostics.raise_errors()
-    modules = {path.name: path.read_bytes() for path in sorted(scratch.iterdir())}
+    modules = {path.name: path.read_bytes() for path in sorted(folders.scratch.iterdir())}
     stamp = stamp_of(request, files_read)
     return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp)
 
@@ -55,7 +53,7 @@ def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
     return stamps.stamp([path, *included, *stamps.shadows(included, folders)])
 
 
-def _read(request: Request, diagnostics: Diagnostics, built_modules: Path, output: Path) -> Module:
+def _read(request: Request, diagnostics: Diagnostics, folders: Folders) -> Module:
     if request.source.language == "c":
         from accomp.frontend import c
 
@@ -63,7 +61,7 @@ def _read(request: Request, diagnostics: Diagnostics, built_modules: Path, outpu
     from accomp.frontend import fortran
     from accomp.frontend.fortran.modules import ModuleFiles
 
-    modules = ModuleFiles([str(built_modules), *request.module_dirs], str(output))
+    modules = ModuleFiles([str(folders.modules), *request.module_dirs], str(folders.scratch))
     return fortran.read(request.source.path, request.options, diagnostics, modules)
 
 
@@ -95,7 +93,7 @@ def _is_declaration(symbol: Operation) -> bool:
     return isinstance(symbol, memref.Global) and symbol.external
 
 
-def _lower(module: Module, request: Request, diagnostics: Diagnostics) -> str:
+def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: Folders) -> str:
     product, check = request.product, Verifier()
     options = PipelineOptions(
         target=request.target,
@@ -115,7 +113,7 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics) -> str:
         return print_module(module, generic=product.generic, upstream=product.upstream)
     from accomp.codegen import emit
 
-    return emit(module)
+    return emit(module, line_markers=request.debug, cache_folder=folders.templates)
 
 
 class Verifier:

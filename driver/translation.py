@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from accomp.driver.options import Source, Target
@@ -34,6 +35,16 @@ class Request(NamedTuple):
     strict_fp: bool = False
     debug: bool = False
     device_symbols: tuple[str, ...] = ()
+
+
+class Folders(NamedTuple):
+    """Where a translation may work. They have no bearing on its result."""
+
+    modules: Path
+    """Has the module files of this build."""
+    scratch: Path
+    """Does not exist yet."""
+    templates: Path
 
 
 class Symbols(NamedTuple):

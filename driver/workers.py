@@ -7,9 +7,8 @@ import os
 import signal
 import threading
 from concurrent.futures import Executor, Future
-from pathlib import Path
 
-from accomp.driver.translation import Request, Translation
+from accomp.driver.translation import Folders, Request, Translation
 
 
 class Workers:
@@ -25,12 +24,12 @@ class Workers:
             self._pool = ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _adopt)
             self._pool.submit(int)  # The first task forks them all.
 
-    def submit(self, request: Request, built_modules: Path, scratch: Path) -> Future[Translation]:
+    def submit(self, request: Request, folders: Folders) -> Future[Translation]:
         if self._pool:
-            return self._pool.submit(_translate, request, built_modules, scratch)
+            return self._pool.submit(_translate, request, folders)
         future: Future[Translation] = Future()
         try:
-            future.set_result(_translate(request, built_modules, scratch))
+            future.set_result(_translate(request, folders))
         except Exception as failure:
             future.set_exception(failure)
         return future
@@ -40,12 +39,12 @@ class Workers:
             self._pool.shutdown(wait=wait, cancel_futures=True)
 
 
-def _translate(request: Request, built_modules: Path, scratch: Path) -> Translation:
+def _translate(request: Request, folders: Folders) -> Translation:
     from accomp.driver.stages import translate
 
     if gc.get_count()[0] > 500_000:  # Earlier files' IR, when the collector is off.
         gc.collect(0)
-    return translate(request, built_modules, scratch)
+    return translate(request, folders)
 
 
 def _adopt() -> None:
