@@ -176,12 +176,13 @@ class Units:
         return statements
 
     def _host_variables(self, procedure: Procedure, host: Scope) -> list[Variable]:
-        reached = [procedure]
+        queue, reached = [procedure], {procedure}
         used: set[Variable] = set()
-        for each in reached:
+        for each in queue:
             used.update(self._analysis.host_variables.get(each, ()))
             references = self._analysis.internal_references.get(each, ())
-            reached += [other for other in references if other not in reached]
+            queue += [other for other in references if other not in reached]
+            reached.update(references)
         return [variable for variable in host.variables if variable in used]
 
 
