@@ -137,6 +137,8 @@ class Toolchain:
             flags += ["-mcpu=native"] if self.traits.arm else []
         if self.traits.x86 and not self.device:
             flags.append("-mprefer-vector-width=512")
+        if self.traits.clang:
+            flags.append("-Wno-pass-failed")  # A `simd` loop that stays scalar is still right.
         if options.debug:
             flags.append("-g")
         return [*flags, *options.compile_flags, *self.user_flags]

@@ -9,7 +9,7 @@ MAY_IMPORT = {
     "ir": {"ir"},
     "frontend": {"ir", "frontend"},
     "codegen": {"ir", "codegen", "templates"},
-    "driver": {"ir", "frontend", "codegen", "driver", "__version__"},
+    "driver": {"ir", "frontend", "codegen", "driver"},
 }
 ONLY_IN = {"fparser": "frontend/fortran", "pycparser": "frontend/c"}
 
@@ -28,7 +28,7 @@ def test_imports_run_one_way(folder):
     for path in (ROOT / folder).rglob("*.py"):
         for package, *inside in imports(path):
             assert package not in MAY_IMPORT, f"{path}: import accomp.{package}"
-            if package == "accomp":
+            if package == "accomp" and inside != ["__version__"]:
                 assert inside[0] in MAY_IMPORT[folder], f"{path} imports accomp.{inside[0]}"
             if package in ONLY_IN:
                 assert path.is_relative_to(ROOT / ONLY_IN[package]), f"{path} imports {package}"
