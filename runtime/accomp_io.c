@@ -206,7 +206,7 @@ io_item accomp_io_item(enum io_type type, ptrdiff_t kind_or_length)
 }
 
 /* A statement starts at its first item, when all its specifiers are known. */
-static bool proceed(accomp_io *io)
+static inline bool proceed(accomp_io *io)
 {
     if (!io->started) {
         io->started = true;
@@ -215,8 +215,8 @@ static bool proceed(accomp_io *io)
     return !io->status;
 }
 
-static void transfer(accomp_io *io, enum io_type type, const void *items, ptrdiff_t kind_or_length,
-                     ptrdiff_t count)
+static inline void transfer(accomp_io *io, enum io_type type, const void *items,
+                            ptrdiff_t kind_or_length, ptrdiff_t count)
 {
     io_item item = accomp_io_item(type, kind_or_length);
     if (proceed(io) && count > 0)

@@ -121,10 +121,14 @@ static void preconnect(void)
 bool accomp_io_lock_unit(accomp_io *io)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, preconnect);
-    pthread_mutex_lock(&table_lock);
-    io_unit *unit = find(io->unit_number);
-    pthread_mutex_unlock(&table_lock);
+    static _Thread_local io_unit *latest;
+    io_unit *unit = latest;
+    if (!unit || unit->number != io->unit_number) {
+        pthread_once(&once, preconnect);
+        pthread_mutex_lock(&table_lock);
+        latest = unit = find(io->unit_number);
+        pthread_mutex_unlock(&table_lock);
+    }
     for (accomp_io *outer = io->outer; outer; outer = outer->outer)
         if (outer->unit == unit) {
             accomp_io_error(io, IO_BAD_UNIT, "Recursive I/O on unit %d", unit->number);
@@ -293,6 +297,10 @@ static bool check_transfer(accomp_io *io, bool formatted, const io_specifier *re
 {
     const io_unit *unit = io->unit;
     bool direct = unit->access == IO_DIRECT;
+    bool repeated = io->is_read ? unit->reading : unit->writing;
+    if (repeated && formatted == unit->formatted && !io->specifier_count && !direct &&
+        !unit->after_end)
+        return true;
     const struct { bool broken; int status; const char *message;
     } rules[] = {
         {io->is_read && unit->action == IO_WRITE_ONLY, IO_BAD_ACTION,

@@ -5,29 +5,29 @@
 
 enum { END_OF_LINE = '\n', REPEAT_LIMIT = 200000000 };
 
-static int peek(const accomp_io *io)
+static inline int peek(const accomp_io *io)
 {
     const io_unit *unit = io->unit;
     return unit->at < unit->record.length ? (unsigned char)unit->record.text[unit->at]
                                           : END_OF_LINE;
 }
 
-static bool at_end_of_record(const accomp_io *io)
+static inline bool at_end_of_record(const accomp_io *io)
 {
     return io->unit->at >= io->unit->record.length;
 }
 
-static bool is_blank(int letter)
+static inline bool is_blank(int letter)
 {
     return letter == ' ' || letter == '\t' || letter == '\r' || letter == END_OF_LINE;
 }
 
-static bool is_separator(const accomp_io *io, int letter)
+static inline bool is_separator(const accomp_io *io, int letter)
 {
     return letter == ';' || (letter == ',' && !io->modes[IO_COMMA]);
 }
 
-static bool ends_value(const accomp_io *io, int letter)
+static inline bool ends_value(const accomp_io *io, int letter)
 {
     return is_blank(letter) || is_separator(io, letter) || letter == '/' ||
            (io->group && letter == '!');
@@ -49,9 +49,21 @@ int accomp_read_skip_blanks(accomp_io *io)
     return IO_NO_MORE;
 }
 
-static void take(accomp_io *io)
+static inline void take(accomp_io *io)
 {
     *io_extend(&io->token, 1) = io->unit->record.text[io->unit->at++];
+}
+
+/* A namelist's end may follow a number with nothing between. */
+static void take_bare(accomp_io *io, bool group_may_end)
+{
+    io_unit *unit = io->unit;
+    const char *start = unit->record.text + unit->at, *end = start;
+    while (end < unit->record.text + unit->record.length && !ends_value(io, *end) &&
+           !(group_may_end && (*end == '&' || *end == '$')))
+        end++;
+    memcpy(io_extend(&io->token, end - start), start, (size_t)(end - start));
+    unit->at += end - start;
 }
 
 static void take_quoted(accomp_io *io)
@@ -136,7 +148,6 @@ static bool scan_value(accomp_io *io, const io_item *item)
     read_repeat_count(io);
     letter = peek(io);
     io->token.length = 0;
-    io_extend(&io->token, 0);
     io->null_value = ends_value(io, letter);
     io->quoted = letter == '\'' || letter == '"';
     if (io->quoted)
@@ -144,9 +155,7 @@ static bool scan_value(accomp_io *io, const io_item *item)
     else if (letter == '(' && item->type == IO_COMPLEX)
         take_parenthesized(io);
     else
-        while (!ends_value(io, peek(io)) &&
-               !(io->group && item->type != IO_TEXT && strchr("&$", peek(io))))
-            take(io);
+        take_bare(io, io->group && item->type != IO_TEXT);
     return !io->status;
 }
 

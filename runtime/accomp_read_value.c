@@ -32,7 +32,7 @@ static field open_field(const accomp_io *io, const io_edit *edit, const char *te
 }
 
 /* The next character in upper case, with blanks dropped or read as zeros. */
-static int peek(field *f)
+static inline int peek(field *f)
 {
     for (; f->at < f->end; f->at++)
         if (*f->at != ' ')

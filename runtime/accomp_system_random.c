@@ -140,5 +140,5 @@ int accomp_irand(int flag)
 
 float accomp_rand(int flag)
 {
-    return (float)((accomp_irand(flag) - 1) >> 8) * 0x1p-23f;
+    return (float)((accomp_irand(flag) - 1) >> 9) * 0x1p-22f;
 }

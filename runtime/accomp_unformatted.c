@@ -5,9 +5,9 @@
 #include "accomp_io_state.h"
 
 /* A shorter record is gathered in memory, which saves going back for its first count. */
-enum { SUBRECORD_LIMIT = 2147483639, GATHER_LIMIT = 1 << 20, MARKER = 4, NOT_WRITTEN = -1 };
+enum { SUBRECORD_LIMIT = 2147483639, GATHER_LIMIT = 1 << 16, MARKER = 4, NOT_WRITTEN = -1 };
 
-static void swap_bytes(char *data, ptrdiff_t size, ptrdiff_t count)
+static inline void swap_bytes(char *data, ptrdiff_t size, ptrdiff_t count)
 {
     for (; count > 0; count--, data += size)
         for (char *low = data, *high = data + size - 1; low < high; low++, high--) {
@@ -18,7 +18,7 @@ static void swap_bytes(char *data, ptrdiff_t size, ptrdiff_t count)
 }
 
 /* The size of the pieces whose bytes CONVERT= reverses. */
-static ptrdiff_t swapped_size(const accomp_io *io, const io_item *item)
+static inline ptrdiff_t swapped_size(const accomp_io *io, const io_item *item)
 {
     if (!io->unit->swapped || item->type == IO_TEXT)
         return 1;
@@ -40,6 +40,7 @@ static void end_subrecord(accomp_io *io, bool continues)
         put_marker(io, length, continues);
         accomp_io_emit(io, unit->record.text, unit->record.length);
     } else {
+        accomp_io_emit(io, unit->record.text, unit->record.length);
         if (fseeko(unit->file, io->marker_at, SEEK_SET))
             accomp_io_system_error(io);
         put_marker(io, length, continues);
@@ -53,30 +54,31 @@ static void end_subrecord(accomp_io *io, bool continues)
     unit->record.length = 0;
 }
 
-static void put_sequential(accomp_io *io, const char *data, ptrdiff_t length)
+static inline void put_sequential(accomp_io *io, const char *data, ptrdiff_t length)
 {
     io_unit *unit = io->unit;
     while (length > 0 && !io->status) {
         if (!io->record_left)
             end_subrecord(io, true);
         ptrdiff_t part = length < io->record_left ? length : (ptrdiff_t)io->record_left;
-        if (io->marker_at == NOT_WRITTEN && unit->seekable &&
-            unit->record.length + part > GATHER_LIMIT) {
-            io->marker_at = ftello(unit->file);
-            put_marker(io, 0, false);
+        if (unit->seekable && unit->record.length + part > GATHER_LIMIT) {
+            if (io->marker_at == NOT_WRITTEN) {
+                io->marker_at = ftello(unit->file);
+                put_marker(io, 0, false);
+            }
             accomp_io_emit(io, unit->record.text, unit->record.length);
-        }
-        if (io->marker_at == NOT_WRITTEN)
-            memcpy(io_extend(&unit->record, part), data, (size_t)part);
-        else
             accomp_io_emit(io, data, part);
+            unit->record.length = 0;
+        } else {
+            memcpy(io_extend(&unit->record, part), data, (size_t)part);
+        }
         io->record_left -= part;
         data += part;
         length -= part;
     }
 }
 
-static void put_bytes(accomp_io *io, const char *data, ptrdiff_t length)
+static inline void put_bytes(accomp_io *io, const char *data, ptrdiff_t length)
 {
     if (io->unit->access == IO_SEQUENTIAL) {
         put_sequential(io, data, length);

@@ -5,6 +5,10 @@
 /* The smallest real of kind 16 has 11,529 significant digits. */
 enum { LIMB = 1000000000, LIMB_DIGITS = 9, MAX_LIMBS = 1290 };
 
+/* A very small value has hundreds of digits. If few are wanted, only the leading limbs are kept:
+ * the error stays below the last of TRUSTED_DIGITS, and matters only to a run of nines there. */
+enum { SMALL_POWER = -150, KEPT_LIMBS = 6, FEW_DIGITS = 30, TRUSTED_DIGITS = 38 };
+
 /* The value is 0.digits * 10**point. Zero has no digits, and no other value ends in one. */
 typedef struct {
     bool negative, infinite, not_a_number;
@@ -29,44 +33,51 @@ static void strip_zeros(decimal *value)
 }
 
 /* mantissa * 2**power. A negative power is mantissa * 5**-power, with the point moved. */
-static void expand(decimal *value, accomp_unsigned_wide mantissa, int power)
+static void expand(decimal *value, accomp_unsigned_wide mantissa, int power, bool few)
 {
     static const uint32_t fives[] = {1,       5,        25,        125,       625,
                                      3125,    15625,    78125,     390625,    1953125,
                                      9765625, 48828125, 244140625, 1220703125};
     uint32_t limbs[MAX_LIMBS];
-    int used = 0;
+    int used = 0, dropped = 0;
     for (; !(mantissa & 15); mantissa >>= 4)
         power += 4;
-    for (; mantissa > UINT64_MAX; mantissa /= LIMB)
-        limbs[used++] = (uint32_t)(mantissa % LIMB);
-    for (uint64_t small = (uint64_t)mantissa; small; small /= LIMB)
+    accomp_unsigned_wide rest = mantissa;
+    for (; rest > UINT64_MAX; rest /= LIMB)
+        limbs[used++] = (uint32_t)(rest % LIMB);
+    for (uint64_t small = (uint64_t)rest; small; small /= LIMB)
         limbs[used++] = (uint32_t)(small % LIMB);
     for (int left = abs(power), most = power < 0 ? 13 : 31; left > 0; left -= most) {
         int step = left < most ? left : most;
         uint64_t factor = power < 0 ? fives[step] : (uint64_t)1 << step, carry = 0;
-        for (int i = 0; i < used; i++) {
+        for (int i = dropped; i < used; i++) {
             carry += limbs[i] * factor;
             limbs[i] = (uint32_t)(carry % LIMB);
             carry /= LIMB;
         }
         for (; carry; carry /= LIMB)
             limbs[used++] = (uint32_t)(carry % LIMB);
+        if (few && power < SMALL_POWER && used > KEPT_LIMBS)
+            dropped = used - KEPT_LIMBS;
     }
-    value->count = (used - 1) * LIMB_DIGITS;
+    value->count = (used - dropped - 1) * LIMB_DIGITS;
     for (uint32_t top = limbs[used - 1]; top; top /= 10)
         value->count++;
     char *digit = value->digits + value->count;
-    for (int i = 0; i < used; i++) {
+    for (int i = dropped; i < used; i++) {
         uint32_t limb = limbs[i];
         for (int n = 0; n < LIMB_DIGITS && digit > value->digits; n++, limb /= 10)
             *--digit = (char)('0' + limb % 10);
     }
-    value->point = value->count + (power < 0 ? power : 0);
+    value->point = value->count + dropped * LIMB_DIGITS + (power < 0 ? power : 0);
+    if (dropped && !memcmp(value->digits + TRUSTED_DIGITS - 4, "9999", 4))
+        expand(value, mantissa, power, false);
+    else if (dropped)
+        value->digits[value->count - 1] = '1';
     strip_zeros(value);
 }
 
-static void decode(decimal *value, int kind, const char *data)
+static void decode(decimal *value, int kind, const char *data, bool few)
 {
     const struct real_kind *layout = &kinds[kind];
     accomp_unsigned_wide bits = (accomp_unsigned_wide)accomp_io_load(data, kind == 10 ? 16 : kind);
@@ -75,6 +86,7 @@ static void decode(decimal *value, int kind, const char *data)
     int top = (1 << layout->exponent_bits) - 1;
     int exponent = (int)(bits >> layout->fraction_bits) & top;
     bool stores_leading_bit = kind == 10;
+    int bias = top / 2 + layout->fraction_bits - stores_leading_bit;
     value->negative = bits >> (layout->fraction_bits + layout->exponent_bits) & 1;
     value->infinite = exponent == top && mantissa == (stores_leading_bit ? one / 2 : 0);
     value->not_a_number = exponent == top && !value->infinite;
@@ -82,8 +94,7 @@ static void decode(decimal *value, int kind, const char *data)
     if (exponent && !stores_leading_bit)
         mantissa |= one;
     if (exponent != top && mantissa)
-        expand(value, mantissa,
-               (exponent ? exponent : 1) - top / 2 - layout->fraction_bits + stores_leading_bit);
+        expand(value, mantissa, (exponent ? exponent : 1) - bias, few);
 }
 
 /* Whether dropping the digits from `keep` on raises the magnitude. */
@@ -263,7 +274,7 @@ static void write_general(accomp_io *io, io_edit edit, decimal *value, int scale
 void accomp_write_real(accomp_io *io, const io_edit *edit, int kind, const char *data)
 {
     decimal value;
-    decode(&value, kind, data);
+    decode(&value, kind, data, kind < 16 && edit->digits + abs(io->scale) + 3 <= FEW_DIGITS);
     io->token.length = 0;
     if (append_special(io, &value, edit->width)) {
         accomp_write_token(io, edit->width);
@@ -291,7 +302,7 @@ static io_edit list_edit(int kind)
 void accomp_write_list_real(accomp_io *io, int kind, const char *data)
 {
     decimal value;
-    decode(&value, kind, data);
+    decode(&value, kind, data, kind < 16);
     io->token.length = 0;
     if (append_special(io, &value, kinds[kind].width))
         accomp_write_token(io, kinds[kind].width);
@@ -306,7 +317,7 @@ void accomp_write_list_complex(accomp_io *io, const io_item *item, const char *d
     io->token.length = 0;
     for (int part = 0; part < 2; part++) {
         append(io, !part ? "(" : io->modes[IO_COMMA] ? ";" : ",");
-        decode(&value, item->kind, data + part * item->size / 2);
+        decode(&value, item->kind, data + part * item->size / 2, item->kind < 16);
         if (append_special(io, &value, 0))
             continue;
         int after = general_digits(io, &value, edit.digits);

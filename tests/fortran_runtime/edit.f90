@@ -13,7 +13,7 @@ program edit
   do
     read (*, '(a)', end=10) job, form, text
     lines = ''
-    whole = 7; double = 7; word = 'seven'; flag = .true.
+    status = 0; whole = 7; double = 7; word = 'seven'; flag = .true.
     select case (job)
     case ('wr')
       read (text, *) single

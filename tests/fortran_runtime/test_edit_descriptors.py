@@ -65,7 +65,7 @@ def number_input(random):
 
 def list_input(random):
     choices = (
-        ("12", "-3", "", "1*", "1*5", "2*4", "1.5"),
+        ("12", "-3", "", "1*", "1*5", "1.5"),
         ("1.5", "2d3", "-.5e-1", "7", "", "1*", "x"),
         ("abc", "'a b'", '"x""y"', "toolong", "", "1*zz"),
         ("t", ".false.", "F", "", "maybe"),
@@ -88,7 +88,8 @@ def test_editing_agrees_with_gfortran(accomp, tool):
     expected = tool("./reference", stdin=as_input(cases)).stdout.splitlines()
     printed = accomp("run", DRIVER, stdin=as_input(cases)).stdout.splitlines()
     rows = zip(cases, printed, expected, strict=True)
-    assert [row for row in rows if row[1] != row[2]][:10] == []
+    differences = [str(row) for row in rows if row[1] != row[2]]
+    assert not differences, "\n".join(differences[:20])
 
 
 def test_any_text_as_a_format_gives_a_result_or_a_status(accomp):

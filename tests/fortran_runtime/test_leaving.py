@@ -17,7 +17,7 @@ ENDINGS = """program endings
   if (which == 'value') read (which, *) n
   if (which == 'end') read (*, *, err=10) n
   if (which == 'format') print '(i3)', 1.5
-  if (which == 'recursive') print *, noisy()
+  if (which == 'recursive') print *, 'outer', noisy()
   if (which == 'dim') print *, sum(reshape([1, 2], [1, 2]), dim=len_trim(which))
 10 call get_environment_variable('GREETING', name(1:3), length, status)
   print '(1x,a,3(1x,i0))', name(1:3), length, status, command_argument_count()

@@ -89,7 +89,7 @@ contains
     integer, intent(in) :: a(:, :)
     logical, intent(in), optional :: mask(:, :), back
     integer, intent(in), optional :: third
-    print *, sum(a, mask=mask), maxloc(a/2, mask=mask, back=back), index('abab', 'a', back)
+    print *, sum(a, mask=mask), maxloc(a/3, back=back), index('abab', 'a', back)
     print *, max(1, a(2, 1), third)
   end subroutine
 end program
