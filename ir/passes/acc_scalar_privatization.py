@@ -108,13 +108,14 @@ def _privatize(loop: acc.Loop, needed_after: set[Value], aliases: Aliases) -> No
         stores = [op for op in users if isinstance(op, memref.Store) and op.memref is var]
         calls = [op for op in users if isinstance(op, func.CallLike)]
         name, needed = variable_name(var), var in needed_after
-        entry: acc.PrivateCopy = acc.Private(var, implicit=True, var_name=name)
+        kind: type[acc.Private | acc.Firstprivate] = acc.Private
         if exposed.at_entry(var):
             if not _set_by_call(loop, var) or (needed and not _is_gang_private(loop, var)):
                 continue
-            entry, needed = acc.Firstprivate(var, implicit=True, var_name=name), False
+            kind, needed = acc.Firstprivate, False
         elif needed and skipped.at_entry(var) and (calls or len(stores) == len(users)):
             continue
+        entry = kind(var, implicit=True, var_name=name)
         acc.add_private_clause(loop, entry)
         if needed and skipped.at_entry(var):
             for store in stores:
