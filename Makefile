@@ -18,7 +18,9 @@ lint: setup
 benchmark: setup
 	$(BIN)/python benchmarks/run.py
 
+# pip leaves an editable install uncompiled; under PYTHONDONTWRITEBYTECODE it would stay so.
 setup: .venv/installed
+	@$(BIN)/python -m compileall -q src/accomp/*.py src/accomp/*/
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=...")'

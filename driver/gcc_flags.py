@@ -239,7 +239,7 @@ _RULES: tuple[tuple[str, Action], ...] = (
         "prefetch-loop-arrays|expensive-optimizations|(function|data)-sections|exceptions|"
         "stack-(protector.*|clash-protection)|cf-protection(=.+)?|visibility=.+|"
         "semantic-interposition|(asynchronous-)?unwind-tables|fat-lto-objects|"
-        "(file|debug|macro)-prefix-map=.+|cx-limited-range|wrapv|strict-overflow)|--param=.+|-Wa,.+",
+        "(file|debug|macro)-prefix-map=.+|cx-limited-range|wrapv|strict-overflow|float-store)|--param=.+|-Wa,.+",
         lambda call, m: call.compiling(m[0]),
     ),
     # Linking.

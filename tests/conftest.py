@@ -24,6 +24,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*tools): programs, 'x86', 'nvptx' or '-lNAME'")
     for name in [name for name in os.environ if name.startswith(("OMP_", "ACC_", "GOMP_"))]:
         del os.environ[name]
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each command would compile accomp anew.
     os.environ.update(
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         ACCOMP_CACHE=str(config.rootpath / "build" / "test-cache"),
