@@ -31,9 +31,6 @@ if TYPE_CHECKING:
 
 Rule = Callable[[str, list[c_ast.Node], Location], Expr]
 
-LAST_PARAMETER = "{last}"
-"""Stands in a macro's text for the function's last parameter, which lowering supplies."""
-
 _BY_SUFFIX = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE}
 _OPERAND_KINDS = {
     "r": ("a floating-point number", ("floating",)),
@@ -125,12 +122,9 @@ class CallChecker:
         arguments: list[Expr] = []
         slots = []
         for letter, node in zip(row.operands, nodes, strict=True):
-            if letter == "n":
-                slots.append(self._last_parameter(node, at))
-                continue
-            slots.append(f"{{{'*' * (letter == 'l')}{len(arguments)}}}")
-            if letter == "l":
-                arguments.append(self._va_list(node))
+            slots.append(f"{{{'*' * (letter in 'ln')}{len(arguments)}}}")
+            if letter in "ln":
+                arguments.append(self._va_list(node) if letter == "l" else self._parameter(node))
                 continue
             value = self._expressions.value(node)
             if letter == "v":
@@ -144,12 +138,11 @@ class CallChecker:
         result = results.get(row.result) or arguments[0].type.inner.unqualified
         return tree.MacroCall(result, at, f"{name}({', '.join(slots)})", arguments, pure=row.pure)
 
-    def _last_parameter(self, node: c_ast.Node, at: Location) -> str:
-        function = self._analysis.function
-        if function is None or not function.type.variadic:
-            raise error(at, "'va_start' is only for a function that has '...' in its parameters")
-        self._expressions.check(node)
-        return LAST_PARAMETER
+    def _parameter(self, node: c_ast.Node) -> Expr:
+        function, named = self._analysis.function, self._expressions.check(node)
+        if function is None or not function.type.variadic or not isinstance(named, tree.Name):
+            raise error(where(node), "'va_start' needs the parameter that comes before '...'")
+        return tree.Address(types.pointer_to(named.type), named.location, named)
 
     def _va_list(self, node: c_ast.Node) -> Expr:
         operand = self._expressions.check(node)

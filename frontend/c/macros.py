@@ -57,6 +57,8 @@ class Expander:
     def __init__(self, main_file: str, stays_a_call: Callable[[Macro], bool]) -> None:
         self.macros: dict[str, Macro] = {}
         self.uses: list[Use] = []
+        self.in_condition = False
+        """The text is that of an `#if`, where a macro may expand to `defined NAME`."""
         self._stays_a_call = stays_a_call
         self._active: set[str] = set()
         self._use: Use | None = None
@@ -83,7 +85,8 @@ class Expander:
 
     def expand(self, tokens: list[Token]) -> list[Token]:
         """A system macro's expansion comes between BEGIN, with its index in `uses`, and END."""
-        macros, output, pending = self.macros, [], tokens[::-1]
+        output: list[Token] = []
+        macros, pending = self.macros, tokens[::-1]
         while pending:
             token = pending.pop()
             macro = macros.get(token.value)
@@ -91,7 +94,7 @@ class Expander:
                 output.append(token)
             elif token.type == _LEAVE:
                 self._active.discard(token.value)
-            elif macro.name in self._active:
+            elif macro.name in self._active or (self.in_condition and _ends_in_defined(output)):
                 output.append(_painted(token))
             elif macro.origin == "system" and not macro.function_like and self._use is None:
                 output += self._marked(macro, token, pending)
@@ -162,7 +165,7 @@ class Expander:
         result: list[Token] = []
         expanded: dict[str, list[Token]] = {}
         operand: list[Token] = []
-        pasting, index = False, 0
+        pasting, spaced, index = False, False, 0
         while index < len(body):
             token = body[index]
             index += 1
@@ -186,16 +189,25 @@ class Expander:
                 if token.value not in expanded:
                     expanded[token.value] = self.expand(arguments[token.value])
                 operand = expanded[token.value]
-            operand = _respaced(operand, token.spaced)
             if pasting and not left_is_empty:
                 left = result.pop()
                 if left.type == "COMMA" and macro.variadic and token.value == macro.parameters[-1]:
                     operand = [left, *operand] if operand else []  # GNU's `, ## __VA_ARGS__`
                 else:
                     operand = [*_pasted(left, operand[:1], at), *operand[1:]]
+            else:
+                # The space before an empty operand goes to what follows it.
+                spaced = spaced or (token.spaced and not pasting)
+                operand = _respaced(operand, spaced)
+                spaced = spaced and not operand
             result += operand
             pasting = False
         return result
+
+
+def _ends_in_defined(tokens: list[Token]) -> bool:
+    last = [token.value for token in tokens[-2:]]
+    return last[-1:] == ["defined"] or last == ["defined", "("]
 
 
 def _pasted(left: Token, right: list[Token], at: Location) -> list[Token]:

@@ -46,7 +46,7 @@ class Preprocessed(NamedTuple):
 
 
 class Preprocessor:
-    """`evaluate` gives the truth of an `#if` expression that holds only literals."""
+    """`evaluate` gives the truth of an `#if` expression whose macros are expanded."""
 
     def __init__(
         self,
@@ -77,6 +77,9 @@ class Preprocessor:
             self._include(Location(self._path))
         self._read(self._path)
         self._flush()
+        if skipped := next(self._inclusions, None):
+            message = f"the C compiler includes {skipped.spelling}, and accomp cannot tell why"
+            raise error(Location(self._path), message)
         self._prologue.finish(self._macros, self._output)
         return Preprocessed(self._named_expansions(), self._prologue.lines, list(self._files))
 
@@ -135,8 +138,10 @@ class Preprocessor:
     def _holds(self, kind: str, words: list[Token], at: Location) -> bool:
         if kind.endswith("def"):
             return self._defined(words[0]) != kind.endswith("ndef")
+        self._expander.in_condition = True
         words = self._answered(self._expander.expand_fully(self._answered(words)))
-        return self._evaluate([_widest(word) for word in words], at)
+        self._expander.in_condition = False
+        return self._evaluate(words, at)
 
     def _defined(self, name: Token) -> bool:
         if name.value not in self._macros and _FEATURE_QUERY.match(name.value):
@@ -347,14 +352,3 @@ def _pragma(words: list[Token], at: Location) -> Token:
 
 def _destringize(literal: Token) -> str:
     return re.sub(r'\\([\\"])', r"\1", literal.value.partition('"')[2][:-1])
-
-
-def _widest(word: Token) -> Token:
-    """In `#if`, names are zero and integers have the widest type."""
-    if word.type == "ID":
-        return Token(NUMBER, "0LL", word.location)
-    if word.type == NUMBER:
-        digits = word.value.rstrip("uUlL")
-        unsigned = "u" in word.value[len(digits) :].lower()
-        return Token(NUMBER, digits + "U" * unsigned + "LL", word.location)
-    return word

@@ -16,7 +16,7 @@ from accomp.frontend.c.preprocess import Preprocessor
 from accomp.frontend.c.scopes import Analysis
 from accomp.frontend.c.syntax import Dialect
 from accomp.frontend.c.system import SystemDeclarations
-from accomp.frontend.c.tokens import Token
+from accomp.frontend.c.tokens import CHARACTER, NUMBER, Token
 from accomp.frontend.options import SourceOptions
 from accomp.ir.diagnostics import Diagnostics, error
 from accomp.ir.dialects.builtin import Module
@@ -38,7 +38,8 @@ def read_file(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Mo
         analysis = Analysis(system, expander.macros, target, diagnostics, outer)
 
         def holds(tokens: list[Token], at: Location) -> bool:
-            return bool(integer_constant(analysis.expressions.of_tokens(tokens, at), "this"))
+            literals = [_widest(token) for token in dialect.prepare(tokens)[0]]
+            return bool(integer_constant(analysis.expressions.of_tokens(literals, at), "this"))
 
         source = Preprocessor(path, options, headers, expander, holds).run()
         module.dependencies = tuple(source.files)
@@ -50,6 +51,17 @@ def read_file(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Mo
         lower_unit(nodes, source, analysis, module)
     diagnostics.raise_errors()
     return module
+
+
+def _widest(word: Token) -> Token:
+    """In `#if`, names are zero and integers have the widest type."""
+    if word.value[0].isidentifier() and word.type != CHARACTER:
+        return Token(NUMBER, "0LL", word.location)
+    if word.type == NUMBER:
+        digits = word.value.rstrip("uUlL")
+        unsigned = "u" in word.value[len(digits) :].lower()
+        return Token(NUMBER, digits + "U" * unsigned + "LL", word.location)
+    return word
 
 
 def _dialect(predefined: dict[str, str]) -> Dialect:

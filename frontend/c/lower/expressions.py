@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
+from typing import Any, TypeGuard
 
 from accomp.frontend.c import tree, types
-from accomp.frontend.c.calls import LAST_PARAMETER, is_va_list
+from accomp.frontend.c.calls import is_va_list
 from accomp.frontend.c.constants import (
     ARITHMETIC,
     COMPARISONS,
@@ -38,7 +39,6 @@ class Expressions:
         self.builder = builder
         self.symbols = symbols
         self.places = Places(self)
-        self.last_parameter: Value | None = None
         self.unplaced: set[Operation] = set()
         """Statement expressions that were analysed, and so built, but not yet evaluated."""
         self.is_static = False
@@ -84,6 +84,8 @@ class Expressions:
             case tree.Binary(operator=operator) if operator in COMPARISONS:
                 operands = self.value(expression.left), self.value(expression.right)
                 return builder.compare(COMPARISONS[operator], *operands)
+            case tree.Number() | tree.SystemMacro() if (known := evaluate(expression)) is not None:
+                return builder.constant(bool(known), ir.BOOL)
             case tree.Unary(operator="!"):
                 return builder.logical_not(self.condition(expression.operand))
         return builder.convert(self.value(expression), ir.BOOL)
@@ -181,7 +183,7 @@ class Expressions:
         return self.builder.value(lang.Macro(macro.name, (), [kind], purity=purity))
 
     def _size_of(self, size: tree.SizeOf) -> Value:
-        measured, kind = size.measured, self.symbols.type(types.SIZE).spelled("size_t")
+        measured, kind = size.measured, self.symbols.size_type
         builder, unit = self.builder, measured.element if measured.has_variable_size else measured
         tag = unit.element.tag
         if not unit.is_complete or (tag and tag.system and not (tag.name or tag.typedef_name)):
@@ -220,6 +222,8 @@ class Expressions:
             self.places.evaluate_extents(conversion.type)
         if conversion.type.name == "_Bool":
             return self.condition(operand)
+        if conversion.type.size == 1 and _is_ascii_character(operand) and not conversion.explicit:
+            return self._number(replace(operand, type=conversion.type))
         if (
             conversion.type.kind == "pointer"
             and not conversion.explicit
@@ -293,6 +297,7 @@ class Expressions:
             return self.value_as(
                 (choice.if_true or choice.condition) if known else choice.if_false, kind
             )
+        self.places.evaluate_extents(kind)
         if choice.if_true is None:
             first = self.value(choice.condition)
             test = builder.convert(first, ir.BOOL)
@@ -351,15 +356,20 @@ class Expressions:
         text = call.text
         lower = self.condition if text.startswith("assert(") else self.value
         operands = [lower(argument) for argument in call.arguments]
-        if LAST_PARAMETER in text and self.last_parameter:
-            text = text.replace(LAST_PARAMETER, f"{{{len(operands)}}}")
-            operands.append(self.last_parameter)
         self.places.evaluate_extents(call.named_type or types.VOID)
         named = (self.symbols.type(call.named_type),) if call.named_type else ()
         results = [] if call.type.kind == "void" else [self.symbols.type(call.type)]
         self.builder.location = call.location
         purity: func.Purity = "none" if call.pure else "any"
         return self.builder.insert(lang.Macro(text, operands, results, named, purity=purity))
+
+
+def _is_ascii_character(operand: Expr) -> TypeGuard[tree.Number]:
+    return (
+        isinstance(operand, tree.Number)
+        and len(text := operand.spelling or "") < 5
+        and text[:1] == "'"
+    )
 
 
 def _is_zero(part: Expr) -> bool:

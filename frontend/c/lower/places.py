@@ -12,7 +12,7 @@ from accomp.frontend.c import tree, types
 from accomp.frontend.c.tree import Expr, Symbol
 from accomp.frontend.c.types import CType, Extent
 from accomp.ir import types as ir
-from accomp.ir.core import Value
+from accomp.ir.core import Region, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref
 
@@ -29,7 +29,9 @@ class Places:
         self._expressions = expressions
         self._builder = expressions.builder
         self._symbols = expressions.symbols
+        self.statement_region: Region | None = None
         self.variables: dict[Symbol, Value] = {}
+        self.parameter_lengths: dict[Symbol, int | Extent | None] = {}
         self._extents: dict[Extent, Value] = {}
 
     def variable(self, symbol: Symbol) -> Value:
@@ -71,9 +73,21 @@ class Places:
                 )
                 return self.variable(symbol)
         value = self._expressions.value(place)
-        temporary = builder.variable(self._symbols.type(place.type.unqualified))
+        temporary = self._temporary(self._symbols.type(place.type.unqualified))
         builder.store(value, temporary)
         return temporary
+
+    def _temporary(self, kind: ir.Type) -> Value:
+        """It outlives the branch of `?:` or `&&` that makes it."""
+        builder, region = self._builder, self.statement_region
+        if (
+            region is None
+            or region is builder.region
+            or not region.parent.contains(builder.region.parent)
+        ):
+            return builder.variable(kind)
+        with builder.at(region.entry, region.entry.first):
+            return builder.variable(kind)
 
     def read(self, place: Expr, address: Value) -> Value:
         builder = self._builder
@@ -141,13 +155,16 @@ class Places:
         """Of each level of an array, fastest first."""
         if kind.kind != "array":
             return []
-        length = kind.length
-        own = (
-            self._extents[length]
-            if isinstance(length, Extent)
-            else self._builder.index(length or 0)
-        )
-        return [*self.lengths(kind.inner), own]
+        return [*self.lengths(kind.inner), self._length(kind.length) or self._builder.index(0)]
+
+    def declared_length(self, parameter: Symbol) -> Value | None:
+        """The first dimension of a parameter that was written as an array."""
+        return self._length(self.parameter_lengths.get(parameter))
+
+    def _length(self, length: int | Extent | None) -> Value | None:
+        if isinstance(length, Extent):
+            return self._extents.get(length)
+        return None if length is None else self._builder.index(length)
 
     def element_count(self, array: CType) -> Value:
         return self._builder.product(self.lengths(array)[::-1])

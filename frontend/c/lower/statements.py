@@ -74,7 +74,6 @@ class FunctionLowering:
         analysis.function, analysis.statement_expression = symbol, self._statement_expression
         names = [parameter.symbol.name or None for parameter in parameters]
         with analysis.within(scope), builder.function(self._function, names) as arguments:
-            expressions.last_parameter = arguments[-1] if arguments else None
             self._variables.bind_parameters(parameters, arguments)
             self._items(body.block_items or ())
             if builder.reachable:
@@ -109,19 +108,22 @@ class FunctionLowering:
             self._marker.require_none_waiting()
 
     def _statement(self, node: c_ast.Node) -> None:
+        places = self._expressions.places
+        outer, places.statement_region = places.statement_region, self._builder.region
         self._builder.location = where(node)
         if rule := self._rules.get(type(node)):
             rule(node)
         else:
             self._expressions.effects(self._check.value(node))
+        places.statement_region = outer
 
     def _body(self, node: c_ast.Node) -> None:
         """A statement that has a region to itself."""
-        with self._analysis.within():
-            if isinstance(node, c_ast.Compound):
+        if isinstance(node, c_ast.Compound):
+            with self._analysis.within():
                 self._items(node.block_items or ())
-            else:
-                self._statement(node)
+        else:
+            self._statement(node)
 
     def _compound(self, node: c_ast.Compound) -> None:
         if any(isinstance(item, _DECLARATIONS) for item in node.block_items or ()):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
+from accomp.frontend.c import types
 from accomp.frontend.c.scopes import Analysis
 from accomp.frontend.c.tree import Symbol
 from accomp.frontend.c.types import CType, Member, Tag
@@ -42,6 +45,11 @@ class ModuleSymbols:
             qualifiers = kind.element.qualifiers if kind.has_variable_size else kind.qualifiers
             self._types[kind] = plain.qualified(*sorted(qualifiers))
         return self._types[kind]
+
+    @cached_property
+    def size_type(self) -> ir.Type:
+        declared = self._analysis.system_declarations.declares("size_t")
+        return self.type(types.SIZE).spelled("size_t") if declared else self.type(types.SIZE)
 
     def _unnamed(self, kind: CType) -> ir.Type:
         match kind.kind:

@@ -36,13 +36,13 @@ class Variables:
         pairs = sorted(zip(parameters, arguments, strict=True), key=lambda pair: _varies(pair[0]))
         for (symbol, length), argument in pairs:
             builder.location = symbol.location
-            declared = types.array_of(symbol.type, length)
-            places.evaluate_extents(declared)
+            places.parameter_lengths[symbol] = length
+            places.evaluate_extents(types.array_of(symbol.type, length))
             if is_va_list(symbol.type):
                 copy = [self._allocate(symbol), argument]
                 builder.insert(lang.Macro("__builtin_va_copy({*0}, {1})", copy))
             elif symbol.name:
-                rows = places.lengths(declared)[-1] if points_to_varying(symbol.type) else None
+                rows = places.declared_length(symbol) if points_to_varying(symbol.type) else None
                 self._start(
                     symbol, builder.convert(argument, self._symbols.type(symbol.type)), rows
                 )
