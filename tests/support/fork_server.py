@@ -67,7 +67,11 @@ def _become(command, cwd, environment, streams):
 def _warm_up():
     """A part that is broken fails the tests that use it, not all of them."""
     import accomp
+    from accomp.driver import stamps
 
+    # Results are cached under the code that made them, even if it is edited while tests run.
+    version = stamps.own_version()
+    stamps.own_version = lambda: version
     for module in pkgutil.walk_packages(accomp.__path__, "accomp.", onerror=lambda name: None):
         if module.name != "accomp.__main__":
             with suppress(Exception):
