@@ -10,6 +10,7 @@ from accomp.codegen.expressions import Expressions
 from accomp.codegen.hints import name_for
 from accomp.codegen.placement import is_variable
 from accomp.codegen.sums import Sum
+from accomp.codegen.syntax import Expr
 from accomp.codegen.tree import Clause
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import Field
@@ -18,7 +19,6 @@ from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.interfaces import Bounds
 from accomp.ir.types import (
     BOOL,
-    ArrayType,
     MemRefType,
     Type,
     is_arithmetic,
@@ -94,8 +94,12 @@ def _is_object(out: Expressions, address: Value) -> bool:
     return is_variable(address) or isinstance(out.inlined(address), lang.Field)
 
 
+def _named(out: Expressions, address: Value) -> Expr:
+    return out.lvalue(address) if _is_object(out, address) else out.natural(address)
+
+
 def _name(out: Expressions, address: Value) -> str:
-    return (out.lvalue(address) if _is_object(out, address) else out.natural(address)).text
+    return _named(out, address).text
 
 
 def _section(out: Expressions, bounds: Value) -> str:
@@ -109,20 +113,32 @@ def item(out: Expressions, address: Value, bounds: Sequence[Value] = ()) -> str:
     """A variable or array section, as a clause lists it."""
     if isinstance(section := address.owner, lang.Section):
         address, bounds = section.variable, section.bounds
-    text = _name(out, address)
+    text, pointee = _name(out, address), pointee_of(address.type)
+    rank = len(split_array(pointee)[1])
     if not _is_object(out, address):
-        pointee = pointee_of(address.type)
-        if not bounds or (isinstance(pointee, ArrayType) and not is_unsized(pointee)):
+        if not bounds or (len(bounds) == rank and not is_unsized(pointee)):
             text += "[0:1]"
+    elif len(bounds) > rank and not isinstance(split_array(pointee)[0], MemRefType):
+        bounds = bounds[:rank]  # The slowest dimension only selects the object itself.
     return text + "".join(_section(out, dimension) for dimension in reversed(bounds))
+
+
+def _note_section(base: Expr) -> None:
+    while base.operator == "[]":
+        base = base.operands[0]
+    if base.root is not None:
+        base.root.listed += 1
 
 
 def _dependence(out: Expressions, address: Value) -> str:
     if isinstance(address.owner, lang.Section):
         return item(out, address)
     lvalue = out.lvalue(address)
-    pointer = lvalue if is_unsized(pointee_of(address.type)) else lvalue.prefixed("*")
-    return lvalue.text if pointer is None else f"{pointer.within(syntax.POSTFIX)}[0]"
+    if is_unsized(pointee_of(address.type)):
+        return syntax.prefix("*", lvalue, lvalue.type).text
+    if lvalue.operator == "[]":  # gcc takes it for a section.
+        _note_section(lvalue)
+    return lvalue.text
 
 
 def _maps(out: Expressions, op: omp.Mapping) -> Iterator[Clause]:

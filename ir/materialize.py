@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from accomp.ir.analysis.addresses import held_type, storage_of, users_in
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Region, Value
-from accomp.ir.dialects import lang, memref
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects import acc, lang, memref, omp
 from accomp.ir.dialects.sharing import Recipe
-from accomp.ir.interfaces import Bounds, Storage, Variable
+from accomp.ir.interfaces import Bounds, Directive, Storage, Variable
 from accomp.ir.regions import crossing_jumps, inline_region
 from accomp.ir.types import MemRefType, ViewType, pointee_of
 
@@ -26,10 +27,12 @@ def instantiate(
     assert isinstance(recipe, Recipe)
     if not region.blocks:
         return ()
+    holder = before.block.parent
+    location = holder.location if isinstance(holder, Directive) else before.location
     twin = recipe.clone()
     own = twin.regions[recipe.regions.index(region)]
     for op in twin.walk():
-        op.location = before.location
+        op.location = location
     count = sum(argument.type == variables[0].type for argument in own.entry.arguments[:2])
     arguments = list(variables[-count:] if count else ())
     if count > len(arguments):
@@ -75,3 +78,14 @@ def only_indexed(op: Operation, copy: Value) -> bool:
     uses = (user for load in loads for user in load.result.users)
     addresses = (user.result for user in uses if isinstance(user, lang.ViewData))
     return not any(isinstance(u, lang.PointerCompare) for data in addresses for u in data.users)
+
+
+def require_materialized(module: Operation) -> None:
+    """For the passes that lower constructs, when `accomp opt` runs them out of turn."""
+    for op in module.walk():
+        if isinstance(op, acc.PrivateCopy):
+            raise error(op.location, "run acc-recipe-materialization first")
+        if isinstance(op, acc.Loop):
+            raise error(op.location, "run acc-loop-to-scf first")
+        if isinstance(op, omp.Target) and op.private_vars:
+            raise error(op.location, "run omp-privatization first")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from accomp.ir.analysis.addresses import held_type, is_scalar_variable
+from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, lang, omp
@@ -26,6 +27,13 @@ def combines(copy: Value) -> list[acc.ReductionCombine]:
 
 def is_scalar_reduction(copy: Value) -> bool:
     return is_scalar_variable(copy) and not init_of(copy).bounds
+
+
+def is_own(init: acc.ReductionInit, scope: Operation) -> bool:
+    """Whether the reduction's result goes to storage that `scope` declares."""
+    place = place_of(init.var)
+    elsewhere = init.bounds and isinstance(held_type(init.var), MemRefType)
+    return place.is_identified and place.root.is_defined_in(scope) and not elsewhere
 
 
 def has_clause(copy: Value) -> bool:

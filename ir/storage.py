@@ -57,6 +57,13 @@ def is_plain(type_: Type) -> bool:
     return size is not None and size <= STACK_LIMIT
 
 
+def is_pointer_section(type_: Type, bounds: Sequence[object]) -> bool:
+    """Whether a variable's value is itself a pointer to the elements that its bounds select."""
+    if not bounds or not isinstance(type_, MemRefType):
+        return False
+    return not isinstance(type_.pointee, ArrayType | MemRefType | ViewType)
+
+
 def is_allocated(builder: Builder, view: Value) -> Value:
     return builder.compare("ne", builder.first_element(view), 0)
 
@@ -72,6 +79,8 @@ class Copier:
         pointee = _writable(pointee_of(self.type))
         if bounds and isinstance(pointee, MemRefType):
             return self._new_section(builder, pointee, bounds)
+        if is_pointer_section(self.type, bounds):
+            return builder.convert(builder.allocate(pointee, builder.add(*bounds)), self.type)
         size = estimated_size(pointee)
         if size is None:
             raise error(self.location, "a private array needs a known size; give it a section")
@@ -122,6 +131,8 @@ class Copier:
             _free_array(builder, copy)
         elif bounds and isinstance(pointee_of(self.type), MemRefType):
             builder.insert(memref.Dealloc(builder.load(copy)))
+        elif is_pointer_section(self.type, bounds):
+            builder.insert(memref.Dealloc(copy))
         else:
             _free_parts(builder, copy)
             if (estimated_size(pointee_of(self.type)) or 0) > STACK_LIMIT:
@@ -223,6 +234,9 @@ def _each_part(
     pointee = pointee_of(type_)
     if not bounds and whole(pointee):
         visit(*variables)
+    elif is_pointer_section(type_, bounds):
+        with builder.range(bounds[0], builder.add(*bounds)) as index:
+            descend([builder.offset(pointer, index) for pointer in variables])
     elif isinstance(pointee, ViewType):
         views = [builder.load(variable) for variable in variables]
         with builder.if_(is_allocated(builder, views[0])):

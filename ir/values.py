@@ -163,7 +163,10 @@ class ValueBuilder:
         if target == BOOL:
             if isinstance(value.owner, arith.ExtUI) and value.owner.operand.type == BOOL:
                 return value.owner.operand
-            return self.compare("ne", value, 0)
+            test = self.compare("ne", value, 0)
+            if isinstance(test.owner, arith.Comparison):
+                test.owner.implicit = True
+            return test
         number = _literal(value)
         if number is not None and isinstance(target, IntType) and not explicit:
             return self.constant(number, target)

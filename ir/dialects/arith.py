@@ -116,6 +116,8 @@ class Comparison(Elementwise):
     predicate: str
     lhs: Value
     rhs: Value
+    implicit: bool = False
+    """It is a test for zero that the source did not spell out."""
 
     def infer_results(self) -> Sequence[Type]:
         return (BOOL,)

@@ -12,7 +12,7 @@ from accomp.ir.diagnostics import error
 from accomp.ir.dialects import acc, omp
 from accomp.ir.offload import runtime
 from accomp.ir.offload.capture import Request
-from accomp.ir.offload.spans import Span, is_rows, ranges_of
+from accomp.ir.offload.spans import Span, byte_count, is_rows, ranges_of
 from accomp.ir.types import MemRefType, ViewType, pointee_of, split_array
 
 _MAP_TYPES: dict[str, omp.MapType] = {
@@ -65,8 +65,8 @@ def move(
     row = pointee_of(span.element)
     if len(inner) > len(split_array(row)[1]):
         raise error(entry.location, f"'{entry.var_name}' has more than two levels of pointers")
-    size = builder.size_of(row)
-    rows = span.address(builder), span.length, builder.mul(lower, size), builder.mul(length, size)
+    sizes = (byte_count(builder, row, count) for count in (lower, length))
+    rows = span.address(builder), span.length, *sizes
     origin = runtime.origin(builder, entry.var_name)
     runtime.call(builder, f"accomp_acc_{verb}_rows", what, *rows, queue, *origin)
 

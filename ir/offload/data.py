@@ -13,7 +13,7 @@ from accomp.ir.materialize import exits_of
 from accomp.ir.offload import runtime
 from accomp.ir.offload.capture import Request, locate
 from accomp.ir.offload.clauses import StructuredClauses, move, must_attach, request_of
-from accomp.ir.offload.spans import Locator, Span, is_rows, ranges_of
+from accomp.ir.offload.spans import Locator, Span, byte_count, is_rows, ranges_of
 from accomp.ir.regions import crossing_jumps, move_body
 from accomp.ir.types import (
     INDEX,
@@ -195,7 +195,7 @@ def _section(entry: acc.DataEntry, span: Span, locator: Locator) -> tuple[Value,
     dimensions = builder.variable(type_, "section")
     builder.store(builder.value(lang.Aggregate(type_, parts)), dimensions)
     rank = builder.index(len(strides))
-    return first, builder.size_of(span.element), rank, builder.first_element(dimensions)
+    return first, byte_count(builder, span.element), rank, builder.first_element(dimensions)
 
 
 def lower_host_data(op: acc.HostData, table: SymbolTable) -> None:
@@ -253,7 +253,7 @@ def mirror_declared_allocatables(function: func.Func, table: SymbolTable) -> Non
             if changes and not user.enclosing(acc.Compute) and function.routine_level is None:
                 builder = Builder.after(user, table)
                 span = Locator(user.next or user, table).locate(var, ())
-                sizes = builder.size_of(var.type.pointee), span.size(builder)
+                sizes = byte_count(builder, var.type.pointee), span.size(builder)
                 runtime.call(builder, "accomp_acc_mirror", var, *sizes)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from accomp.ir.analysis.addresses import users_in
-from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, lang, omp, scf
@@ -18,7 +17,7 @@ from accomp.ir.gangs import (
 from accomp.ir.hoisting import hoist, is_invariant
 from accomp.ir.offload.spans import ranges_of
 from accomp.ir.recipes import reduction_declaration
-from accomp.ir.reducing import has_clause, init_of, use_clauses, use_recipe
+from accomp.ir.reducing import has_clause, init_of, is_own, use_clauses, use_recipe
 from accomp.ir.regions import move_body
 from accomp.ir.types import I32
 from accomp.ir.worksharing import (
@@ -78,7 +77,7 @@ def _teams(compute: acc.Compute, builder: Builder) -> omp.Teams:
 def _reductions_across_gangs(compute: acc.Compute) -> list[Value]:
     """The gang loops' reductions whose result is not a gang's own."""
     copies = (copy for loop in gang_loops(compute) for copy in loop.accumulators)
-    return [c for c in copies if not place_of(init_of(c).var).root.is_defined_in(compute)]
+    return [copy for copy in copies if not is_own(init_of(copy), compute)]
 
 
 def _teams_can_reduce(compute: acc.Compute, copy: Value) -> bool:

@@ -11,7 +11,7 @@ from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.dialects import acc, lang, omp
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.offload.spans import Span
+from accomp.ir.offload.spans import Span, byte_count
 from accomp.ir.types import CHAR_POINTER, I32, VOID_POINTER, Type
 
 HEADER = '"accomp_acc.h"'
@@ -28,7 +28,6 @@ def call(builder: Builder, name: str, *arguments: Value, result: Type | None = N
 
 def action(builder: Builder, *names: str) -> Value:
     spelling = " | ".join(f"ACCOMP_{name}" for name in names)
-    spelling = f"({spelling})" if len(names) > 1 else spelling
     return builder.constant(sum(_ACTIONS[name] for name in names), I32, spelling or None)
 
 
@@ -108,11 +107,11 @@ def require_present(builder: Builder, span: Span, name: str | None) -> None:
 
 def attach(builder: Builder, slot: Value, span: Span | None, queue: Value) -> None:
     target = span.address(builder) if span else builder.value(lang.Null(VOID_POINTER))
-    call(builder, "accomp_acc_attach", slot, builder.size_of(held_type(slot)), target, queue)
+    call(builder, "accomp_acc_attach", slot, byte_count(builder, held_type(slot)), target, queue)
 
 
 def detach(builder: Builder, slot: Value, queue: Value, *flags: str) -> None:
-    size = builder.size_of(held_type(slot))
+    size = byte_count(builder, held_type(slot))
     call(builder, "accomp_acc_detach", action(builder, *flags), slot, size, queue)
 
 

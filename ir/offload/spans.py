@@ -18,8 +18,10 @@ from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.hoisting import fixed_storage, hoist_loads, loaded_before, unpack, view_over
 from accomp.ir.interfaces import Bounds, Projection, Variable
+from accomp.ir.storage import is_pointer_section
 from accomp.ir.types import (
     INDEX,
+    U64,
     ArrayType,
     MemRefType,
     Type,
@@ -28,6 +30,7 @@ from accomp.ir.types import (
     split_array,
 )
 
+SIZE = U64.spelled("size_t")
 Range = tuple[Value, Value]
 """A lower bound, counted from 0, and an extent."""
 
@@ -49,7 +52,7 @@ class Span(NamedTuple):
         return first if known_integer(self.start) == 0 else builder.offset(first, self.start)
 
     def size(self, builder: Builder) -> Value:
-        return builder.mul(self.length, builder.size_of(self.element))
+        return byte_count(builder, self.element, self.length)
 
     def is_exact(self, builder: Builder) -> Value:
         tests = [builder.compare("eq", *pair) for pair in self.gaps]
@@ -60,6 +63,11 @@ class Span(NamedTuple):
             map_type = "tofrom"  # The gaps must come back as they were.
         bounds = [builder.value(omp.MapBounds(*each)) for each in self.ranges]
         return builder.insert(omp.MapInfo(self.base, map_type, bounds, var_name=name))
+
+
+def byte_count(builder: Builder, element: Type, count: Value | None = None) -> Value:
+    size = builder.value(lang.SizeOf(element, SIZE))
+    return size if count is None else builder.mul(builder.convert(count, SIZE), size)
 
 
 def ranges_of(bounds: Sequence[Value]) -> list[Range]:
@@ -95,6 +103,8 @@ class Locator:
             return self._view(view, ranges, by_pointer)
         if isinstance(held, MemRefType) and ranges:
             return self._array(self.held_value(var), ArrayType(held.pointee, None), ranges)
+        if is_pointer_section(var.type, ranges):
+            return self._array(var, ArrayType(held, None), ranges)
         if isinstance(held, ArrayType) and held.length is None:
             sizes = var.owner.sizes if isinstance(var.owner, memref.Allocation) else ()
             whole = [(self.builder.index(0), self.builder.index(sizes[0] if sizes else 0))]

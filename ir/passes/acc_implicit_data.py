@@ -47,6 +47,8 @@ class AccImplicitData(Pass):
             for var in captured_variables(compute):
                 if compute not in var.users:
                     region.decide(var)
+            for reduction in acc.entries(compute.reductions):
+                region.copy_result(reduction)
 
 
 class _Region:
@@ -87,6 +89,10 @@ class _Region:
             self._require_no_default_none(var, users)
             present = self.default == "present" and self._is_users(var)
             self._add(var, "present" if present else self._transfer(var))
+
+    def copy_result(self, reduction: acc.DataEntry) -> None:
+        if reduction.var not in self.own:
+            self._add(reduction.var, "copy", reduction.bounds)
 
     def _pointer(self, var: Value, entry: acc.DataEntry | None, users: list[Operation]) -> None:
         """The region has its own copy of a pointer, which a clause's data is reached through."""

@@ -29,6 +29,7 @@ from accomp.ir.gangs import (
     to_scope,
     writes_own_variables,
 )
+from accomp.ir.materialize import require_materialized
 from accomp.ir.passes import Pass
 from accomp.ir.reducing import init_of, is_scalar_reduction, use_clauses, use_recipe
 from accomp.ir.regions import move_body
@@ -43,6 +44,7 @@ class AccToOmpHost(Pass):
     name = "acc-to-omp-host"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        require_materialized(module)
         table = SymbolTable(module)
         for compute in module.find(acc.Compute):
             _lower_compute(compute, table)
@@ -92,6 +94,6 @@ def _lower_compute(compute: acc.Compute, table: SymbolTable) -> None:
 def _keep_directive(compute: acc.Compute) -> None:
     loops = [op for op in compute.body.entry if isinstance(op, scf.SteppedLoop)]
     if compute.combined and len(loops) == 1:
-        loops[0].directive = compute.directive
+        loops[0].directive, loops[0].location = compute.directive, compute.location
     else:
         leave_comment(compute, compute.directive)

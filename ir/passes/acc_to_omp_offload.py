@@ -19,6 +19,7 @@ from accomp.ir.dialects import acc, lang, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.gangs import convert_atomics, erase_clause_operations, leave_comment, to_scope
 from accomp.ir.interfaces import Directive
+from accomp.ir.materialize import require_materialized
 from accomp.ir.offload import data, runtime
 from accomp.ir.offload.capture import Request, capture, stage
 from accomp.ir.offload.clauses import StructuredClauses, request_of
@@ -35,6 +36,7 @@ class AccToOmpOffload(Pass):
     name = "acc-to-omp-offload"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        require_materialized(module)
         table = SymbolTable(module)
         for function in bodies(module):
             data.mirror_declared_allocatables(function, table)

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import SymbolTable
-from accomp.ir.core import Operation, Value
+from accomp.ir.core import Operation
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import func, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
@@ -22,6 +22,7 @@ from accomp.ir.hoisting import hoist, is_invariant
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.reducing import (
     init_of,
+    is_own,
     is_scalar_reduction,
     move_reduction,
     use_clauses,
@@ -54,7 +55,7 @@ class ConvertSCFToOpenMP(Pass):
                 if len(loop.lower) > 1 and not (threaded and _has_few_outer_trips(loop)):
                     pending.append(split_last_dimension(loop))
                 if threaded:
-                    _share_out(loop, table)
+                    _share_out(loop, function, table)
                 else:
                     _vectorise(loop, table)
             for team in function.find(omp.Parallel):
@@ -87,7 +88,7 @@ def _vectorise(loop: scf.Parallel, table: SymbolTable) -> None:
         use_clauses(copy, [lanes], table)
 
 
-def _share_out(loop: scf.Parallel, table: SymbolTable) -> None:
+def _share_out(loop: scf.Parallel, function: func.Func, table: SymbolTable) -> None:
     team = loop.enclosing(omp.Parallel)
     scratch = team is not None and writes_own_variables(loop, team)
     lanes = [omp.Simd()] if len(loop.lower) == 1 and vectorises(loop) and not scratch else []
@@ -102,7 +103,7 @@ def _share_out(loop: scf.Parallel, table: SymbolTable) -> None:
         to_loop_nest(loop, [team, shared, *lanes])
         reducing = team
     for copy in accumulators:
-        if _is_threads_own(init_of(copy).var, team):
+        if is_own(init_of(copy), team or function):
             use_clauses(copy, lanes, table) if lanes else use_original(copy)
         elif is_scalar_reduction(copy):
             use_clauses(copy, [reducing, *lanes], table)
@@ -113,15 +114,10 @@ def _share_out(loop: scf.Parallel, table: SymbolTable) -> None:
             use_recipe(copy, concurrent=True)
 
 
-def _is_threads_own(var: Value, team: omp.Parallel | None) -> bool:
-    place = place_of(var)
-    return place.root.is_defined_in(team) if team else isinstance(place.root.owner, memref.Alloca)
-
-
 def _allocate_per_thread(team: omp.Parallel) -> None:
     """A private array on the heap is allocated once for each thread, not for each iteration."""
     for shared in team.body.entry:
-        if not isinstance(shared, omp.WsLoop) or shared.find(omp.Simd):
+        if not isinstance(shared, omp.WsLoop) or isinstance(shared.nest.parent, omp.Simd):
             continue
         for op in shared.nest.body.entry:
             if isinstance(op, memref.Alloc) and all(is_invariant(n, shared) for n in op.sizes):

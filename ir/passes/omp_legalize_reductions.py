@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import held_type, is_nameable, is_scalar_variable, users_in
-from accomp.ir.analysis.memory import variable_name
+from accomp.ir.analysis.memory import Place, place_of, variable_name
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
@@ -38,6 +38,24 @@ class OmpLegalizeReductions(Pass):
                     chain = _chain(op, copy)
                     done.update(each for _, each in chain)
                     _legalize(chain, item, table)
+        for lanes in module.find(omp.Simd):
+            _bound_lanes(lanes)
+
+
+def _bound_lanes(op: omp.Simd) -> None:
+    """Clang 22 at -O1 loses updates in `for simd reduction` if the loop also stores to memory.
+
+    It takes the reduction's own accesses as independent, unless the lanes have a bound.
+    """
+    if (
+        not op.reduction_vars
+        or op.safelen is not None
+        or not isinstance(op.parent, omp.LoopWrapper)
+    ):
+        return
+    roots = (place_of(store.memref).root for store in op.find(memref.Store))
+    if not all(root.is_defined_in(op) and Place(root).is_identified for root in roots):
+        op.safelen = max(64, op.simdlen or 0)
 
 
 Chain = Sequence[tuple[omp.Sharing, Value]]

@@ -18,6 +18,7 @@ from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import func, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.gangs import at_most_all_threads, leave_comment, to_scope
+from accomp.ir.materialize import require_materialized
 from accomp.ir.passes import Pass
 from accomp.ir.regions import move_body
 from accomp.ir.storage import Copier
@@ -39,6 +40,7 @@ class OmpTargetToHost(Pass):
     name = "omp-target-to-host"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        require_materialized(module)
         table = SymbolTable(module)
         for op in module.find(omp.Mapping):
             if isinstance(op, omp.Target) and not _is_plain(op):
