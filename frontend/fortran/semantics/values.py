@@ -138,7 +138,10 @@ def assignable(value: Expr, type_: Type) -> Expr:
     """The value, ready for intrinsic assignment to the type."""
     categories = {value.type.category, type_.category}
     if categories.issubset(NUMERIC) or categories.issubset(("logical", "integer")):
-        return convert(value, type_)
+        converted = convert(value, type_)
+        if converted is not value and isinstance(converted, tree.Convert):
+            converted.implied = True
+        return converted
     if "none" in categories or not accepts(type_, value.type):
         raise error(value.location, f"cannot assign {describe(value.type)} to {describe(type_)}")
     return value

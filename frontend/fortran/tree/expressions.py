@@ -111,6 +111,8 @@ class Convert(Expr):
     """To `type`, as assignment does. INT, REAL, DBLE, LOGICAL and their like come as this too."""
 
     operand: Expr
+    implied: bool = False
+    """Assignment asks for it, so an array keeps its bounds."""
 
 
 class Dispatch(NamedTuple):
