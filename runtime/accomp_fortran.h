@@ -6,6 +6,11 @@
 
 #include "accomp.h"
 
+/* Fortran may pass one variable twice, if the callee does not define it. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wrestrict"
+#endif
+
 /* The dynamic type of a polymorphic object. Each file has its own copy, so compare `id`. */
 struct accomp_type {
     uint64_t id;
@@ -13,6 +18,8 @@ struct accomp_type {
     const struct accomp_type *parent;
     void (*initialize)(void *), (*duplicate)(void *), (*release)(void *), (*destroy)(void *);
     void (*const *bindings)(void);
+    /* Set where rank decides what is finalized; it takes the address of a descriptor of bytes. */
+    void (*destroy_array)(void *, int rank);
 };
 
 struct accomp_buffer {
@@ -103,6 +110,31 @@ static inline void accomp_commit(struct accomp_buffer *log)
 static inline void *accomp_replaced(const struct accomp_buffer *log, ptrdiff_t at)
 {
     return (char *)log->data + at + sizeof(struct accomp_store);
+}
+
+/* A polymorphic array of any rank: dimension 0 runs over the bytes of an element. */
+struct accomp_bytes {
+    char *data;
+    accomp_dim dim[];
+};
+
+static inline ptrdiff_t accomp_count(const void *array, int rank)
+{
+    const struct accomp_bytes *bytes = array;
+    ptrdiff_t count = 1;
+    for (int d = 1; d <= rank; d++)
+        count *= bytes->dim[d].extent;
+    return count;
+}
+
+/* The element at `position` in array element order. */
+static inline void *accomp_element(const void *array, int rank, ptrdiff_t position)
+{
+    const struct accomp_bytes *bytes = array;
+    char *element = bytes->data;
+    for (int d = 1; d <= rank; position /= bytes->dim[d++].extent)
+        element += position % bytes->dim[d].extent * bytes->dim[d].stride;
+    return element;
 }
 
 /* In these four, a null type is that of an unallocated class(*). */

@@ -30,6 +30,8 @@ from accomp.frontend.fortran.lower.values import (
     number,
 )
 from accomp.ir.core import Value
+from accomp.ir.diagnostics import error
+from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import BOOL, MemRefType, Type, ViewType, is_scalar
 
 
@@ -110,7 +112,13 @@ def pass_actual(
     if mode == "value":
         return _by_value(ctx, dummy, actual)
     if isinstance(operand, Value):
-        operand = Place(ctx.spill(operand, ctx.types.stored(type_), f"{dummy.name}_arg"))
+        operand = Place(
+            ctx.spill(
+                operand,
+                ctx.types.stored(type_),
+                "arg" if dummy.scope is None else f"{dummy.name}_arg",
+            )
+        )
     elif isinstance(operand, Array):
         operand = arrays.in_memory(ctx, operand)
     operand = classes.adapt(ctx, operand, type_, dummy.type)
@@ -171,6 +179,8 @@ def _array(ctx: Context, dummy: tree.Variable, mode: Mode, actual: Actual, array
         size = b.product([*arrays.dimensions(array), b.size_of(arrays.element_type(ctx, array))])
         return Passed(arrays.data_of(ctx, array), size)
     is_copy = array.view is None
+    if is_copy and integer_of(array.extents[-1]) == -1:
+        raise error(actual.expr.location, "this assumed-size array would have to be copied")
     if mode == "address" or dummy.contiguous or is_copy:
         writes = dummy.intent != "in" and _is_definable(actual.expr)
         array = arrays.contiguous(ctx, array, writes=writes)

@@ -171,6 +171,7 @@ def heap(ctx: Context, element: Type, count: Value, checked: bool = True) -> Val
     b = ctx.builder
     name, where = ("accomp_allocate", [ctx.where()]) if checked else ("accomp_try_allocate", [])
     call = b.call_library('"accomp.h"', name, [count, b.size_of(element), *where], VOID_POINTER)
+    call.result.name = "memory"
     return b.convert(call.result, MemRefType(element))
 
 
@@ -300,5 +301,5 @@ def size_in_bytes(ctx: Context, reference: Reference) -> Value:
     if size is not None:
         return size
     if isinstance(reference, Place) and reference.dynamic is not None:
-        return b.load(b.field(reference.dynamic, "size"))
+        return ctx.type_member(reference.dynamic, "size")
     return b.size_of(pointee_of(reference.address.type))

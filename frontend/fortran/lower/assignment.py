@@ -105,6 +105,12 @@ def assign(
         if ctx.unit.options.check_bounds and isinstance(source, Array):
             with ctx.builder.if_(_differ(ctx, target.extents, source.extents)):
                 ctx.fail("the two sides of the assignment have different shapes")
+        if lifetime.final_ranks(type_) is not None and not ctx.types.traits(type_).defined_parts:
+            with ctx.temporaries():
+                saved = lifetime.detached(ctx, source, type_)
+                lifetime.apply(ctx, "destroy", target, type_)
+                arrays.fill(ctx, target, saved)
+            return
         with ctx.loops(target.extents) as indices:
             value = element_of(source, indices)
             assign(ctx, target.at(indices), value, type_)
@@ -128,8 +134,10 @@ def _assign_object(ctx: Context, pair: list[Place], type_: tree.Type) -> None:
     target, source = pair
     if ctx.types.traits(type_).defined_parts:
         assert type_.derived is not None
+        before = lifetime.new_object(ctx, type_, "before")
+        arrays.move(ctx, before, source)
         for part in type_.derived.components:
-            _assign_part(ctx, target, source, part)
+            _assign_part(ctx, target, before, part)
         return
     # The source may be a part of the target, so it is copied before the target is destroyed.
     copy = lifetime.new_object(ctx, type_, "copy")

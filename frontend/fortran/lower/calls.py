@@ -17,11 +17,11 @@ from accomp.frontend.fortran.lower import (
     functions,
     lifetime,
 )
-from accomp.frontend.fortran.lower.arguments import Actual
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.overlap import Overlap
 from accomp.frontend.fortran.lower.signatures import Passed, result_box, signature_of
-from accomp.frontend.fortran.lower.types import fixed_dimensions, is_number
+from accomp.frontend.fortran.lower.traversal import root_of
+from accomp.frontend.fortran.lower.types import RUNTIME, fixed_dimensions, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
     Box,
@@ -35,7 +35,8 @@ from accomp.frontend.fortran.lower.values import (
 )
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
-from accomp.ir.types import CHAR
+from accomp.ir.dialects import lang
+from accomp.ir.types import CHAR, MemRefType, Type
 
 Result = Scalar | Array | None
 """A pointer result comes as its target, even if that is a number."""
@@ -45,12 +46,12 @@ def _implied_interface(call: tree.Call) -> tree.Procedure:
     """What a call through an implicit interface says of its callee."""
     procedure = copy(call.procedure)
     procedure.dummies = []
-    for position, actual in enumerate(call.arguments, 1):
+    for actual in call.arguments:
         assert actual is not None
         type_ = actual.type._replace(polymorphic=False)
         if type_.category == "character":
             type_ = type_._replace(length="*")
-        procedure.dummies.append(tree.Variable(f"a{position}", actual.location, type_, target=True))
+        procedure.dummies.append(tree.Variable("tmp", actual.location, type_, target=True))
     return procedure
 
 
@@ -62,6 +63,8 @@ class _Call:
         self.call = call
         self.procedure = call.procedure if call.procedure.explicit else _implied_interface(call)
         _check_interface(self.procedure, call)
+        if _repeats_an_argument(call):
+            ctx.builder.table.include(RUNTIME)  # It silences -Wrestrict.
         self.signature = signature_of(ctx.unit, self.procedure)
         pairs = zip(self.procedure.dummies, call.arguments, strict=True)
         self.actuals = [arguments.evaluate_actual(ctx, *pair) for pair in pairs]
@@ -94,7 +97,7 @@ class _Call:
         return found if self.procedure.elemental else []
 
     def invoke(self, indices: Indices | None = None) -> Result:
-        ctx, b, signature = self.ctx, self.ctx.builder, self.signature
+        ctx, signature = self.ctx, self.signature
         types = {slot.variable: slot.type for slot in signature.slots if slot.part == "main"}
         passed: dict[tree.Variable, Passed] = {}
         for dummy, actual in zip(self.procedure.dummies, self.actuals, strict=True):
@@ -108,7 +111,7 @@ class _Call:
             passed[variable] = arguments.pass_captured(ctx, variable, signature.modes[variable])
         collect = self._prepare_result(passed)
         values = [
-            b.convert(getattr(passed[slot.variable], slot.part), slot.type)
+            _fitted(ctx, getattr(passed[slot.variable], slot.part), slot.type)
             for slot in signature.slots
         ]
         if self.address is not None:
@@ -144,6 +147,21 @@ class _Call:
         passed[result] = Passed(b.first_element(memory))
         ctx.defer(lambda: lifetime.apply(ctx, "destroy", array, result.type))
         return lambda _: array
+
+
+def _fitted(ctx: Context, value: Value, type_: Type) -> Value:
+    """Nothing stops an INTENT(IN) dummy from being passed on to one that has no intent."""
+    if isinstance(value.type, MemRefType) and isinstance(type_, MemRefType):
+        dropped = set(value.type.pointee.qualifiers) - set(type_.pointee.qualifiers)
+        if dropped:
+            return ctx.builder.value(lang.Cast(value, type_.qualified(), True))
+    return ctx.builder.convert(value, type_)
+
+
+def _repeats_an_argument(call: tree.Call) -> bool:
+    roots = [root_of(actual) or actual.value for actual in call.arguments if actual]
+    objects = [root for root in roots if isinstance(root, tree.Variable | bytes)]
+    return len(set(objects)) < len(objects)
 
 
 def _check_interface(procedure: tree.Procedure, call: tree.Call) -> None:
@@ -192,21 +210,28 @@ def function(ctx: Context, call: tree.Call) -> Scalar | Array:
     extents = expressions.common_extents(ctx, call, shaped[:1])
     array = Array(call.type, extents, element)
     if call.type.category == "character":
-        array.length = _element_length(ctx, array)
+        array.length = _element_length(ctx, made)
     # The side effects of an impure function happen once for each element, in order.
     return array if call.procedure.pure else arrays.copy_of(ctx, array)
 
 
-def _element_length(ctx: Context, array: Array) -> Value:
-    b = ctx.builder
-    if isinstance(array.type.length, int):
-        return b.index(array.type.length)
-
-    def first() -> Value:
-        with ctx.temporaries():
-            return length_of(array.element([b.index(0)] * array.rank)) or b.index(0)
-
-    return b.conditional(b.compare("gt", b.product(array.extents), 0), first, lambda: b.index(0))
+def _element_length(ctx: Context, made: _Call) -> Value:
+    """An elemental function's length depends on no array argument's values."""
+    b, result = ctx.builder, made.procedure.result
+    assert result is not None
+    outer, ctx.known = ctx.known, dict(ctx.known)
+    try:
+        for dummy, actual in zip(made.procedure.dummies, made.actuals, strict=True):
+            if actual is not None and not isinstance(operand := actual.operand, Box):
+                is_text = isinstance(operand, Array) and dummy.type.category == "character"
+                length = length_of(operand) if is_text else None
+                ctx.known[dummy] = Text(b.string(""), length) if length else operand
+        length = allocation.declared_length(ctx, result.type)
+    finally:
+        ctx.known = outer
+    if length is None:
+        raise error(made.call.location, f"the length of '{result.name}' is not known here")
+    return length
 
 
 def elemental_subroutine(ctx: Context, call: tree.Call) -> Callable[[Indices], object]:
@@ -217,13 +242,14 @@ def elemental_subroutine(ctx: Context, call: tree.Call) -> Callable[[Indices], o
 
 
 def _protect_inputs(ctx: Context, made: _Call) -> None:
-    """A defined assignment's right-hand side is read as a whole before anything is defined."""
-    match made.actuals, made.procedure.dummies:
-        case [Actual() as target, Actual() as source], [written, read] if (
-            written.intent != "in" and read.intent == "in" and not isinstance(source.operand, Box)
-        ):
-            if Overlap(ctx, target.expr).threatens(source.expr):
-                source.operand = lifetime.detached(ctx, source.operand, source.expr.type)
+    """An expression, or a defined assignment's right side, is read before anything is defined."""
+    given = [(d, a) for d, a in zip(made.procedure.dummies, made.actuals, strict=True) if a]
+    written = [Overlap(ctx, actual.expr) for dummy, actual in given if dummy.intent != "in"]
+    for dummy, actual in given:
+        if dummy.intent != "in" or actual.present is not None or isinstance(actual.operand, Box):
+            continue
+        if any(overlap.threatens(actual.expr) for overlap in written):
+            actual.operand = lifetime.detached(ctx, actual.operand, actual.expr.type)
 
 
 def subroutine(ctx: Context, call: tree.Call) -> None:

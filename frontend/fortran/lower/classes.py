@@ -12,10 +12,18 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, lifetime, statics
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.types import PROCEDURE, RUNTIME, is_sized
-from accomp.frontend.fortran.lower.values import Array, Entity, Place, Reference, Text, length_of
+from accomp.frontend.fortran.lower.values import (
+    Array,
+    Entity,
+    Indices,
+    Place,
+    Reference,
+    Text,
+    length_of,
+)
 from accomp.ir.core import Value
-from accomp.ir.dialects import lang, memref
-from accomp.ir.types import BOOL, I32, U64, ArrayType, MemRefType
+from accomp.ir.dialects import func, lang, memref
+from accomp.ir.types import BOOL, I32, INDEX, U64, VOID_POINTER, ArrayType, FunctionType, MemRefType
 
 _ACTIONS: tuple[lifetime.Action, ...] = ("initialize", "duplicate", "release", "destroy")
 
@@ -51,6 +59,7 @@ def _record(ctx: Context, type_: tree.Type) -> memref.Global:
     op = statics.register(ctx, key, statics.private_global(ctx, f"{name}_type", layout, True))
     functions = [lifetime.action_function(ctx, action, type_) for action in _ACTIONS]
     bindings = _bindings(ctx, derived) if derived and derived.bindings else None
+    by_rank = _destroy_array(ctx, type_)
     with b.inside(op.initializer):
         values = {0: type_id(ctx, type_), 1: b.size_of(ctx.types.stored(type_))}
         if derived and derived.parent:
@@ -61,7 +70,51 @@ def _record(ctx: Context, type_: tree.Type) -> memref.Global:
                 values[position] = b.convert(address, layout.members[position].type)
         if bindings is not None:
             values[7] = b.first_element(b.global_address(bindings))
+        if by_rank is not None:
+            values[8] = b.function_address(by_rank)
         b.insert(lang.Yield([b.value(lang.Aggregate(layout, [*values.values()], tuple(values)))]))
+    return op
+
+
+def _destroy_array(ctx: Context, type_: tree.Type) -> func.Func | None:
+    """Finalizes an array whose rank is known only when the program runs."""
+    ranks = lifetime.final_ranks(type_)
+    if ranks is None or type_.derived is None:
+        return None
+    b, name, declared = (
+        ctx.builder,
+        f"{type_.derived.name}_destroy_array",
+        type_._replace(polymorphic=True),
+    )
+    signature = FunctionType([VOID_POINTER, I32])
+    op = b.table.add(
+        func.Func(b.table.unique(f"{name}_TYPE"), signature, private=True, source_name=name)
+    )
+    with ctx.other_function(op, ["array", "rank"]) as (inner, (address, rank)):
+
+        def destroy(array: Array) -> None:
+            with inner.temporaries():
+                exact = adapt(inner, array, declared, type_, exact=True)
+                lifetime.apply(inner, "destroy", exact, type_)
+
+        for known in sorted(ranks - {0}):
+            with b.if_(b.compare("eq", rank, known)):
+                view = b.load(b.convert(address, MemRefType(ctx.types.view(declared, known))))
+                destroy(arrays.whole_array(inner, Entity(view), declared))
+                b.return_()
+
+        # To final subroutines of other ranks, any rank that none of them has is alike.
+        def element(indices: Indices) -> Reference:
+            found = inner.runtime(
+                "accomp_element", [address, rank, indices[0]], VOID_POINTER, "reads"
+            )
+            return Place(found)
+
+        count = inner.runtime("accomp_count", [address, rank], INDEX, "reads")
+        unused = min(set(range(1, len(ranks) + 2)) - ranks)
+        destroy(
+            arrays.stored_array(inner, declared, [count, *[b.index(1)] * (unused - 1)], element)
+        )
     return op
 
 
@@ -80,7 +133,7 @@ def _bindings(ctx: Context, derived: tree.DerivedType) -> memref.Global:
 def binding_of(ctx: Context, dynamic: Value, declared: tree.DerivedType, name: str) -> Value:
     b = ctx.builder
     position = b.constant(list(declared.bindings).index(name), I32, name=f"{name}_binding")
-    return b.load(b.offset(b.load(b.field(dynamic, "bindings")), position))
+    return b.load(b.offset(ctx.type_member(dynamic, "bindings"), position))
 
 
 def matches(ctx: Context, dynamic: Value, guard: tree.Type) -> Value:

@@ -95,6 +95,8 @@ class Context(ABC):
         self.entities: dict[tree.Variable, Entity] = {}
         self.known: dict[tree.Variable, Scalar | Array] = {}
         """Names for what is already computed, such as the indices of FORALL."""
+        self.given: dict[tree.Variable, Value] = {}
+        """Whether each optional VALUE dummy is present."""
         self.closures: dict[tree.Procedure, Value] = {}
         self.selectors: dict[tree.Variable, tree.Expr] = {}
         """What each associate name is another name for."""
@@ -258,6 +260,11 @@ class Context(ABC):
         self, name: str, arguments: Sequence[Value], result: Type, purity: func.Purity = "any"
     ) -> Value:
         return self.builder.call_library(RUNTIME, name, arguments, result, purity).result
+
+    def type_member(self, dynamic: Value, member: str) -> Value:
+        """A member of a type record."""
+        self.builder.table.include(RUNTIME)
+        return self.builder.load(self.builder.field(dynamic, member))
 
     def null(self, type_: Type) -> Value:
         return self.builder.value(lang.Null(type_))

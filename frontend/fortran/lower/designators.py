@@ -285,6 +285,8 @@ def is_present(ctx: Context, expr: tree.Expr) -> Value | None:
 
 def is_given(ctx: Context, dummy: tree.Variable) -> Value:
     """PRESENT."""
+    if dummy in ctx.given:
+        return ctx.given[dummy]
     b = ctx.builder
     value = number(ctx.known[dummy]) if dummy in ctx.known else ctx.entities[dummy].value
     return b.compare(

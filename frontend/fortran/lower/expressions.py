@@ -98,10 +98,13 @@ def unary(ctx: Context, expr: tree.Unary) -> Scalar | Array:
 
 
 def convert(ctx: Context, expr: tree.Convert) -> Scalar | Array:
-    type_, operands = ctx.types.computed(expr.type), [ctx.evaluate(expr.operand)]
-    return elementwise(
-        ctx, expr, operands, lambda values: ctx.builder.convert(number(values[0]), type_)
+    type_, operand = ctx.types.computed(expr.type), ctx.evaluate(expr.operand)
+    result = elementwise(
+        ctx, expr, [operand], lambda values: ctx.builder.convert(number(values[0]), type_)
     )
+    if expr.implied and isinstance(result, Array) and isinstance(operand, Array):
+        result.lowers = operand.lowers
+    return result
 
 
 def binary(ctx: Context, expr: tree.Binary) -> Scalar | Array:
@@ -141,13 +144,13 @@ def _compare_text(ctx: Context, relation: Relation, left: Text, right: Text) -> 
 
 def _power(ctx: Context, base: Value, exponent: Value) -> Value:
     b, type_ = ctx.builder, base.type
+    if integer_of(exponent) == 2:
+        return b.mul(base, base)
     if isinstance(type_, IntType):
         return b.value(math.IPowI(base, b.convert(exponent, type_)))
     whole = isinstance(exponent.type, IntType)
     if not isinstance(type_, ComplexType):
         return b.value((math.FPowI if whole else math.PowF)(base, exponent))
-    if whole and integer_of(exponent) == 2:
-        return b.mul(base, base)
     suffix = _LIBM_SUFFIXES[type_.element.width]
     header, name = (RUNTIME, "accomp_cpowi") if whole else ("<complex.h>", "cpow")
     return b.call_library(header, name + suffix, [base, exponent], type_, "none").result

@@ -6,7 +6,7 @@ Each action is a small function for each type that needs it, made when a file fi
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal
 
 from accomp.frontend.fortran import tree
@@ -26,7 +26,7 @@ from accomp.frontend.fortran.lower.values import (
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import func
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.types import VOID_POINTER, FunctionType, MemRefType
+from accomp.ir.types import I32, VOID_POINTER, FunctionType, MemRefType
 
 Action = Literal["initialize", "duplicate", "release", "destroy"]
 """`duplicate` gives a bytewise copy its own components. `destroy` finalizes and releases."""
@@ -90,21 +90,48 @@ def apply(ctx: Context, action: Action, operand: Reference | Array, type_: tree.
         return
     b = ctx.builder
     if type_.polymorphic:
-        assert not isinstance(operand, Text) and operand.dynamic is not None
-        function = b.load(b.field(operand.dynamic, action))
-        with b.if_(b.compare("ne", function, 0)), each(ctx, operand) as item:
-            b.insert(func.CallIndirect(function, [b.convert(item.address, VOID_POINTER)]))
-    elif action == "destroy" and isinstance(operand, Array) and _finals(type_):
+        _apply_dynamically(ctx, action, operand)
+    elif action == "destroy" and isinstance(operand, Array) and final_ranks(type_) is not None:
         _finalize(ctx, operand, type_)
         with each(ctx, operand) as item:
-            _apply_to_parts(ctx, action, item, type_)
+            _apply_to_parts(ctx, action, item, type_, with_parent=False)
+        if type_.derived and type_.derived.parent:
+            parent = type_.derived.components[0]
+            parents = arrays.project(
+                ctx, operand, parent.type, lambda item: Place(b.field(item.address, parent.name))
+            )
+            apply(ctx, action, parents, parent.type)
     elif op := action_function(ctx, action, type_):
         with each(ctx, operand) as item:
             b.call(op, [item.address])
 
 
+def _apply_dynamically(ctx: Context, action: Action, operand: Reference | Array) -> None:
+    assert not isinstance(operand, Text) and operand.dynamic is not None
+    b, dynamic = ctx.builder, operand.dynamic
+    with ExitStack() as stack:
+        if action == "destroy" and isinstance(operand, Array) and operand.view is not None:
+            whole = ctx.type_member(dynamic, "destroy_array")
+            with b.if_(b.compare("ne", whole, 0)) as test:
+                array = b.convert(ctx.spill(operand.view(), name="array"), VOID_POINTER)
+                b.insert(func.CallIndirect(whole, [array, b.constant(operand.rank, I32)]))
+            stack.enter_context(b.inside(test.otherwise))
+        function = ctx.type_member(dynamic, action)
+        with b.if_(b.compare("ne", function, 0)), each(ctx, operand) as item:
+            b.insert(func.CallIndirect(function, [b.convert(item.address, VOID_POINTER)]))
+
+
 def _finals(type_: tree.Type) -> list[tree.Procedure]:
     return type_.derived.finals if type_.derived else []
+
+
+def final_ranks(type_: tree.Type) -> set[int] | None:
+    """The ranks that it and its ancestors have final subroutines for; None if they have none."""
+    finals, derived = [], type_.derived
+    while derived is not None:
+        finals += derived.finals
+        derived = derived.parent
+    return {final.dummies[0].rank for final in finals} if finals else None
 
 
 def _finalize(ctx: Context, operand: Reference | Array, type_: tree.Type) -> None:
@@ -125,11 +152,13 @@ def call_subroutine(
     ctx.execute([tree.CallStatement(location, call)])
 
 
-def _apply_to_parts(ctx: Context, action: Action, record: Reference, type_: tree.Type) -> None:
+def _apply_to_parts(
+    ctx: Context, action: Action, record: Reference, type_: tree.Type, with_parent: bool = True
+) -> None:
     assert type_.derived is not None
     parts = type_.derived.components
     if type_.derived.parent is not None and action == "destroy":
-        parts = [*parts[1:], parts[0]]
+        parts = parts[1:] + parts[:with_parent]
     for part in parts:
         if action == "initialize":
             _initialize_part(ctx, record, part)

@@ -11,6 +11,7 @@ from accomp.frontend.fortran.lower.dispatch import Lowering
 from accomp.frontend.options import SourceOptions
 from accomp.ir.builder import Builder
 from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import lang
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
 
@@ -47,6 +48,10 @@ def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Dia
     if "directives" in vars(unit):
         unit.directives.finish()
         diagnostics.raise_errors()
+    top = module.body.entry
+    first = next((op for op in top if not isinstance(op, lang.Include)), None)
+    for name, type_ in unit.types.typedefs.items():
+        top.insert(lang.Typedef(name, type_), first).location = module.location
     return module
 
 

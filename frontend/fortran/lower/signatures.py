@@ -112,8 +112,7 @@ def _main_type(unit: Unit, variable: tree.Variable, mode: Mode) -> Type:
             return types.view(type_, variable.rank)
         case "box":
             return MemRefType(types.box(variable))
-    element = types.stored(type_)
-    address = MemRefType(element.qualified("volatile") if variable.volatile else element)
+    address = MemRefType(types.element(variable))
     return address.qualified("restrict") if statics.is_exclusive(unit, variable) else address
 
 

@@ -10,6 +10,7 @@ from accomp.ir.diagnostics import error
 from accomp.ir.types import (
     BOOL,
     CHAR,
+    I32,
     INDEX,
     U64,
     VOID_POINTER,
@@ -139,6 +140,7 @@ class TypeMap:
     def __init__(self) -> None:
         self._records: dict[tree.DerivedType, RecordType] = {}
         self._classes: dict[tuple[int, Layout], RecordType] = {}
+        self.typedefs: dict[str, Type] = {}
         self._traits: dict[tree.DerivedType, Traits] = {}
         self._names: Counter[str] = Counter()
         self.type_record = RecordType("accomp_type", tag="accomp_type", from_header=True)
@@ -150,6 +152,7 @@ class TypeMap:
             Member("parent", self.type_pointer),
             *(Member(name, action) for name in ("initialize", "duplicate", "release", "destroy")),
             Member("bindings", MemRefType(PROCEDURE.qualified("const"))),
+            Member("destroy_array", MemRefType(FunctionType([VOID_POINTER, I32]))),
         ]
         members = [Member("data", VOID_POINTER), Member("used", INDEX), Member("capacity", INDEX)]
         self.buffer = RecordType("accomp_buffer", members, tag="accomp_buffer", from_header=True)
@@ -157,8 +160,12 @@ class TypeMap:
     def stored(self, type_: tree.Type) -> Type:
         """The type in memory: of one character for a string, of one byte for `class(*)`."""
         match type_.category:
-            case "integer" | "logical":
+            case "integer":
                 return IntType(8 * type_.kind)
+            case "logical":
+                name = "logical" if type_.kind == 4 else f"logical{type_.kind}"
+                self.typedefs[name] = IntType(8 * type_.kind)
+                return self.typedefs[name].spelled(name)
             case "real":
                 return FloatType(8 * type_.kind)
             case "complex":
@@ -229,7 +236,12 @@ class TypeMap:
         dimensions = fixed_dimensions(variable)
         if dimensions is None:
             raise error(variable.location, f"the size of '{variable.name}' must be constant")
+        return array_of(self.element(variable), dimensions[::-1])
+
+    def element(self, variable: tree.Variable) -> Type:
+        """`stored`, with the C qualifiers that the variable's attributes call for."""
         element = self.stored(variable.type)
-        return array_of(
-            element.qualified("volatile") if variable.volatile else element, dimensions[::-1]
-        )
+        if variable.volatile and is_number(variable.type):
+            return element.qualified("volatile")
+        fixed = variable.intent == "in" and not (variable.pointer or variable.target)
+        return element.qualified("const") if fixed and not variable.by_value else element

@@ -21,7 +21,7 @@ from accomp.frontend.fortran.lower.values import Array, Box, Entity, Reference
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref
-from accomp.ir.types import CHAR_POINTER, I64, ArrayType, Type
+from accomp.ir.types import CHAR_POINTER, I64, ArrayType, MemRefType, Type
 
 
 def is_large(ctx: Context, variable: tree.Variable) -> bool:
@@ -126,7 +126,10 @@ def _unpacked(ctx: Context, variable: tree.Variable, view: Value, captured: bool
     strides = None if dense else [*[b.index(1)] * skip, *b.view_dims(view, "stride")[skip:]]
     length = allocation.declared_length(ctx, variable.type) if variable.type.length == 1 else None
     shape = boxes.Shape(lowers, extents[skip:], (length or extents[0]) if skip else None)
-    return _named_view(ctx, variable, b.first_element(view), shape, strides)
+    data = b.first_element(view)
+    if not skip and (element := ctx.types.element(variable)).qualifiers:
+        data = b.value(lang.Cast(data, MemRefType(element)))
+    return _named_view(ctx, variable, data, shape, strides)
 
 
 def _by_value(ctx: Context, variable: tree.Variable, passed: Passed) -> Entity:
@@ -137,6 +140,7 @@ def _by_value(ctx: Context, variable: tree.Variable, passed: Passed) -> Entity:
         return Entity(address)
     address = ctx.spill(passed.main, name=f"{variable.name}_value")
     if passed.present is not None:
+        ctx.given[variable] = passed.present
         address = b.select(passed.present, address, ctx.null(address.type))
     if is_text:
         return Entity(_named_view(ctx, variable, address, boxes.Shape((), (), b.index(1))))
@@ -201,7 +205,7 @@ def _own_copy(ctx: Context, variable: tree.Variable) -> None:
         return
     view, present = ctx.entities[variable].value, designators.is_given(ctx, variable)
     extents = b.view_dims(view, "extent")
-    memory = b.first_element(arrays.scratch(ctx, arrays.view_type(view).element, extents))
+    memory = b.first_element(arrays.scratch(ctx, ctx.types.stored(variable.type), extents))
     data = b.select(present, memory, ctx.null(memory.type))
     entity = Entity(b.view(data, b.view_dims(view, "lower"), extents))
     ctx.entities[variable] = entity
