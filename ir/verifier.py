@@ -171,6 +171,8 @@ class _Verifier:
             self.visible.update(op.results)
             defined += op.results
         parent, end = block.parent, block.terminator
+        for user in (user for value in defined for user in value.users if not user.is_attached):
+            raise fault(parent, f"holds a value that a detached '{user.name}' still uses")
         if end is None and parent.terminator is not None:
             where = (block.last or parent).location
             raise error(where, f"a block of '{parent.name}' ends here without a terminator")

@@ -50,6 +50,8 @@ class Departures:
             return True
         if isinstance(op, _NEED_THEIR_PARENT) and op.parent is not None and op.parent in self:
             return not isinstance(op, omp.LoopWrapper)
+        if isinstance(op, omp.Teams) and any(outer in self for outer in op.ancestors()):
+            return True
         makers = (value.owner for value in op.operands)
         clauses = (m for m in makers if isinstance(m, acc.DataEntry | omp.MapInfo))
         return isinstance(op, interfaces.Directive) and any(entry in self for entry in clauses)
