@@ -112,28 +112,28 @@ static inline void *accomp_replaced(const struct accomp_buffer *log, ptrdiff_t a
     return (char *)log->data + at + sizeof(struct accomp_store);
 }
 
-/* A polymorphic array of any rank: dimension 0 runs over the bytes of an element. */
-struct accomp_bytes {
-    char *data;
-    accomp_dim dim[];
-};
+/* These take a polymorphic array's descriptor, whose dimension 0 runs over an element's bytes. */
+
+static inline const accomp_dim *accomp_dims(const void *array)
+{
+    return (const accomp_dim *)((char *const *)array + 1);
+}
 
 static inline ptrdiff_t accomp_count(const void *array, int rank)
 {
-    const struct accomp_bytes *bytes = array;
     ptrdiff_t count = 1;
     for (int d = 1; d <= rank; d++)
-        count *= bytes->dim[d].extent;
+        count *= accomp_dims(array)[d].extent;
     return count;
 }
 
 /* The element at `position` in array element order. */
 static inline void *accomp_element(const void *array, int rank, ptrdiff_t position)
 {
-    const struct accomp_bytes *bytes = array;
-    char *element = bytes->data;
-    for (int d = 1; d <= rank; position /= bytes->dim[d++].extent)
-        element += position % bytes->dim[d].extent * bytes->dim[d].stride;
+    const accomp_dim *dim = accomp_dims(array);
+    char *element = *(char *const *)array;
+    for (int d = 1; d <= rank; position /= dim[d++].extent)
+        element += position % dim[d].extent * dim[d].stride;
     return element;
 }
 
