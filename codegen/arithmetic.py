@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from accomp.codegen import literals, syntax
+from accomp.codegen.c_types import COMPLEX_HEADER
 from accomp.codegen.expressions import (
+    UNWRITTEN,
     Expressions,
     Printer,
     common_type,
@@ -13,13 +15,15 @@ from accomp.codegen.expressions import (
     promoted,
     same_in_c,
 )
+from accomp.codegen.sums import Sum
 from accomp.codegen.syntax import Expr
+from accomp.ir.analysis.affine import known_integer
 from accomp.ir.arithmetic import OPERATOR_OF, relation_of
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import OPERATIONS
 from accomp.ir.dialects import arith, lang, math, scf
 from accomp.ir.dialects import complex as complex_
-from accomp.ir.types import BOOL, F64, I32, I64, U64, ComplexType, FloatType, IntType, Type
+from accomp.ir.types import BOOL, F64, I32, I64, INDEX, U64, ComplexType, FloatType, IntType, Type
 
 RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _LIBM_SUFFIXES = {16: "f", 32: "f", 64: "", 80: "l", 128: "f128"}
@@ -30,7 +34,8 @@ _COMPLEX_NAMES = {
 _REAL_PREFIXES = {16: "f", 32: "f", 64: "d", 80: "ld", 128: "f128"}
 _UNSIGNED = (arith.DivUI, arith.RemUI, arith.ShRUI, arith.MaxUI, arith.MinUI)
 _SIGNED = (arith.DivSI, arith.RemSI, arith.ShRSI, arith.MaxSI, arith.MinSI)
-_COMPLEX_HEADER = '"accomp_cmplx.h"'
+_SMALL_NUMBER = 1 << 16
+_INT_LIMITS = {(1 << 31) - 1: "INT_MAX", -(1 << 31): "INT_MIN"}
 
 
 def _width(type_: Type) -> int:
@@ -56,6 +61,8 @@ def literal(out: Expressions, number: float, type_: Type) -> Expr:
         return literals.real(number, type_, out.unit.headers)
     if is_logical(type_) and number in (0, 1) and out.types.has_bool:
         return syntax.atom(out.need("<stdbool.h>", "true" if number else "false"), BOOL)
+    if number in _INT_LIMITS and not out.types.from_c:
+        return syntax.atom(out.need("<limits.h>", _INT_LIMITS[int(number)]), I32)
     return literals.character(int(number), type_) or literals.integer(int(number))
 
 
@@ -101,6 +108,10 @@ def _binary(out: Expressions, op: arith.Binary) -> Expr:
     symbol, type_ = OPERATOR_OF[type(op)], op.result.type
     if type_ == BOOL and symbol in "&|^":
         return _logical(out, op, symbol)
+    if isinstance(op, arith.MaxSI | arith.MinSI):
+        first, second = known_integer(op.lhs), known_integer(op.rhs)
+        if first is not None and second is not None:
+            return out.natural(op.lhs if (first >= second) == (symbol == "max") else op.rhs)
     unsigned = isinstance(op, _UNSIGNED)
     if reinterpreted := _reads_otherwise(op, unsigned, isinstance(op, _SIGNED)):
         left = _as_signedness(out, op.lhs, not unsigned)
@@ -124,13 +135,20 @@ def _operator(out: Expressions, op: arith.Binary, symbol: str) -> Expr:
     type_ = promoted(op.result.type)
     if symbol == "-" and out.plain_integer(op.lhs) == 0:
         return syntax.prefix("-", out.exact(op.rhs), type_)
+    if type_ == INDEX and symbol in "+-" and not out.types.from_c:
+        total = Sum(out).add(op.lhs).add(op.rhs, 1 if symbol == "+" else -1)
+        total.wide = True
+        return total.expr(is_subscript=False)
     number = out.plain_integer(op.rhs)
     if symbol == "^" and isinstance(type_, IntType) and number == type_.wrap(-1):
         return syntax.prefix("~", out.exact(op.lhs), type_)
-    left, right = out.operands(op.lhs, op.rhs)
-    if symbol in "+-" and number is not None and -(1 << 31) < number < 0:
-        symbol, right = "-" if symbol == "+" else "+", right._replace(text=right.text[1:])
-    return syntax.binary(symbol, left, right, type_)
+    if number is not None and isinstance(type_, IntType) and symbol in "+-*":
+        number = IntType(type_.width).wrap(number)  # An unsigned -1 reads better as such.
+        if -_SMALL_NUMBER < number < 0 and (symbol != "*" or not type_.signed):
+            if symbol != "*":
+                symbol, number = "-" if symbol == "+" else "+", -number
+            return syntax.binary(symbol, out.exact(op.lhs), literals.integer(number), type_)
+    return syntax.binary(symbol, *out.operands(op.lhs, op.rhs), type_)
 
 
 def _wrapped(out: Expressions, expr: Expr, type_: Type) -> Expr:
@@ -181,6 +199,8 @@ def _comparison(out: Expressions, op: arith.Comparison) -> Expr:
     relation = relation_of(op)
     if relation is None:
         return _library(out, "<math.h>", "isunordered", [*out.operands(op.lhs, op.rhs)], BOOL)
+    if op.implicit and out.inlined(op.lhs) and arith.integer_of(op.lhs) in (0, 1):
+        return out.natural(op.lhs)._replace(type=BOOL)
     ordering = op.predicate[0] if len(op.predicate) == 3 else ""
     if _reads_otherwise(op, ordering == "u", ordering == "s"):
         left, right = (_as_signedness(out, side, ordering == "s") for side in op.operands)
@@ -190,7 +210,11 @@ def _comparison(out: Expressions, op: arith.Comparison) -> Expr:
             right = literals.integer(0)
     else:
         left, right = out.operands(op.lhs, op.rhs)
-    return syntax.binary(RELATIONS[relation], left, right, BOOL)
+    return syntax.binary(RELATIONS[relation], left, _unwritten(right, op.implicit), BOOL)
+
+
+def _unwritten(zero: Expr, implicit: bool) -> Expr:
+    return zero._replace(operator=UNWRITTEN) if implicit else zero
 
 
 def _complex_comparison(out: Expressions, op: complex_.Comparison) -> Expr:
@@ -279,14 +303,14 @@ def _bit_count(out: Expressions, op: math.IntUnary) -> Expr:
 
 def _complex_function(out: Expressions, op: complex_.ComplexUnary) -> Expr:
     name = _COMPLEX_NAMES[type(op)] + _LIBM_SUFFIXES[_width(op.operand.type)]
-    return _library(out, _COMPLEX_HEADER, name, [out.exact(op.operand)], op.result.type)
+    return _library(out, COMPLEX_HEADER, name, [out.exact(op.operand)], op.result.type)
 
 
 def _complex_number(out: Expressions, op: complex_.Create) -> Expr:
     type_ = op.result.type
     if op.lhs.type == F64 or _width(type_) in (32, 80):
         name = "CMPLX" + _LIBM_SUFFIXES[_width(type_)].upper()
-        return _library(out, _COMPLEX_HEADER, name, [*map(out.assigned, op.operands)], type_)
+        return _library(out, COMPLEX_HEADER, name, [*map(out.assigned, op.operands)], type_)
     return syntax.call("__builtin_complex", map(out.exact, op.operands), type_)
 
 

@@ -25,6 +25,8 @@ from accomp.ir.types import (
     VoidType,
 )
 
+COMPLEX_HEADER = '"accomp_cmplx.h"'
+
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long", 128: "__int128"}
 _FLOATS = {16: "_Float16", 32: "float", 64: "double", 80: "long double", 128: "_Float128"}
 
@@ -98,7 +100,13 @@ class Types:
             else:
                 break
         words = " ".join([*type_.qualifiers, self._specifier(type_, by_value), declarator])
-        return words.rstrip()
+        return words.rstrip().replace(" [", "[")
+
+    def specifier(self, type_: Type) -> str | None:
+        """The words before the name in a declaration, unless it is of a pointer."""
+        while isinstance(type_, ArrayType) and not type_.spelling:
+            type_ = type_.element
+        return None if isinstance(type_, MemRefType) else self.name(type_)
 
     @staticmethod
     def parameter_list(type_: FunctionType, parameters: Sequence[str]) -> str:
@@ -125,7 +133,8 @@ class Types:
             case FloatType():
                 return _FLOATS[type_.width]
             case ComplexType():
-                return f"{_FLOATS[type_.element.width]} _Complex"
+                word = "_Complex" if self.from_c else self.headers.need(COMPLEX_HEADER, "complex")
+                return f"{_FLOATS[type_.element.width]} {word}"
             case ViewType():
                 return self.names.use(self._descriptor(type_))
             case RecordType():
@@ -150,9 +159,7 @@ class Types:
         text = f"typedef ACCOMP_ARRAY({element}, {view.rank})"
         if text not in self._descriptors:
             self.headers.need('"accomp.h"')
-            words = (
-                self.names.resolve(element).replace("*", " pointer").replace("_Complex", "complex")
-            )
+            words = self.names.resolve(element).replace("*", " pointer").replace("_C", "c")
             stem = "_".join(word.removesuffix("_t") for word in words.split() if word != "struct")
             name = self._descriptors[text] = self.names.at_file_scope(f"{stem}_{view.rank}d")
             self.definitions.append(tree.TypeDefinition(f"{text} {name.token}"))

@@ -113,13 +113,16 @@ def item(out: Expressions, address: Value, bounds: Sequence[Value] = ()) -> str:
     """A variable or array section, as a clause lists it."""
     if isinstance(section := address.owner, lang.Section):
         address, bounds = section.variable, section.bounds
-    text, pointee = _name(out, address), pointee_of(address.type)
+    named, pointee = _named(out, address), pointee_of(address.type)
+    text = named.text
     rank = len(split_array(pointee)[1])
     if not _is_object(out, address):
         if not bounds or (len(bounds) == rank and not is_unsized(pointee)):
             text += "[0:1]"
     elif len(bounds) > rank and not isinstance(split_array(pointee)[0], MemRefType):
         bounds = bounds[:rank]  # The slowest dimension only selects the object itself.
+    if bounds or text != named.text:
+        _note_section(named)
     return text + "".join(_section(out, dimension) for dimension in reversed(bounds))
 
 

@@ -17,6 +17,7 @@ from accomp.ir.dialects import complex as complex_
 from accomp.ir.types import (
     BOOL,
     I32,
+    U64,
     ArrayType,
     ComplexType,
     FloatType,
@@ -25,10 +26,14 @@ from accomp.ir.types import (
     Type,
     VoidType,
     is_arithmetic,
+    split_array,
 )
 
 Printer = Callable[["Expressions", Any], Expr]
 """Takes the operation of the class that it is listed for."""
+
+UNWRITTEN = "unwritten"
+"""Marks the zero of a test that the source did not spell out."""
 
 
 def unprintable(op: Operation) -> CompileError:
@@ -201,6 +206,8 @@ class Expressions:
 
     def assigned(self, value: Value) -> Expr:
         """For where C converts to the value's type: stores, returns and declared parameters."""
+        if isinstance(size := self.inlined(value), lang.SizeOf):
+            return self.size_of(size)
         source = self._unconverted(value)
         if source is None:
             return self.natural(value)
@@ -213,6 +220,16 @@ class Expressions:
                 return self.natural(value)  # Compilers warn when a constant changes its value.
             return self.number(source) if isinstance(before, IntType) else self.natural(source)
         return self.natural(value)
+
+    def passed(self, value: Value, type_: Type) -> Expr:
+        """As `assigned`, with a cast where a pointer loses its `const`."""
+        expr = self.assigned(value)
+        drops_const = _points_to_const(expr.type) and not _points_to_const(type_)
+        return self.cast(expr, type_) if drops_const and isinstance(type_, MemRefType) else expr
+
+    def size_of(self, op: lang.SizeOf) -> Expr:
+        operator = "_Alignof" if op.alignment else "sizeof"
+        return syntax.atom(f"{operator}({self.types.name(op.type)})", U64)
 
     def test(self, value: Value) -> Expr:
         """For where C only asks whether it is zero."""
@@ -245,10 +262,13 @@ def as_test(expr: Expr) -> Expr:
     if expr.operator not in ("==", "!="):
         return expr
     left, right = expr.operands
-    is_flag = is_logical(left.type) or left.precedence == syntax.BIT_AND
-    if (right.text == "0" and is_flag) or (
-        right.text == "NULL" and not left.text.startswith(("&", '"'))
-    ):
+    if right.operator == UNWRITTEN or (right.text == "0" and is_logical(left.type)):
+        # Compilers warn of a product, a shift or a choice that stands for a condition.
+        drops = left.operator not in ("*", "<<") or left.precedence == syntax.UNARY
+        drops = drops and left.precedence != syntax.CONDITIONAL
+    else:
+        drops = right.text == "NULL" and not left.text.startswith(("&", '"'))
+    if drops:
         return left if expr.operator == "!=" else syntax.prefix("!", left, BOOL)
     return expr
 
@@ -263,11 +283,14 @@ def is_c_cast(op: arith.Conversion) -> bool:
     return source.signed or not isinstance(op, arith.ExtSI | arith.SIToFP)
 
 
+def _points_to_const(type_: Type) -> bool:
+    target = type_.pointee if isinstance(type_, MemRefType) else type_
+    is_address = isinstance(type_, MemRefType | ArrayType)
+    return is_address and "const" in split_array(target)[0].qualifiers
+
+
 def _converts_silently(source: MemRefType, target: MemRefType) -> bool:
     pointees = source.pointee, target.pointee
     if not any(isinstance(pointee, VoidType) for pointee in pointees):
         return False
-    inner = source.pointee
-    while isinstance(inner, ArrayType):
-        inner = inner.element
-    return set(inner.qualifiers) <= set(target.pointee.qualifiers)
+    return set(split_array(source.pointee)[0].qualifiers) <= set(target.pointee.qualifiers)

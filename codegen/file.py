@@ -26,6 +26,7 @@ class File(NamedTuple):
     """What the template prints, in order."""
 
     includes: Sequence[str]
+    has_simd: bool
     requirements: Sequence[tree.Pragma]
     types: Sequence[tree.TypeDefinition]
     constants: Sequence[tree.Symbol]
@@ -64,9 +65,9 @@ class FileWriter:
         unit.types.finish()
         unit.names.settle(not unit.types.from_c or unit.headers.any_of_ours)
         return File(
-            unit.headers.lines(), self._requirements, unit.types.definitions, constants,
-            prototypes, [*self._forward, *externals, *variables], self._helpers, reductions,
-            definitions,
+            unit.headers.lines(), unit.has_simd, self._requirements, unit.types.definitions,
+            constants, prototypes, [*self._forward, *externals, *variables], self._helpers,
+            reductions, definitions,
         )  # fmt: skip
 
     def _is_used(self, op: func.Linked) -> bool:

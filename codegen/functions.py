@@ -41,8 +41,9 @@ def define(
         else:
             writer.declare(value)
     writer.region(region)
+    writer.drop_unused_locals()
     body = writer.body
-    last = next((s for s in reversed(body) if not isinstance(s, tree.Label) or s.name), None)
+    last = next((s for s in reversed(body) if not isinstance(s, tree.Label) or s.jumps), None)
     if isinstance(last, tree.Simple) and last.text == "return":
         body.remove(last)
     return parameters, body

@@ -12,6 +12,7 @@ class Headers:
     def __init__(self, module: Module) -> None:
         self._given = [op for op in module.body.entry if isinstance(op, Prologue)]
         self._in_source = {op.header for op in self._given if isinstance(op, lang.Include)}
+        self._from_c = module.language == "c"
         self._added: set[str] = set()
 
     def in_source(self, header: str) -> bool:
@@ -33,9 +34,13 @@ class Headers:
         """Our own headers come last, so that the source's feature macros precede them."""
         system = [_line(op) for op in self._given if not _is_runtime(op)]
         system += [f"#include {header}" for header in sorted(self._added) if header[0] == "<"]
+        if not self._from_c:
+            system.sort()
         runtime = {
             header for header in self._added | self._in_source if header.startswith('"accomp')
         }
+        if '"accomp.h"' in runtime:
+            runtime.discard('"accomp_stop.h"')
         ours = [f"#include {header}" for header in sorted(runtime)]
         return [*system, "", *ours] if system and ours else system + ours
 

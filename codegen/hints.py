@@ -13,6 +13,10 @@ def name_for(value: Value) -> str:
     op = value.owner
     if isinstance(op, Named) and op.var_name:
         return op.var_name
+    if isinstance(op, memref.Load) and value.name == variable_name(op.memref):
+        return _by_use(value) or _by_origin(value)
+    if isinstance(op, lang.ViewDim):
+        return value.name or _by_origin(value)
     return value.name or _by_use(value) or _by_origin(value)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from accomp.codegen import literals, syntax, tree
+from accomp.codegen import layout, literals, syntax, tree
 from accomp.codegen.expressions import Expressions
 from accomp.codegen.hints import name_for
 from accomp.codegen.objects import initializer
@@ -24,7 +24,18 @@ def announce(writer: Writer, op: Directive) -> None:
     """A comment with the source line and the directive that an operation came from."""
     if op.directive:
         where = f"{PurePath(op.location.file).name}:{op.location.line}"
-        writer.add(tree.Comment(f"{where}: {op.directive}"))
+        # It goes above the statements that prepare for the directive.
+        body, at = writer.body, len(writer.body)
+        while at and _prepares(body[at - 1], op):
+            at -= 1
+        comment = tree.Comment(f"{where}: {op.directive}")
+        comment.location = op.location
+        body.insert(at, comment)
+
+
+def _prepares(statement: tree.Statement, op: Directive) -> bool:
+    plain = isinstance(statement, tree.Simple | tree.Declaration)
+    return plain and statement.location[:2] == op.location[:2]
 
 
 def _loop_body(
@@ -54,7 +65,7 @@ def _general_loop(writer: Writer, op: lang.Loop) -> None:
             test = _condition(writer, op)
         with writer.collecting() as stepping:
             writer.region(op.step)
-        step = None if op.test_last and stepping else tree.as_expression(stepping)
+        step = None if op.test_last and stepping else layout.as_expression(stepping)
         after_body = stepping if step is None else []
         before_body: tree.Body = []
         if test is not None and testing:
@@ -62,7 +73,7 @@ def _general_loop(writer: Writer, op: lang.Loop) -> None:
             (after_body if op.test_last else before_body).extend([*testing, tree.If([leave])])
             test = None
         body, loop = _loop_body(writer, op, can_continue=not after_body)
-    if (before_body or after_body) and tree.declares(body):
+    if (before_body or after_body) and layout.declares(body):
         body = [tree.Scope(body)]
     assert loop.again is not None
     start = starts[0] if starts else None
@@ -142,8 +153,12 @@ def _header(writer: Writer, loop: Range) -> tree.Loop:
     if _is_signed(shown.type):
         first = Sum(out).add(loop.lower, sign)
         limit = Sum(out).add(loop.upper, sign)
-        if not inclusive and _reads_better_inclusive(first, limit, direction, writer.types.from_c):
-            inclusive, limit.constant = True, limit.constant - direction
+        limit.constant += direction * inclusive
+        as_written = inclusive and not limit.terms
+        inclusive = as_written or _reads_better_inclusive(
+            first, limit, direction, writer.types.from_c
+        )
+        limit.constant -= direction * inclusive
         start.initializer, last = first.expr().item, limit.expr()
     else:
         start.initializer, last = initializer(out, loop.lower), out.operand(loop.upper)
@@ -156,7 +171,8 @@ def _header(writer: Writer, loop: Range) -> tree.Loop:
 
 def _reads_better_inclusive(first: Sum, limit: Sum, direction: int, from_c: bool) -> bool:
     if limit.terms:
-        return limit.constant * direction > 0
+        counts_from_one = not from_c and bool(first.terms or first.constant)
+        return limit.constant == direction or (counts_from_one and limit.constant != 0)
     if direction < 0:
         return not from_c or limit.constant == -1
     return not from_c and bool(first.terms or first.constant)
@@ -215,7 +231,7 @@ def _innermost(writer: Writer, op: omp.LoopNest, indices: list[tuple[Range, Expr
         writer.declare(loop.counter).initializer = position.text
     body, jumps = _loop_body(writer, op)
     assert jumps.again is not None
-    writer.body += [tree.Scope(body)] if indices and tree.declares(body) else body
+    writer.body += [tree.Scope(body)] if indices and layout.declares(body) else body
     writer.add(jumps.again)
 
 

@@ -66,7 +66,7 @@ class Namespace:
 
 
 class Name:
-    __slots__ = ("clashes", "depth", "final", "fixed", "reads", "token", "wanted")
+    __slots__ = ("clashes", "depth", "final", "fixed", "listed", "reads", "token", "wanted")
 
     def __init__(self, wanted: str, number: int, depth: int) -> None:
         self.wanted = self.final = wanted
@@ -75,6 +75,12 @@ class Name:
         self.clashes = False
         self.fixed = False
         self.reads = 0
+        self.listed = 0
+        """How many of `reads` are in array sections, which gcc does not count as uses."""
+
+    @property
+    def is_unused(self) -> bool:
+        return self.reads <= self.listed
 
 
 class Names:
@@ -127,6 +133,11 @@ class Names:
         if not name.clashes:
             self._uncover(name.wanted, name)
         return name.token
+
+    def forget(self, text: str) -> None:
+        """Take back the mentions in text that is not printed after all."""
+        for number in _TOKEN.findall(text):
+            self._all[int(number)].reads -= 1
 
     def external(self, word: str) -> str:
         """As `use`, for what a header declares."""

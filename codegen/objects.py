@@ -98,7 +98,7 @@ def _difference(out: Expressions, op: lang.PointerDifference) -> Expr:
 
 def _cast(out: Expressions, op: lang.Cast) -> Expr:
     source, target = op.operand.type, op.result_type
-    if is_plain_recast(op):
+    if is_plain_recast(op) or (op.result.name and source == target):
         return out.natural(op.operand)._replace(type=target)
     if isinstance(source, MemRefType) and isinstance(target, MemRefType):
         array = source.pointee
@@ -155,9 +155,7 @@ def _string(out: Expressions, op: lang.String) -> Expr:
 
 
 def _size(out: Expressions, op: lang.SizeOf) -> Expr:
-    size = syntax.atom(
-        f"{'_Alignof' if op.alignment else 'sizeof'}({out.types.name(op.type)})", U64
-    )
+    size = out.size_of(op)
     return size if op.result_type == U64 else out.cast(size, op.result_type)
 
 
@@ -174,12 +172,12 @@ def _compound_literal(out: Expressions, op: Operation) -> Expr:
     return Expr(text, syntax.POSTFIX, type_)
 
 
-def initializer(out: Expressions, value: Value) -> str:
+def initializer(out: Expressions, value: Value, type_: Type | None = None) -> str:
     op = out.inlined(value)
     if isinstance(op, lang.Aggregate | lang.View | lang.Null) and not is_scalar(value.type):
         return _braces(out, op)
     if isinstance(op, lang.String) or not isinstance(value.type, ArrayType):
-        return out.assigned(value).item
+        return out.passed(value, type_ or value.type).item
     return _elements(out.natural(value), value.type)
 
 
@@ -210,9 +208,16 @@ def _braces(out: Expressions, op: Operation) -> str:
             if not name and position != expected:
                 items += _flattened(out, type_.members[position].type, value)
                 continue
-        items.append(designator + initializer(out, value))
+        items.append(designator + initializer(out, value, _part_type(type_, position)))
         expected = position + 1
     return "{" + ", ".join(items) + "}"
+
+
+def _part_type(whole: Type, position: int) -> Type:
+    if isinstance(whole, RecordType):
+        return whole.members[position].type
+    assert isinstance(whole, ArrayType)
+    return whole.element
 
 
 def _flattened(out: Expressions, record: Type, value: Value) -> list[str]:
@@ -245,7 +250,7 @@ def _as_string(out: Expressions, op: lang.Aggregate) -> str | None:
 def _arguments(out: Expressions, values: Sequence[Value], type_: FunctionType) -> list[Expr]:
     declared = len(type_.inputs)
     further = [_variadic_argument(out, value) for value in values[declared:]]
-    return [*map(out.assigned, values[:declared]), *further]
+    return [*map(out.passed, values, type_.inputs), *further]
 
 
 def _variadic_argument(out: Expressions, value: Value) -> Expr:
@@ -254,12 +259,17 @@ def _variadic_argument(out: Expressions, value: Value) -> Expr:
     return out.exact(op.operands[0] if op is not None and promotes else value)
 
 
+def _library_argument(out: Expressions, value: Value) -> Expr:
+    """For a function whose prototype only its header has."""
+    return out.assigned(value) if isinstance(out.inlined(value), lang.SizeOf) else out.number(value)
+
+
 def _call(out: Expressions, op: func.Call) -> Expr:
     callee = out.unit.symbols[op.callee]
     assert isinstance(callee, func.Func)
     name, type_ = out.unit.mention(op.callee), callee.function_type
     if callee.from_header and not type_.inputs and not op.callee.endswith(_VARIADIC_ENDINGS):
-        arguments = [out.number(value) for value in op.arguments]  # Its prototype converts them.
+        arguments = [_library_argument(out, value) for value in op.arguments]
     else:
         arguments = _arguments(out, op.arguments, type_)
     return syntax.call(name, arguments, op.result.type if op.results else VOID)

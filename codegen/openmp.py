@@ -133,6 +133,7 @@ def _construct(writer: Writer, op: omp.OmpConstruct) -> None:
     chain = _chain(writer, op)
     for part in chain:
         announce(writer, part)
+        writer.out.unit.has_simd |= isinstance(part, omp.Simd)
     clauses = _chain_clauses(writer.out, chain)
     outer, writer.breakables = writer.breakables, []
     with writer.nested() as body:

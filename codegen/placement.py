@@ -13,16 +13,28 @@ from typing import NamedTuple
 from accomp.codegen.c_types import target_of
 from accomp.codegen.timeline import Boundary, Timeline, boundary_of
 from accomp.ir.core import Block, Effect, Operation, Region, Value
-from accomp.ir.dialects import arith, func, lang, memref, omp, scf
+from accomp.ir.dialects import arith, func, lang, math, memref, omp, scf
 from accomp.ir.interfaces import Bounds, CountedLoop, Loop, Projection, SymbolOp, Yield
-from accomp.ir.types import BOOL, IntType, MemRefType, ViewType, is_scalar, pointee_of
+from accomp.ir.types import (
+    BOOL,
+    INDEX,
+    ArrayType,
+    IntType,
+    MemRefType,
+    ViewType,
+    is_scalar,
+    pointee_of,
+)
 
 _MOST_COPIES = 16
 """How many times the text of one address may be printed."""
+_SMALL_SIZE = 4
+"""Arithmetic with fewer operators than this may be printed more than once."""
 
 _CONSTANTS = (
     arith.Constant, lang.String, lang.Null, lang.SizeOf, func.Constant, memref.GetGlobal,
 )  # fmt: skip
+_CHEAP = (arith.Conversion, arith.AddI, arith.SubI, arith.MulI, arith.ShLI)
 _PARTS = (lang.View, lang.Section, lang.Field, Bounds, omp.MapInfo)
 """They have no value in C (a bit-field has no address), or none unless they are passed on."""
 
@@ -199,13 +211,13 @@ class Placement:
         if len(op.results) != 1 or (op.regions and not self.is_expression(op)):
             return False
         if not self.is_used(op.result):
-            return not self._writes(op)
+            return not self.writes(op)
         if isinstance(op, _CONSTANTS) or original(op.result) is not op.result:
             return True
         demand = self.demand_of(op.result)
         if not (forced or self._may_inline(op, demand)):
             return False
-        if self._writes(op):
+        if self.writes(op):
             demand = demand._replace(after=(*demand.after, op))
         if op.regions:
             self._moved[op] = demand
@@ -261,8 +273,8 @@ class Placement:
                 if isinstance(op, arith.Select) or op.result.type == BOOL:
                     yield op.operands[0], demand
                     operands, demand = op.operands[1:], lazy
-            case lang.View() | lang.Aggregate() | memref.Copy() | memref.Alloca():
-                demand = lazy if len(op.operands) > 1 else demand
+            case math.AbsI() | lang.Aggregate() if _repeats_operands(op):
+                demand = lazy
             case _ if op.successors:
                 demand = lazy if len(op.operands) > 1 else demand
         yield from ((value, demand) for value in operands)
@@ -297,7 +309,7 @@ class Placement:
 
     # Decisions
 
-    def _writes(self, op: Operation) -> bool:
+    def writes(self, op: Operation) -> bool:
         if op.regions:
             return self.timeline.any_access(
                 "write", self.timeline.position[op], self.timeline.end[op]
@@ -307,6 +319,8 @@ class Placement:
     def _may_inline(self, op: Operation, demand: Demand) -> bool:
         if isinstance(op, _PARTS):
             return True
+        if isinstance(op, lang.Cast) and op.explicit and op.result.name:
+            return False
         if demand.in_clause:
             if isinstance(op, lang.Cast):
                 return is_plain_recast(op)
@@ -314,7 +328,7 @@ class Placement:
                 return False
         if not self._worth_inlining(op, demand) or not self._may_cross(op, demand.boundary):
             return False
-        if (self._writes(op) or isinstance(op, memref.Alloc)) and not demand.once:
+        if (self.writes(op) or isinstance(op, memref.Alloc)) and not demand.once:
             return False
         effects: Iterable[Effect] = self.timeline.effects.get(op, ())
         if op.regions:
@@ -329,11 +343,12 @@ class Placement:
             if self._is_local(op.memref):
                 return True
             if isinstance(op.result.type, ViewType):
-                return not op.result.name and not demand.repeated and demand.copies <= _MOST_COPIES
+                return not demand.repeated and (demand.wanted == 1 or _is_simple(op.result))
             start = self.timeline.position[op]
             if demand.repeated and self.timeline.writes_through_pointers(start, demand.until):
                 return False
-            return _is_simple(op.result) and not op.result.name
+            squared = len(op.result.users) == 1 and not demand.repeated and demand.copies <= 3
+            return (squared or _is_simple(op.result)) and not op.result.name
         if isinstance(op, lang.Macro):
             return op.lvalue or not op.operands
         if self._is_static(op.result) or (isinstance(op, lang.Cast) and is_plain_recast(op)):
@@ -345,8 +360,9 @@ class Placement:
         if isinstance(op, arith.AddI | arith.SubI | arith.MulI) and demand.wanted == 1:
             return not _is_stride(op.result)
         if isinstance(op, arith.Conversion) and demand.wanted == 1:
-            return isinstance(op.operand.type, IntType) and not _is_stride(op.result)
-        return _is_simple(op.result)
+            widens = isinstance(op, arith.ExtSI | arith.ExtUI) or op.result.type == INDEX
+            return (widens or _is_simple(op.result)) and not _is_stride(op.result)
+        return _is_simple(op.result) or _is_small(op.result, of_variables=not demand.repeated)
 
     def _may_cross(self, op: Operation, boundary: Boundary) -> bool:
         """Whether the text would mean the same inside a construct."""
@@ -387,6 +403,12 @@ class Placement:
         )
 
 
+def _repeats_operands(op: Operation) -> bool:
+    """No function takes a 128-bit integer, and no initializer copies an array."""
+    types = (value.type for value in op.operands)
+    return any(isinstance(t, ArrayType) or (isinstance(t, IntType) and t.width > 64) for t in types)
+
+
 def _is_bare_exit(op: Operation) -> bool:
     return isinstance(op, Yield) and not op.values
 
@@ -403,6 +425,19 @@ def _view_parts(user: Operation, view: lang.View) -> Sequence[Value]:
 
 def _is_stride(value: Value) -> bool:
     return any(isinstance(user, lang.View) and value in user.strides for user in value.users)
+
+
+def _is_small(value: Value, of_variables: bool) -> bool:
+    """Whether a value is a little integer arithmetic on constants, or else on variables too."""
+    pending, budget = [value], _SMALL_SIZE
+    while pending and budget:
+        op = (value := pending.pop()).owner
+        if isinstance(op, _CHEAP) and isinstance(value.type, IntType):
+            pending += op.operands
+            budget -= not isinstance(op, arith.Conversion)
+        elif not (isinstance(op, arith.Constant) or (of_variables and _is_simple(value))):
+            return False
+    return not pending
 
 
 def _is_simple(value: Value, depth: int = 3) -> bool:

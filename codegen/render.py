@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, Template
 
-from accomp.codegen import literals, tree
+from accomp.codegen import layout, literals, tree
 from accomp.codegen.file import File
 from accomp.codegen.names import Names
 from accomp.codegen.wrapping import wrapped
@@ -32,8 +32,8 @@ def _template(cache_folder: Path | None) -> Template:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters["printed"] = tree.printed
-    environment.tests.update(one_line=tree.is_one_line, one_statement=tree.is_one_statement)
+    environment.filters["printed"] = layout.printed
+    environment.tests.update(one_line=layout.is_one_line, one_statement=layout.is_one_statement)
     return environment.get_template("file.c.j2")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from accomp.codegen import syntax, tree
+from accomp.codegen import layout, syntax, tree
 from accomp.codegen.arithmetic import literal
 from accomp.codegen.c_types import attribute_text, without_const
 from accomp.codegen.hints import name_for
@@ -16,7 +16,7 @@ from accomp.codegen.writer import Breakable, Handler, Writer
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import cf, func, lang, memref, scf
 from accomp.ir.interfaces import Yield
-from accomp.ir.types import ArrayType, Type, pointee_of
+from accomp.ir.types import ArrayType, Type, pointee_of, subscripted
 
 _SHORTEST_CASE_RANGE = 8
 
@@ -34,6 +34,7 @@ def _declare_variable(writer: Writer, op: memref.Alloca, type_: Type) -> tree.De
     attributes = [f"aligned({op.alignment})"] if op.alignment else []
     text = writer.types.declare(type_, declarator) + attribute_text(attributes)
     declaration = tree.Declaration(text, name)
+    declaration.specifier = None if op.sizes else writer.types.specifier(type_)
     writer.out.variables[op.result] = name
     return declaration
 
@@ -60,16 +61,23 @@ def write_store(writer: Writer, op: memref.Store) -> None:
         alloca = original(op.memref).owner
         assert isinstance(alloca, memref.Alloca)
         declaration = _declare_variable(writer, alloca, declared_type(alloca.result))
-        declaration.initializer = initializer(out, op.value)
+        declaration.initializer = initializer(out, op.value, pointee_of(alloca.result_type))
         writer.add(declaration)
         return
-    target, source = element_of(out, op.memref, op.indices), out.assigned(op.value)
-    if target.text != source.text or op.special_effects():
+    target = element_of(out, op.memref, op.indices)
+    source = out.passed(op.value, subscripted(op.memref.type, len(op.indices)))
+    if target.text != source.text or op.special_effects() or op in writer.variables.loop_of:
         writer.copy(target, source, op.value.type)
+    else:  # Compilers warn of `x = x`.
+        writer.names.forget(target.text + source.text)
 
 
 def _store(writer: Writer, op: memref.Store) -> None:
     variables = writer.variables
+    if op in variables.declaring_before:
+        alloca = original(op.memref).owner
+        assert isinstance(alloca, memref.Alloca)
+        declare_variable(writer, alloca)
     if op not in variables.loop_of and variables.parameters.get(op.value) is not op:
         write_store(writer, op)
 
@@ -142,7 +150,7 @@ def _scope(writer: Writer, op: scf.ExecuteRegion) -> None:
         return
     with writer.nested() as body:
         write(writer, op, on_exit)
-    if tree.declares(body):
+    if layout.declares(body):
         writer.add(tree.Scope(body))
     else:
         writer.body += body

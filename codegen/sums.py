@@ -48,18 +48,22 @@ class Sum:
     def _scaled(self, op: arith.MulI) -> tuple[Value, int] | None:
         for term, other in (op.lhs, op.rhs), (op.rhs, op.lhs):
             number = self.out.plain_integer(other)
-            if number is not None and _is_signed(op.result.type):
+            if number and _is_signed(op.result.type):
                 return term, number
         return None
 
     def add_term(self, term: Expr, factor: int = 1) -> None:
-        factor += self.terms.get(term.text, (term, 0))[1]
+        if term.text in self.terms:
+            self.out.names.forget(term.text)
+            factor += self.terms[term.text][1]
         if factor:
             self.terms[term.text] = term, factor
         else:
-            self.terms.pop(term.text, None)
+            self.out.names.forget(term.text)
+            del self.terms[term.text]
 
-    def expr(self) -> Expr:
+    def expr(self, *, is_subscript: bool = True) -> Expr:
+        """One `int` plus a constant may stay an `int` if it counts elements of an array."""
         terms = list(self.terms.values())
         if not terms:
             return literals.integer(self.constant)
@@ -70,7 +74,11 @@ class Sum:
             constant = literals.integer(abs(self.constant)), self.constant < 0
             parts.insert(0 if parts[0][1] and self.constant > 0 else len(parts), constant)
         total, negative = parts[0]
-        if self.wide and len(terms) > 1 and not any(is_wide(part.type) for part, _ in parts[:2]):
+        if (
+            self.wide
+            and len(terms if is_subscript else parts) > 1
+            and not any(is_wide(part.type) for part, _ in parts[:2])
+        ):
             total = self.out.converted(total, INDEX)
         if negative:
             total = syntax.prefix("-", total, total.type)

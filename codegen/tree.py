@@ -22,13 +22,18 @@ class Simple(Statement):
 
     kind = "simple"
 
-    def __init__(self, text: str, *, is_jump: bool = False) -> None:
+    def __init__(self, text: str, *, is_jump: bool = False, goal: Label | None = None) -> None:
+        self.goal = goal
         self.text = text
         self.is_jump = is_jump
 
 
 class Declaration(Statement):
     kind = "declaration"
+    specifier: str | None = None
+    """The words that it can share with its neighbours, as in `int i, j;`."""
+    is_optional = False
+    """It has no effect, so it is left out if nothing mentions it."""
 
     def __init__(self, text: str, name: Name, initializer: str | None = None) -> None:
         self.text = text
@@ -37,13 +42,18 @@ class Declaration(Statement):
 
 
 class Label(Statement):
-    """It has no name, and is not printed, until something jumps to it."""
+    """It is printed only if something jumps to it."""
 
     kind = "label"
 
     def __init__(self, wanted: str) -> None:
         self.wanted = wanted
         self.name: str | None = None
+        self.jumps = 0
+
+
+class Blank(Statement):
+    kind = "blank"
 
 
 class Case(Statement):
@@ -58,7 +68,7 @@ class Comment(Statement):
 
     def __init__(self, text: str) -> None:
         self.text = text.replace("\0", "").replace("*/", "* /").replace("/*", "/ *")
-        self.text = " ".join(self.text.splitlines()).replace("??/", "?? /")
+        self.text = " ".join(self.text.splitlines()).replace("??/", "?? /").strip()
 
 
 class Scope(Statement):
@@ -173,48 +183,5 @@ class Symbol(NamedTuple):
 
     @property
     def all_attributes(self) -> Sequence[str]:
-        unused = self.linker_name is None and self.name.reads <= 0
+        unused = self.linker_name is None and self.name.is_unused
         return [*self.attributes, "unused"] if unused else self.attributes
-
-
-def printed(body: Sequence[Statement]) -> Body:
-    """The statements that appear. In C11 a label needs a statement after it."""
-    result: Body = []
-    after_label = False
-    for statement in body:
-        if isinstance(statement, Label) and statement.name is None:
-            continue
-        if after_label and not _may_be_labelled(statement):
-            result.append(Simple(""))
-        after_label = isinstance(statement, Label | Case)
-        result.append(statement)
-    return [*result, Simple("")] if after_label else result
-
-
-def _may_be_labelled(statement: Statement) -> bool:
-    return not isinstance(statement, Declaration | Comment | Pragma)
-
-
-def declares(body: Body) -> bool:
-    return any(isinstance(statement, Declaration) for statement in body)
-
-
-def as_expression(body: Body) -> str | None:
-    """The statements as one comma expression, if they are all expressions."""
-    statements = printed(body)
-    texts = [s.text for s in statements if isinstance(s, Simple) and s.text and not s.is_jump]
-    return ", ".join(texts) if len(texts) == len(statements) else None
-
-
-def is_one_line(body: Body) -> bool:
-    statements = printed(body)
-    return len(statements) == 1 and isinstance(statements[0], Simple) and bool(statements[0].text)
-
-
-def is_one_statement(body: Body) -> bool:
-    """Whether a construct's body can do without braces."""
-    statements = [s for s in printed(body) if not isinstance(s, Comment)]
-    only = statements[0] if len(statements) == 1 else None
-    if isinstance(only, Pragma):
-        return only.body is not None
-    return isinstance(only, Simple | Loop | Scope | If | Switch)

@@ -35,6 +35,7 @@ class Unit:
         self.constants: dict[tuple[str, str, Type], NamedConstant] = {}
         self.reductions: dict[tuple[str, Type], Name] = {}
         """The reductions that C lacks and the file uses, by symbol and element type."""
+        self.has_simd = False
         self.mentioned: set[str] = set()
         """The symbols that have been referred to so far."""
         self.symbol_names: dict[str, Name] = {}

@@ -22,6 +22,8 @@ class Variables:
         """For a store that starts a loop's variable, the `for` loop that prints it."""
         self.declaring: set[Operation] = set()
         """The stores that declare their variable."""
+        self.declaring_before: set[Operation] = set()
+        """The starts of loops whose variable outlives them, and is declared just before."""
         self.declared_later: set[Operation] = set()
         """The allocations of those variables."""
         self.parameters: dict[Value, memref.Store] = {}
@@ -64,8 +66,11 @@ class Variables:
             stores = self._live_ranges(alloca, uses)
         if not stores and first.block is alloca.block:
             stores = [first]
-            self.loop_of.pop(first, None)
-            self._placement.shared_scope.add(first.block)
+            if self._timeline.has_labels:
+                self._placement.shared_scope.add(first.block)
+            if first in self.loop_of:
+                self.declaring_before.add(stores.pop())
+                self.declared_later.add(alloca)
         if stores:
             self.declaring.update(stores)
             self.declared_later.add(alloca)

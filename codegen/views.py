@@ -81,6 +81,9 @@ def _flat_offset(out: Expressions, view: lang.View, offsets: list[Sum]) -> Expr:
                 total.add(stride, offset.constant)
         else:
             count, size = offset.expr(), out.number(stride)
+            if total.constant and total.terms:  # Each subscript keeps its own constant.
+                earlier, total = total.expr(), Sum(out)
+                total.add_term(earlier)
             if not (small or is_wide(count.type) or is_wide(size.type)):
                 size = out.converted(size, INDEX)
             total.add_term(syntax.binary("*", count, size, common_type(count.type, size.type)))
@@ -118,8 +121,11 @@ def descriptor(out: Expressions, view: lang.View) -> str:
         "{" + ", ".join(out.assigned(part).item for part in parts) + "}"
         for parts in zip(view.lowers, view.extents, view.strides, strict=True)
     ]
-    first = _first_element(out, view)
+    is_array = isinstance(pointee_of(view.data.type), ArrayType)
+    first = _first_element(out, view) if is_array else out.assigned(view.data)
     if "const" in split_array(pointee_of(view.data.type))[0].qualifiers:
         assert isinstance(view.result_type, ViewType)
         first = out.cast(first, MemRefType(view.result_type.element.qualified()))
+    if not dimensions:
+        return f"{{.data = {first.item}}}"
     return f"{{{first.item}, {{{', '.join(dimensions)}}}}}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from textwrap import wrap
 from typing import NamedTuple
 
 from accomp.codegen.syntax import QUOTED
@@ -12,6 +13,7 @@ _CONTINUATION = 4
 _DEEPEST_ALIGNMENT = 40
 
 _TOKEN = re.compile(QUOTED + r"|[][(){}]|[,;] | (?:[-+*/%&|^<>=!?:]|<<|>>|&&|\|\|)=? | ")
+_BRACKETS = re.compile(r"\((?:[^()]|\([^()]*\)){0,60}\)")
 _COSTS = {
     ";": 0, ",": 1, "?": 2, ":": 2, "||": 2, "&&": 3, "+": 5, "-": 5, "*": 7, "/": 7, "%": 7,
 }  # fmt: skip
@@ -29,8 +31,16 @@ class Break(NamedTuple):
 
 def wrapped(line: str) -> list[str]:
     text = line.lstrip()
-    if len(line) <= WIDTH or text.startswith(("/*", "#include", "#define", "#line")):
+    if len(line) <= WIDTH or text.startswith(("#include", "#define")):
         return [line]
+    if text.startswith("/*"):
+        margin = line[: len(line) - len(text)] + " * "
+        words = _BRACKETS.sub(lambda group: group[0].replace(" ", "\0"), line)
+        words = words.removesuffix(" */") + "\0*/"
+        lines = wrap(
+            words, WIDTH, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
+        )
+        return [piece.replace("\0", " ") for piece in lines]
     is_pragma = text.startswith("#")
     pieces = _pieces(line, len(line) - len(text), is_pragma)
     return [piece + " \\" for piece in pieces[:-1]] + pieces[-1:] if is_pragma else pieces
@@ -55,6 +65,10 @@ def _breaks(line: str, indent: int, is_pragma: bool) -> list[Break]:
     return found
 
 
+def _is_early(line: str, place: Break, start: int, room: int) -> bool:
+    return place.at - start < room // 3 and line[place.at - 1] != ";"
+
+
 def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
     breaks = _breaks(line, indent, is_pragma)
     width = WIDTH - 2 * is_pragma
@@ -69,7 +83,7 @@ def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
             last += 1
         # A break that leaves the line nearly empty costs as much as a level of nesting.
         scores = [
-            (breaks[i].cost + _NESTING_COST * 2 * (breaks[i].at - start < room // 3), -i)
+            (breaks[i].cost + _NESTING_COST * 2 * _is_early(line, breaks[i], start, room), -i)
             for i in range(first, last)
         ]
         index = -min(scores)[1]

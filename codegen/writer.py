@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from accomp.codegen import syntax, tree
+from accomp.codegen import layout, syntax, tree
 from accomp.codegen.c_types import with_const, without_const
 from accomp.codegen.expressions import Expressions, unprintable
 from accomp.codegen.hints import name_for
@@ -15,7 +15,7 @@ from accomp.codegen.objects import initializer
 from accomp.codegen.syntax import Expr
 from accomp.codegen.variables import Variables
 from accomp.ir.core import Block, Operation, Region, Value
-from accomp.ir.dialects import func, memref
+from accomp.ir.dialects import cf, func, memref
 from accomp.ir.interfaces import Yield
 from accomp.ir.location import UNKNOWN
 from accomp.ir.types import ArrayType, MemRefType, Type
@@ -49,6 +49,11 @@ def assignment(target: Expr, source: Expr) -> str:
     return f"{target.text} = {source.item}"
 
 
+def _label_text(block: Block) -> str:
+    name = block.name or "label"
+    return f"label_{name}" if name[0].isdigit() else name
+
+
 class Writer:
     def __init__(self, out: Expressions, handlers: Mapping[type, Handler]) -> None:
         self.out = out
@@ -62,6 +67,9 @@ class Writer:
         self.cases: dict[Block, list[tree.Case]] = {}
         self.location = UNKNOWN
         self._label_names = Namespace()
+        self._optional: list[tree.Declaration] = []
+        self._spent: dict[tuple[Block, str, str], tuple[Name, int]] = {}
+        """Pointers by block, name and type, each with the position of its last use."""
         self._handlers = handlers
 
     def add(self, statement: tree.Statement) -> None:
@@ -107,10 +115,40 @@ class Writer:
         exit_label = end or tree.Label("done")
         if blocks is region.blocks:
             self.declare_arguments(region)
-        for block in blocks:
-            self._block(block, on_exit, None if block is blocks[-1] else exit_label)
+        kept = list(blocks)
+        while len(kept) > 1 and self._only_leaves(kept[-1], exit_label):
+            block = kept.pop()
+            self.labels[block] = exit_label
+            exit_label.wanted = _label_text(block) if block.name else exit_label.wanted
+        for block in kept:
+            self._block(block, on_exit, exit_label)
+        last = self.body[-1] if self.body else None
+        if (
+            isinstance(last, tree.Simple)
+            and last.goal is exit_label
+            and not self._in_switch(region)
+        ):
+            self.body.pop()
+            exit_label.jumps -= last.text.startswith("goto")
         if end is None and len(blocks) > 1:
             self.add(exit_label)
+
+    def _only_leaves(self, block: Block, exit_label: tree.Label) -> bool:
+        """Whether a jump to this block may as well go to the end of its region."""
+        op = block.first
+        if block in self.cases or block in self.labels or op is None or op.operands:
+            return False
+        if isinstance(op, cf.Br):
+            return self.labels.get(op.destination) is exit_label
+        return isinstance(op, Yield) and not isinstance(op, func.Return)
+
+    def _in_switch(self, region: Region) -> bool:
+        """Its last `break` stays, as people write it."""
+        return isinstance(region.entry.last if region.blocks else None, cf.Switch) and bool(
+            self.breakables
+            and self.breakables[-1].op is region.parent
+            and not self.breakables[-1].again
+        )
 
     def declare_arguments(self, region: Region) -> None:
         for block in region.blocks[1:]:
@@ -121,7 +159,7 @@ class Writer:
         self,
         block: Block,
         on_exit: Callable[[Sequence[Value]], None] | None,
-        exit_label: tree.Label | None,
+        exit_label: tree.Label,
     ) -> None:
         cases = self.cases.get(block, ())
         for case in cases:
@@ -133,19 +171,22 @@ class Writer:
             if isinstance(op, Yield) and not isinstance(op, func.Return):
                 if on_exit is not None:
                     on_exit(op.values)
-                if exit_label is not None:
+                if block in self.placement.timeline.next_block:
                     self.jump(exit_label)
             elif op not in self.placement.skipped:
                 self.operation(op)
-        if cases and block not in self.placement.shared_scope and tree.declares(self.body[start:]):
+        if (
+            cases
+            and block not in self.placement.shared_scope
+            and layout.declares(self.body[start:])
+        ):
             self.body[start:] = [tree.Scope(self.body[start:])]
 
     # Jumps
 
     def label(self, block: Block) -> tree.Label:
         if block not in self.labels:
-            name = block.name or "label"
-            self.labels[block] = tree.Label(f"label_{name}" if name[0].isdigit() else name)
+            self.labels[block] = tree.Label(_label_text(block))
         return self.labels[block]
 
     def jump(self, label: tree.Label) -> None:
@@ -158,8 +199,9 @@ class Writer:
             if label.name is None:
                 word = identifier(label.wanted)
                 label.name = self._label_names.take(word + "_" * is_reserved(word))
+            label.jumps += 1
             text = f"goto {label.name}"
-        self.add(tree.Simple(text, is_jump=True))
+        self.add(tree.Simple(text, is_jump=True, goal=label))
 
     # Locals
 
@@ -215,6 +257,8 @@ class Writer:
             self.add(tree.Simple(assignment(out.natural(value), source)))
             return
         type_ = value.type
+        if isinstance(op, func.CallLike) and isinstance(type_, MemRefType) and self._reuse(value):
+            return
         mutable = isinstance(type_, MemRefType | ArrayType)
         name, declaration = self.local(name_for(value), type_ if mutable else with_const(type_))
         if isinstance(type_, ArrayType) and isinstance(op, memref.Load):
@@ -222,6 +266,37 @@ class Writer:
         else:
             declaration.initializer = initializer(out, value)
         out.locals[value] = name
+        if (
+            not self.placement.writes(op)
+            and not isinstance(op, memref.Alloc)
+            and declaration.initializer
+        ):
+            declaration.is_optional = True
+            self._optional.append(declaration)
+        elif isinstance(op, func.CallLike) and op.block not in self.placement.shared_scope:
+            self._spent[self._slot(value)] = name, self.placement.demand_of(value).until
+
+    def _slot(self, value: Value) -> tuple[Block, str, str]:
+        return value.block, name_for(value), self.types.name(value.type)
+
+    def _reuse(self, value: Value) -> bool:
+        """Give a call's result the local of an earlier one that is done with, such as `io`."""
+        slot, timeline = self._slot(value), self.placement.timeline
+        name, until = self._spent.get(slot, (None, 0))
+        if name is None or until >= timeline.birth(value):
+            return False
+        source = self.out.assigned(value)
+        self.out.locals[value] = name
+        self.add(tree.Simple(assignment(self.out.natural(value), source)))
+        self._spent[slot] = name, self.placement.demand_of(value).until
+        return True
+
+    def drop_unused_locals(self) -> None:
+        """Simplifying subscripts may have left some without a use."""
+        for declaration in reversed(self._optional):
+            if declaration.name.reads <= 0:
+                self.names.forget(declaration.text.replace(declaration.name.token, ""))
+                self.names.forget(declaration.initializer or "")
 
     def copy(self, target: Expr, source: Expr, type_: Type) -> None:
         if not isinstance(type_, ArrayType):

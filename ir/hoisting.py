@@ -74,7 +74,11 @@ def loaded_before(op: Operation, address: Value) -> Value:
         if load is not None and same_value(load.memref, address):
             return earlier.result
         earlier = earlier.previous
-    builder = Builder.before(op)
+    return unpacked_load(Builder.before(op), address)
+
+
+def unpacked_load(builder: Builder, address: Value) -> Value:
+    """A load under its variable's name; a descriptor comes out as a `lang.view` of scalars."""
     value = builder.load(address)
     value.name = _name(address)
     return unpack(builder, value) if isinstance(value.type, ViewType) else value

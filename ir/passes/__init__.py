@@ -35,6 +35,7 @@ PASS_NAMES = (
     "acc-to-omp-offload",
     "canonicalize",
     "convert-scf-to-openmp",
+    "forward-descriptors",
     "hoist-invariant-loads",
     "implicit-declare-target",
     "lang-loop-to-scf",

@@ -58,6 +58,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("hoist-invariant-loads")
     yield Step("convert-scf-to-openmp")
     yield Step("omp-legalize-reductions")
+    if options.optimize:
+        yield Step("forward-descriptors")
     yield Step("canonicalize")
     yield Step("omp-legalize-teams")
     yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
