@@ -48,7 +48,7 @@ class Library:
         ]
         hint = suggestion(key, {*self._scopes, *intrinsic.NAMES, *known} - {key})
         advice = f"; compile its source first, or name the folder of {file_name(key)} with -I"
-        raise error(location, f"cannot find the module '{key}'{hint or advice}")
+        raise error(location, f"cannot find the module '{key}'{advice}{hint}")
 
     def _load(self, key: str, path: Path, location: Location) -> Scope:
         self.read_paths.append(str(path))

@@ -47,6 +47,7 @@ def refusal(read, files, **options):
         ("latin é.f03", b"character(2) :: s = '\xe9!' ! caf\xe9\nend\n", b"\xe9!"),
         ("utf8.F90", "character(2) :: s = 'é'\nend\n".encode(), b"\xc3\xa9"),
         ("marks.F90", b"character(6) :: s = '*/\\' // '/*%'\nend\n", b"*/\\/*%"),
+        ("c.F90", b"! /*\ncharacter(2) :: s = 'ab'\n! */\nend\n", b"ab"),
         ("tabs.for", b"\tcharacter*2 s\n10\tdata s\n\t1/'ab'/\n\tend\n", b"ab"),
         ("cards.f", b"      CHARACTER*2 S /'ab'/".ljust(72) + b"CARD0010\n      END\n", b"ab"),
         ("crlf.F", b"#define V 'ab'\r\nC it's\r\n      CHARACTER*2 S /V/\r\n      END\r\n", b"ab"),

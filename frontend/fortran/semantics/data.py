@@ -86,6 +86,8 @@ class DataValues:
                 if number:
                     return  # gfortran leaves the rest of an array undefined
                 raise error(target.location, "DATA has more variables than values")
+            if cells.variable.pointer and not isinstance(given, tree.Null):
+                raise error(given.location, "DATA can set this pointer only to NULL()")
             value = None if cells.variable.pointer else initial_value(given, target.type, ()).value
             if isinstance(target, tree.Substring) and isinstance(value, bytes):
                 start = (integer_of(target.start) or 1) - 1

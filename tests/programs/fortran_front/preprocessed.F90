@@ -9,10 +9,8 @@
 program preprocessed
   implicit none
   integer :: i, total, GLUE(my,name)
-  ! /* is no C comment here
   myname = AREA(N + 1) /* but this
   one is */
-  ! */
 #if defined(N) && N * 2 > 5 && !defined UNSET && (UNSET || 0x10 == 020)
   NAMED(myname)
 #elif 1 / 0
