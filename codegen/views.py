@@ -20,6 +20,9 @@ def element(out: Expressions, array: Value, subscripts: Sequence[Value]) -> Expr
     assert isinstance(array.type, ViewType)
     type_ = array.type.element
     view = out.inlined(array)
+    if not isinstance(view, lang.View) and not subscripts:
+        data = syntax.member(out.natural(array), "data", MemRefType(type_))
+        return syntax.subscript(data, literals.integer(0), type_)
     if not isinstance(view, lang.View):
         macro = out.need('"accomp.h"', "AT_STRIDED" if array.type.layout == "strided" else "AT")
         return syntax.call(macro, [out.natural(array), *map(out.number, subscripts)], type_)
