@@ -1,7 +1,7 @@
 """Allocatables and pointers: the memory that says where their data are.
 
-A scalar's box is a pointer. That of an array or a character is a view, and that of a polymorphic
-object is a view of bytes beside the address of a type record. An empty box is all zeros.
+A scalar pointer's box is a C pointer. Any other is a view, of rank 0 for a scalar, and a
+polymorphic object's has the address of a type record beside it. An empty box is all zeros.
 """
 
 from __future__ import annotations
@@ -67,7 +67,9 @@ def _holder(ctx: Context, box: Box) -> Value:
 def open_box(ctx: Context, box: Box) -> Entity:
     b, polymorphic = ctx.builder, box.variable.type.polymorphic
     dynamic = b.load(b.field(box.address, "type")) if polymorphic else None
-    return Entity(b.load(_holder(ctx, box)), dynamic)
+    held = b.load(_holder(ctx, box))
+    is_scalar = isinstance(held.type, ViewType) and not held.type.rank
+    return Entity(b.first_element(held) if is_scalar else held, dynamic)
 
 
 def contents(ctx: Context, box: Box) -> Reference | Array:
@@ -96,8 +98,11 @@ def point(ctx: Context, box: Box, entity: Entity) -> None:
     """Makes the box refer to a variable that has its declared type."""
     b, holder, value = ctx.builder, _holder(ctx, box), entity.value
     if isinstance(pointee_of(holder.type), ViewType) and not isinstance(value.type, ViewType):
-        size = arrays.size_in_bytes(ctx, Place(*entity))
-        value = b.view(b.convert(value, CHAR_POINTER), [1], [size])
+        if box.variable.type.polymorphic:
+            size = arrays.size_in_bytes(ctx, Place(*entity))
+            value = b.view(b.convert(value, CHAR_POINTER), [1], [size])
+        else:
+            value = b.view(value, [], [])
     ctx.store(value, holder)
     if entity.dynamic is not None:
         b.store(entity.dynamic, b.field(box.address, "type"))

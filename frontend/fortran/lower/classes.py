@@ -31,11 +31,7 @@ _ACTIONS: tuple[lifetime.Action, ...] = ("initialize", "duplicate", "release", "
 def _full_name(type_: tree.Type) -> str:
     if type_.derived is None:
         return f"{type_.category}{type_.kind}"
-    names, scope = [type_.derived.name], type_.derived.scope
-    while scope.kind not in ("module", "submodule") and scope.parent is not None:
-        names.append(scope.name)
-        scope = scope.parent
-    return ".".join([scope.name, *reversed(names)])
+    return statics.module_symbol(statics.full_name(type_.derived.scope), type_.derived.name)
 
 
 def type_id(ctx: Context, type_: tree.Type) -> Value:

@@ -5,26 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from accomp.frontend.directives.model import Association, Fragment
+from accomp.frontend.directives.model import Association, Clause, Fragment
 from accomp.frontend.directives.scope import DataObject
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import designators, functions, lifetime, statics
+from accomp.frontend.fortran.lower import boxes, designators, functions, lifetime, statics
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.traversal import Designator, named_by, root_of
+from accomp.frontend.fortran.lower.types import has_open_parts, is_boxed
 from accomp.frontend.fortran.lower.values import Entity, Place
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.types import Type
 
 _BY_VALUE_CLAUSES = ("private", "firstprivate", "shared", "linear", "uniform")
+_COPYING_CLAUSES = ("private", "firstprivate", "lastprivate", "copyprivate")
 
 
 class Names:
     """The `SourceScope` of a Fortran directive."""
 
-    def __init__(self, ctx: Context, names: tree.ClauseScope) -> None:
+    clauses: Sequence[Clause] = ()
+
+    def __init__(self, ctx: Context, statement: tree.DirectiveStatement) -> None:
         self.ctx = ctx
-        self.names = names
+        self.names = statement.names
+        self.clauses = statement.directive.clauses
 
     def expression(self, fragment: Fragment) -> tree.Expr:
         return self.names.expression(fragment)
@@ -58,12 +63,16 @@ class Names:
             raise error(designator.location, f"'{text}' is not a variable")
         if variable is None:
             raise error(designator.location, f"'{text}' is not a whole variable or component")
-        if variable.type.polymorphic and (
-            variable.rank or variable.allocatable or variable.pointer
-        ):
-            what = "a polymorphic array, pointer or allocatable"
-            raise error(designator.location, f"{what} is not supported in a clause")
         value = designators.unopened(ctx, expr).value
+        if self._clause_of(designator) in _COPYING_CLAUSES:
+            self._check_copy(expr, variable, designator)
+        elif (
+            variable.type.polymorphic
+            and is_boxed(variable)
+            and self._clause_of(designator) != "shared"
+        ):
+            data = ctx.builder.field(value, "bytes")
+            return [_object(text, variable, data, statics.entity_of(ctx, root).value)]
         whole = None if variable is root else statics.entity_of(ctx, root).value
         found = _object(text if whole else variable.name, variable, value, whole)
         if variable.type.polymorphic or not lifetime.needs(ctx, "initialize", variable.type):
@@ -73,6 +82,24 @@ class Names:
             lifetime.apply(ctx, "initialize", Place(address), variable.type)
 
         return [found._replace(initialize=initialize)]
+
+    def _clause_of(self, designator: Fragment) -> str | None:
+        clauses = (c for c in self.clauses if any(v.base is designator for v in c.variables))
+        return next((clause.name for clause in clauses), None)
+
+    def _check_copy(self, expr: tree.Expr, variable: tree.Variable, item: Fragment) -> None:
+        """Private copies are made by code that knows only declared types."""
+        ctx, b = self.ctx, self.ctx.builder
+        if variable.pointer:
+            return
+        if variable.type.polymorphic and not variable.allocatable:
+            raise error(item.location, "a private copy of a polymorphic dummy is not supported")
+        if variable.type.derived and has_open_parts(variable.type.derived):
+            what = "a type with polymorphic or recursive allocatable components"
+            raise error(item.location, f"a private copy of {what} is not supported")
+        if variable.type.polymorphic and (box := designators.box_of(ctx, expr)):
+            with b.if_(boxes.is_set(ctx, box)):
+                ctx.fail(f"the polymorphic '{variable.name}' must be unallocated to be private")
 
     def procedure(self, name: Fragment) -> str:
         return functions.function_for(self.ctx.unit, self.names.procedure(name)).sym_name
@@ -121,7 +148,7 @@ def mapped_names(statement: tree.DirectiveStatement) -> Iterator[str]:
 
 
 def directive(ctx: Context, statement: tree.DirectiveStatement) -> None:
-    lowering, scope = ctx.unit.directives, Names(ctx, statement.names)
+    lowering, scope = ctx.unit.directives, Names(ctx, statement)
     if statement.directive.association is Association.NONE:
         lowering.standalone(statement.directive, scope)
         return
@@ -139,7 +166,7 @@ def declarations(ctx: Context, scope: tree.Scope) -> Iterator[None]:
     with ExitStack() as stack:
         for statement in scope.directives:
             ctx.builder.location = statement.location
-            names = Names(ctx, statement.names)
+            names = Names(ctx, statement)
             stack.enter_context(ctx.unit.directives.construct(statement.directive, names))
         yield
 
@@ -150,4 +177,4 @@ def module_declarations(ctx: Context, scope: tree.Scope) -> None:
     for statement in scope.directives:
         if scope in ctx.unit.modules or statement.directive.name in replayed:
             ctx.builder.location = statement.location
-            ctx.unit.directives.declare(statement.directive, Names(ctx, statement.names))
+            ctx.unit.directives.declare(statement.directive, Names(ctx, statement))

@@ -181,9 +181,12 @@ def _compare_types(ctx: Context, call: Call) -> Value:
 
 def _storage_size(ctx: Context, call: Call) -> Value:
     b, expr = ctx.builder, _first(call)
-    operand = designators.locate(ctx, expr)
-    shape = boxes.shape_of(ctx, operand)
-    size = shape.length or b.size_of(ctx.types.stored(expr.type))
+    shape = boxes.shape_of(ctx, designators.locate(ctx, expr))
+    size = declared = b.size_of(ctx.types.stored(expr.type))
+    if shape.length is not None:
+        size = shape.length
+    if shape.dynamic is not None and expr.type.derived:
+        size = b.select(b.compare("ne", shape.dynamic, 0), size, declared)
     factors = [8] if call.name == "storage_size" else shape.extents
     return _integer(ctx, call, b.product([size, *factors]))
 

@@ -34,6 +34,11 @@ def module_symbol(module: str, name: str) -> str:
     return f"{module}_MOD_{name}"
 
 
+def full_name(scope: tree.Scope) -> str:
+    """A scope's name, after those of its hosts."""
+    return scope.name if scope.parent is None else f"{full_name(scope.parent)}_IN_{scope.name}"
+
+
 def fixed_lowers(variable: tree.Variable) -> list[int] | None:
     """The lower bounds of its view, if they are all constant."""
     lowers = [1 if lower is None else lower.value for lower, _ in variable.bounds]
@@ -105,7 +110,7 @@ def _fits(ctx: Context, storage: tree.Storage, record: RecordType) -> bool:
 def _placed(ctx: Context, name: str, scope: tree.Scope | None, type_: Type) -> memref.Global:
     """A global for a name that is declared in this scope."""
     if scope is not None and scope.kind in ("module", "submodule"):
-        symbol = module_symbol(scope.name, name)
+        symbol = module_symbol(full_name(scope), name)
         external = scope not in ctx.unit.modules
         return memref.Global(symbol, type_, source_name=name, external=external)
     return private_global(ctx, name, type_)

@@ -134,6 +134,16 @@ def _owned_parts(derived: tree.DerivedType) -> list[tree.Variable]:
     return parts
 
 
+def has_open_parts(derived: tree.DerivedType) -> bool:
+    """Whether its declaration leaves open how deep its allocatable components go."""
+    return any(
+        part.allocatable
+        and (part.type.polymorphic or (inner is not None and part in _owned_parts(inner)))
+        for part in _owned_parts(derived)
+        for inner in [part.type.derived]
+    )
+
+
 class TypeMap:
     """The IR types of one file."""
 
@@ -216,7 +226,7 @@ class TypeMap:
 
     def box(self, variable: tree.Variable) -> Type:
         type_ = variable.type
-        if not variable.rank and not is_sized(type_):
+        if not variable.rank and not is_sized(type_) and variable.pointer:
             return MemRefType(self.stored(type_))
         packed: Layout = "contiguous" if variable.contiguous or not variable.rank else "strided"
         layout: Layout = "allocatable" if variable.allocatable else packed

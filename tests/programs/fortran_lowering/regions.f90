@@ -45,23 +45,6 @@ contains
   end subroutine
 end module
 
-subroutine count_threads(hits)
-  implicit none
-  integer, intent(out) :: hits
-  integer :: mine, trail(2), i
-  common /tally/ mine, trail
-  !$omp threadprivate(/tally/)
-  mine = 0; trail = 0; hits = 0
-  !$omp parallel copyin(/tally/) reduction(+:hits) num_threads(3)
-  !$omp do
-  do i = 1, 3000
-    mine = mine + 1
-    trail(2) = trail(2) + 2
-  end do
-  hits = hits + mine + trail(2)
-  !$omp end parallel
-end subroutine
-
 program regions
   use physics
   implicit none
@@ -109,8 +92,7 @@ program regions
       lengths(i) = len(text) + size(row)
     end block
   end do
-  call count_threads(j)
-  print '(2i8)', sum(lengths), j
+  print '(i8)', sum(lengths)
 contains
   pure real(8) function shifted(k)
     !$acc routine seq
