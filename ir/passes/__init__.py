@@ -45,6 +45,7 @@ PASS_NAMES = (
     "omp-legalize-teams",
     "omp-optimize-firstprivate-map",
     "omp-privatization",
+    "omp-scalar-privatization",
     "omp-target-to-host",
     "print-last-writers",
     "sink-variables",

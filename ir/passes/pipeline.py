@@ -29,6 +29,7 @@ class Step(NamedTuple):
 
 
 def steps(options: PipelineOptions) -> Iterator[Step]:
+    yield Step("omp-scalar-privatization", "omp")
     yield Step("omp-implicit-data", "omp")
     yield Step("omp-privatization", "omp")
     yield Step("omp-optimize-firstprivate-map", "omp")
