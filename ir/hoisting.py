@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from accomp.ir.analysis.addresses import may_be_absent, same_value
 from accomp.ir.analysis.affine import known_integer
@@ -64,16 +64,33 @@ def hoist_loads(address: Value, scope: Operation) -> Value:
     return value
 
 
-def loaded_before(op: Operation, address: Value) -> Value:
-    """The value at an address as `op` starts, from a load just before it if there is one."""
+def _quiet_run(op: Operation) -> Iterator[Operation]:
+    """The operations just before `op` that write nothing, nearest first."""
     earlier = op.previous
     while earlier is not None and not earlier.regions:
         if any(effect.kind == "write" for effect in earlier.effects()):
-            break
+            return
+        yield earlier
+        earlier = earlier.previous
+
+
+def merge_loads_before(op: Operation) -> None:
+    """Each clause loads for itself; one load of a variable can serve them all."""
+    first: dict[Value, Value] = {}
+    for load in reversed(list(_quiet_run(op))):
+        if isinstance(load, memref.Load) and not load.indices:
+            if load.memref in first:
+                load.replace_with([first[load.memref]])
+            else:
+                first[load.memref] = load.result
+
+
+def loaded_before(op: Operation, address: Value) -> Value:
+    """The value at an address as `op` starts, from a load just before it if there is one."""
+    for earlier in _quiet_run(op):
         load = _load_behind(earlier)
         if load is not None and same_value(load.memref, address):
             return earlier.result
-        earlier = earlier.previous
     return unpacked_load(Builder.before(op), address)
 
 

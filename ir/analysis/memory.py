@@ -161,10 +161,21 @@ class Aliases:
         return _PUNNED in a.path + b.path or _types_may_alias(first.type, second.type)
 
     def may_write(self, effects: Iterable[Effect], address: Value | None) -> bool:
-        return any(e.kind == "write" and self.may_alias(e.address, address) for e in effects)
+        return any(e.kind == "write" and self._reaches(e.address, address) for e in effects)
 
     def may_read(self, effects: Iterable[Effect], address: Value | None) -> bool:
-        return any(e.kind == "read" and self.may_alias(e.address, address) for e in effects)
+        return any(e.kind == "read" and self._reaches(e.address, address) for e in effects)
+
+    def _reaches(self, accessed: Value | None, address: Value | None) -> bool:
+        """As `may_alias`, but an access to an allocatable's data never reaches its descriptor."""
+        if accessed is not None and address is not None:
+            data, holder = self.place(accessed), self.place(address)
+            if data.root is holder.root and data.path[: len(holder.path) + 1] == (
+                *holder.path,
+                DATA,
+            ):
+                return False
+        return self.may_alias(accessed, address)
 
 
 def _owns(address: Value, holder: Place, data: Place) -> bool:

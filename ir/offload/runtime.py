@@ -22,7 +22,9 @@ _ACTIONS = {
 
 
 def call(builder: Builder, name: str, *arguments: Value, result: Type | None = None) -> Value:
-    op = builder.call_library(HEADER, name, arguments, result)
+    # Waiting lets queued work write to any memory; the rest touch only the data they are given.
+    waits = "wait" in name or "queue" in name
+    op = builder.call_library(HEADER, name, arguments, result, "any" if waits else "arguments")
     return op.result if result else arguments[0]
 
 
@@ -102,7 +104,8 @@ def transfer(
 
 def require_present(builder: Builder, span: Span, name: str | None) -> None:
     data = span.address(builder), span.size(builder)
-    call(builder, "accomp_acc_require_present", *data, *origin(builder, name))
+    arguments = (*data, *origin(builder, name))
+    builder.call_library(HEADER, "accomp_acc_require_present", arguments, purity="reads")
 
 
 def attach(builder: Builder, slot: Value, span: Span | None, queue: Value) -> None:

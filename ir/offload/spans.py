@@ -16,7 +16,14 @@ from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref, omp
-from accomp.ir.hoisting import fixed_storage, hoist_loads, loaded_before, unpack, view_over
+from accomp.ir.hoisting import (
+    fixed_storage,
+    hoist_loads,
+    loaded_before,
+    merge_loads_before,
+    unpack,
+    view_over,
+)
 from accomp.ir.interfaces import Bounds, Projection, Variable
 from accomp.ir.storage import is_pointer_section
 from accomp.ir.types import (
@@ -90,6 +97,7 @@ class Locator:
         self.op = op
         self.capture = capture
         self.builder = Builder.before(op, table)
+        merge_loads_before(op)
 
     def held_value(self, var: Value) -> Value:
         """The pointer or the view that a variable holds."""
@@ -229,6 +237,9 @@ class Locator:
             gaps, exact, start = [], True, builder.index(0)
             count = builder.index(0) if view.assumed_size else builder.product(view.extents)
         count = self._unless_absent(var, data, count)
+        for value, suffix in (start, "start"), (count, "count"):
+            if var.name and value.name is None and known_integer(value) is None:
+                value.name = f"{var.name}_{suffix}"
         return Span(data, [(start, count)], var.type.element, start, count, gaps, exact)
 
     def _flat_data(self, view: lang.View) -> Value:

@@ -53,6 +53,9 @@ class OmpTargetToHost(Pass):
                 _lower_target(op, table)
             else:
                 to_scope(op) if op.regions else op.erase()
+        for info in module.find(omp.MapInfo):
+            if not info.result.users:
+                info.erase()
         for requirement in module.find(omp.Requires):
             requirement.erase()
         if not module.find(omp.Target):
