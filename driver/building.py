@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from pathlib import Path
 
 from accomp.driver import link_errors, stamps
@@ -21,7 +22,13 @@ _READS_ERRNO = re.compile(r"errno|\bperror\b|%m\b|math_errhandling")
 # Nearly every Fortran program prints, so these are built while the front end is still at work.
 _USUAL_FORTRAN_HEADERS = ("accomp_system.h", "accomp_write.h")
 # A program's own functions win over libc's and Python's, as they would in an executable.
-_LIBRARY_FLAGS = ("-shared", "-Wl,-Bsymbolic", "-Wl,--no-undefined")
+# The alias makes a missing `main` an error of the link.
+_LIBRARY_FLAGS = (
+    "-shared",
+    "-Wl,-Bsymbolic",
+    "-Wl,--no-undefined",
+    "-Wl,--defsym=accomp_entry=main",
+)
 
 
 def compile_sources(
@@ -55,24 +62,30 @@ def compile_sources(
 
 
 def build_program(
-    session: Session, sources: Sequence[Source], needs_main: bool
+    session: Session, sources: Sequence[Source]
 ) -> tuple[Path, list[Diagnostic], stamps.Stamp]:
     project, objects = compile_sources(session, sources, with_runtime=True)
     given = session.options.link_arguments
-    arguments = [*given, *session.mpi.link_arguments(project.files_read)]
     inputs = stamps.stamp(link_inputs(session, given))
+    arguments = [*map(str, objects), *given, *session.mpi.link_arguments(project.files_read)]
     folders = [word[2:] for word in arguments if word.startswith("-L")]
     folders += [os.path.dirname(word) for word in given if word[0] != "-" and ".so" in word]
     arguments += [f"-Wl,-rpath,{os.path.abspath(folder)}" for folder in dict.fromkeys(folders)]
-    loadable = session.toolchain.loadable
-    if loadable:
-        arguments += [*_LIBRARY_FLAGS, *(["-Wl,--defsym=accomp_entry=main"] if needs_main else [])]
+    if any(not word.startswith("-l") for word in given):  # They may have come from accomp-fc.
+        with Objects(session) as builder:
+            arguments.append(str(builder.runtime_archive()))
+    key = stamps.digest(session.toolchain.identity, arguments, inputs)
 
-    def make(output: Path) -> None:
-        linked = link(session, [*objects, *arguments], output)
-        if linked.status:
-            raise link_errors.explain(linked.messages, project.translations)
+    def linked(suffix: str, *flags: str) -> Path:
+        def make(output: Path) -> None:
+            outcome = link(session, [*arguments, *flags], output)
+            if outcome.status:
+                raise link_errors.explain(outcome.messages, project.translations)
 
-    key = stamps.digest(session.toolchain.identity, objects, arguments, inputs)
-    path = session.cache.file(f"{key}.so" if loadable else f"{key}.out", make)
-    return path, project.warnings, project.stamp | inputs
+        return session.cache.file(key + suffix, make)
+
+    path = None
+    if session.toolchain.loadable:
+        with suppress(link_errors.NotRelocatable):
+            path = linked(".so", *_LIBRARY_FLAGS)
+    return path or linked(".out"), project.warnings, project.stamp | inputs

@@ -76,12 +76,8 @@ class Cache:
 
     def _put(self, name: str, make: Callable[[Path], object]) -> Path:
         with self.workspace() as folder:
-            try:
-                make(folder / name)
-                return (folder / name).replace(self._entries / name)
-            except OSError as failure:
-                failure.filename = failure.filename or str(self.root)
-                raise
+            make(folder / name)
+            return (folder / name).replace(self._entries / name)
 
     def load(self, key: str, kind: type[T]) -> T | None:
         """The value stored under `key`, unless a file in its stamp has changed."""
@@ -110,6 +106,9 @@ class Cache:
         folder.mkdir()
         try:
             yield folder
+        except OSError as failure:
+            failure.filename = failure.filename or str(self.root)  # Says which disk is full.
+            raise
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 

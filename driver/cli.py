@@ -65,7 +65,7 @@ def _run(given: argparse.Namespace) -> None:
     arguments = [Path(given.files[0]).stem, *given.arguments]
     # Without this, OpenMP falls back to the host in silence, or looks for a device with no code.
     os.environ.setdefault("OMP_TARGET_OFFLOAD", "mandatory" if given.device else "disabled")
-    if session.toolchain.loadable:
+    if built.path.suffix == ".so":
         execute.run_library(built.path, arguments)
     execute.run_executable(built.path, arguments)
 

@@ -86,6 +86,8 @@ def _location(failure: BaseException) -> Location | None:
     frames = [frame for frame, _ in traceback.walk_tb(failure.__traceback__)]
     for frame in reversed(frames):
         for value in frame.f_locals.values():
+            if not type(value).__module__.startswith("accomp."):
+                continue  # Asking another library's object for an attribute may run its code.
             found = value if isinstance(value, Location) else getattr(value, "location", None)
             if isinstance(found, Location) and found.line:
                 return found

@@ -6,7 +6,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from accomp.driver.devices import DEVICES
 from accomp.driver.errors import UsageError
@@ -18,7 +18,6 @@ from accomp.driver.options import (
     language_of,
     require_file,
 )
-from accomp.frontend.options import SourceOptions
 
 Mode = Literal["link", "compile", "check", "preprocess"]
 
@@ -88,11 +87,11 @@ class Invocation:
         folders = (".", *self.options.source.include_dirs, str(self.module_dir))
         self.building(module_dirs=tuple(dict.fromkeys(folders)))
 
-    def building(self, **changes: object) -> None:
-        self.options = BuildOptions(**self.options._asdict() | changes)
+    def building(self, **changes: Any) -> None:
+        self.options = self.options._replace(**changes)
 
-    def reading(self, **changes: object) -> None:
-        self.building(source=SourceOptions(**self.options.source._asdict() | changes))
+    def reading(self, **changes: Any) -> None:
+        self.building(source=self.options.source._replace(**changes))
 
     def preprocessing(self, *flags: str) -> None:
         self.reading(preprocessor_flags=(*self.options.source.preprocessor_flags, *flags))

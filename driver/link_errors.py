@@ -14,7 +14,15 @@ _DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([\w
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library) (-l[^\s:]+)")
 
 
+class NotRelocatable(ToolError):
+    """An object that was given can be part of an executable, but not of a shared library."""
+
+
 def explain(messages: str, units: Sequence[Translation]) -> Exception:
+    if "recompile with -fPIC" in messages:
+        return NotRelocatable(f"the link failed:\n{messages}")
+    if "relocation truncated" in messages or "convert GOTPCREL" in messages:
+        return ToolError("the static data exceeds 2 GB; compile with -mcmodel=medium")
     if library := _NO_LIBRARY.search(messages):
         return ToolError(f"the library {library[1]} was not found; name its folder with -L")
     undefined = list(dict.fromkeys(_UNDEFINED.findall(messages)))

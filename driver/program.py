@@ -15,11 +15,11 @@ from accomp.ir.diagnostics import Diagnostic
 
 class Program(NamedTuple):
     path: Path
-    """A shared library if the toolchain's output is loadable, otherwise an executable."""
+    """A shared library (.so) where that is possible, otherwise an executable."""
     warnings: list[Diagnostic]
 
 
-def build(session: Session, sources: Sequence[Source], *, needs_main: bool = True) -> Program:
+def build(session: Session, sources: Sequence[Source]) -> Program:
     cache = session.cache
     key = stamps.digest(
         session.surroundings,
@@ -27,7 +27,6 @@ def build(session: Session, sources: Sequence[Source], *, needs_main: bool = Tru
         stamps.cpu_identity(),
         session.options._replace(jobs=None),
         sources,
-        needs_main,
     )
 
     def known() -> Program | None:
@@ -42,7 +41,7 @@ def build(session: Session, sources: Sequence[Source], *, needs_main: bool = Tru
         from accomp.driver.building import build_program
 
         started = time.time_ns()
-        path, warnings, stamp = build_program(session, sources, needs_main)
+        path, warnings, stamp = build_program(session, sources)
         program = Program(path, warnings)
         if not stamps.changed_since(stamp, started):
             cache.store(key, program, stamp)

@@ -137,6 +137,7 @@ class Toolchain:
             flags += ["-mcpu=native"] if self.traits.arm else []
         if self.traits.x86 and not self.device:
             flags.append("-mprefer-vector-width=512")
+            flags += ["-mcmodel=medium"] if options.whole_program else []  # For arrays over 2 GB.
         if self.traits.clang:
             flags.append("-Wno-pass-failed")  # A `simd` loop that stays scalar is still right.
         if options.debug:

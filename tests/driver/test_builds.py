@@ -129,6 +129,13 @@ def test_make_rules(cc, write):
     assert "/stdio.h" in cc("-M", "-MT", "target", "a b.c").stdout.removeprefix("target:")
 
 
+def test_run_takes_objects_built_for_an_executable(accomp, fc, write):
+    module = "module m\ninteger :: n = 3\ncontains\nsubroutine s\nread *, n\nend\nend\n"
+    write({"m.f90": module, "user.f90": "use m\ncall s\nprint '(i0)', n\nend\n"})
+    fc("-c", "m.f90")
+    assert accomp("run", "-I.", "user.f90", "m.o", stdin="12").stdout == "12\n"
+
+
 def test_another_compiler_can_link_our_objects(fc, tool, write):
     write({"a.f90": "print '(a)', 'linked'\nend\n"})
     fc("-c", "a.f90")

@@ -44,7 +44,7 @@ def test_whatever_matters_is_in_the_key(accomp, write, tmp_path):
 def test_a_rebuilt_archive_is_linked_again(accomp, tool, write):
     write({"main.c": MAIN, "value.h": "int value(void);\n#define VALUE value()\n"})
     for value in "5", "6":
-        tool("cc", "-fPIC", "-c", "-xc", "-", "-ov.o", stdin=f"int value() {{ return {value}; }}")
+        tool("cc", "-c", "-xc", "-", "-ov.o", stdin=f"int value() {{ return {value}; }}")
         tool("ar", "rcs", "libvalue.a", "v.o")
         assert accomp("run", "-O0", "main.c", "-L.", "-lvalue").stdout == value
 

@@ -68,6 +68,12 @@ def test_the_stack_holds_100_megabytes(process):
     assert process("deep").stdout == "100000\n"
 
 
+def test_static_arrays_may_exceed_two_gigabytes(accomp, write):
+    body = "read *, i\na(i) = 1; b(i) = 2; c(i) = 3\nprint '(f3.1)', a(1) + b(1) + c(1)\nend\n"
+    write({"big.f90": f"module m\nreal, dimension(300000000) :: a, b, c\nend\nuse m\n{body}"})
+    assert accomp("run", "big.f90", stdin="1").stdout == "6.0\n"
+
+
 def test_the_wait_policy_is_ours_only_if_the_user_has_none(process, monkeypatch):
     assert process("getenv", "GOMP_SPINCOUNT", OMP_WAIT_POLICY="active").stdout == "unset\n"
     monkeypatch.delenv("OMP_WAIT_POLICY")
