@@ -22,6 +22,7 @@ from accomp.frontend.fortran.lower.values import (
 )
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
+from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import CHAR_POINTER, pointee_of
 
 _DEVICE_CONSTRUCTS = {"acc": {"parallel", "kernels", "serial"}, "omp": {"target"}}
@@ -76,6 +77,8 @@ def _mentions_whole(value: tree.Expr, target: tree.Expr) -> bool:
             return _mentions_whole(value.operand, target)
         case tree.IntrinsicCall(elemental=True):
             return any(_mentions_whole(operand, target) for operand in value.arguments.values())
+        case tree.Call() if value.procedure.elemental:
+            return any(_mentions_whole(operand, target) for operand in value.arguments if operand)
     return is_same(value, target)
 
 
@@ -111,7 +114,10 @@ def assign(
                 lifetime.apply(ctx, "destroy", target, type_)
                 arrays.fill(ctx, target, saved)
             return
-        with ctx.loops(target.extents) as indices:
+        others = source.extents if isinstance(source, Array) else target.extents
+        pairs = zip(target.extents, others, strict=True)
+        extents = [mine if integer_of(other) is None else other for mine, other in pairs]
+        with ctx.loops(extents) as indices:
             value = element_of(source, indices)
             assign(ctx, target.at(indices), value, type_)
         return

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays
 from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.types import is_sized
 from accomp.frontend.fortran.lower.values import (
     Array,
     Box,
@@ -23,7 +24,8 @@ from accomp.frontend.fortran.lower.values import (
     length_of,
 )
 from accomp.ir.core import Value
-from accomp.ir.types import CHAR_POINTER, INDEX, ViewType, pointee_of
+from accomp.ir.dialects import lang
+from accomp.ir.types import CHAR_POINTER, INDEX, MemRefType, ViewType, pointee_of
 
 
 class Shape(NamedTuple):
@@ -69,7 +71,15 @@ def open_box(ctx: Context, box: Box) -> Entity:
     dynamic = b.load(b.field(box.address, "type")) if polymorphic else None
     held = b.load(_holder(ctx, box))
     is_scalar = isinstance(held.type, ViewType) and not held.type.rank
-    return Entity(b.first_element(held) if is_scalar else held, dynamic)
+    value = b.first_element(held) if is_scalar else held
+    if box.variable.volatile and not is_sized(box.variable.type):
+        pointer = MemRefType(ctx.types.element(box.variable))
+        data = b.value(lang.Cast(b.first_element(value), pointer))
+        if box.variable.rank:
+            lowers, extents = b.view_dims(value, "lower"), b.view_dims(value, "extent")
+            data = b.view(data, lowers, extents, b.view_dims(value, "stride"))
+        value = data
+    return Entity(value, dynamic)
 
 
 def contents(ctx: Context, box: Box) -> Reference | Array:

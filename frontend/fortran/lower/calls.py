@@ -16,11 +16,12 @@ from accomp.frontend.fortran.lower import (
     expressions,
     functions,
     lifetime,
+    statics,
 )
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.overlap import Overlap
 from accomp.frontend.fortran.lower.signatures import Passed, result_box, signature_of
-from accomp.frontend.fortran.lower.traversal import root_of
+from accomp.frontend.fortran.lower.traversal import root_of, variables_in
 from accomp.frontend.fortran.lower.types import RUNTIME, fixed_dimensions, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
@@ -71,6 +72,29 @@ class _Call:
         self.address = self._callee()
         if self.shaped():
             self._read_scalars()
+        if not (self.procedure.pure and self.procedure.result):
+            self._separate_values()
+
+    def _separate_values(self) -> None:
+        """TRIM and its like give a part of their operand, which the callee may change."""
+        for actual in filter(None, self.actuals):
+            operand = actual.operand
+            if not isinstance(actual.expr, tree.IntrinsicCall) or isinstance(operand, Value | Box):
+                continue
+            if isinstance(operand, Array) and operand.reference is None:
+                continue
+            others = variables_in([e for e in self.call.arguments if e is not actual.expr])
+            others.update(self.procedure.host_variables)
+            if any(v in others or self._is_exposed(v) for v in variables_in(actual.expr)):
+                actual.operand = lifetime.detached(self.ctx, operand, actual.expr.type)
+
+    def _is_exposed(self, variable: tree.Variable) -> bool:
+        """Whether a procedure might change it without being passed it."""
+        unit = self.ctx.unit
+        if variable.parameter or variable.intent == "in":
+            return False
+        reachable = variable.pointer or variable.scope is None or statics.is_static(unit, variable)
+        return reachable or not statics.is_exclusive(unit, variable)
 
     def _read_scalars(self) -> None:
         """Every element must see the value that a scalar had before the first was defined."""

@@ -9,6 +9,7 @@ from accomp.frontend.directives.model import Association, Fragment
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, directives, lifetime, locality, loops, statics
 from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.traversal import name_of
 from accomp.frontend.fortran.lower.types import is_boxed
 from accomp.frontend.fortran.lower.values import Entity, Place
 from accomp.ir.core import Value
@@ -73,7 +74,7 @@ class _Reduced(directives.Names):
         self.variables = {variable.name: variable for variable in variables}
 
     def expression(self, fragment: Fragment) -> tree.Expr:
-        return loops.name_of(self.variables[fragment.text])
+        return name_of(self.variables[fragment.text])
 
 
 @contextmanager

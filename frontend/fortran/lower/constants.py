@@ -12,6 +12,7 @@ from accomp.frontend.fortran.lower.types import (
     fixed_dimensions,
     is_boxed,
     is_c_address,
+    is_sized,
     layout_of,
     member_offsets,
 )
@@ -30,6 +31,8 @@ from accomp.ir.types import (
     split_array,
 )
 
+_LARGEST_REPEATED = 4096
+"""The most bytes that a C initializer fills by repeating one value."""
 _LARGEST_DOUBLE = Fraction(2) ** 1023
 
 
@@ -70,16 +73,49 @@ def _padded(variable: tree.Variable, text: tree.Value | None) -> bytes:
     return text[:length].ljust(length) if isinstance(text, bytes) else bytes(length)
 
 
+def _is_zero(variable: tree.Variable, value: tree.Value | None) -> bool:
+    """Whether all its bytes start as zeros."""
+    if variable.pointer or variable.allocatable:
+        return variable.initial is None or isinstance(variable.initial, tree.Null)
+    value = initial_value(variable) if value is None else value
+    if isinstance(value, tuple):
+        return False
+    if variable.type.derived is None:
+        return value is None or repr(value) in ("0", "0.0", "0j", "False")
+    given = value if isinstance(value, dict) else {}
+    return all(_is_zero(part, given.get(part.name)) for part in variable.type.derived.components)
+
+
+def _has_described_target(variable: tree.Variable) -> bool:
+    """Whether it, or a component, starts out pointing at what takes a descriptor."""
+    if variable.pointer or variable.allocatable:
+        return not _is_zero(variable, None) and bool(variable.rank or is_sized(variable.type))
+    derived = variable.type.derived
+    return derived is not None and any(map(_has_described_target, derived.components))
+
+
+def is_set_late(ctx: Context, variable: tree.Variable) -> bool:
+    """Whether code gives it its initial value, since C cannot say that briefly or at all.
+
+    Copies for other threads and devices are made from the C initializer, so those need one.
+    """
+    if variable.parameter or variable.marks or isinstance(initial_value(variable), tuple):
+        return False
+    large = layout_of(ctx.types.variable(variable))[0] > _LARGEST_REPEATED
+    return _has_described_target(variable) or (large and not _is_zero(variable, None))
+
+
 def initialize(ctx: Context, op: memref.Global, variable: tree.Variable) -> None:
     """Gives a global the variable's initial value, or its type's default."""
     value, element = initial_value(variable), split_array(op.type)[0]
     plain = isinstance(element, IntType | FloatType) and element.width <= 64
+    if _is_zero(variable, None):
+        return
     if not plain:
         set_initializer(ctx, op, [variable], whole=True)
     elif variable.type.category == "character":
-        if value is not None:
-            op.initial_value = b"".join(_padded(variable, v) for v in _elements(variable, value))
-    elif value is not None and (isinstance(value, tuple) or repr(value) not in ("0", "0.0")):
+        op.initial_value = b"".join(_padded(variable, v) for v in _elements(variable, value))
+    else:
         kind = float if isinstance(element, FloatType) else int
         numbers = (v if isinstance(v, int | float) else 0 for v in _elements(variable, value))
         op.initial_value = tuple(map(kind, numbers)) or None
@@ -108,6 +144,8 @@ def _combine(ctx: Context, type_: Type, values: list[Value | None]) -> Value | N
 
 
 def _aggregate(ctx: Context, variable: tree.Variable, value: tree.Value | None) -> Value | None:
+    if variable.rank and _is_zero(variable, value):
+        return None
     if variable.pointer or variable.allocatable:
         return _initial_target(ctx, variable)
     value = initial_value(variable) if value is None else value
@@ -134,8 +172,7 @@ def _initial_target(ctx: Context, variable: tree.Variable) -> Value | None:
     if target is None or isinstance(target, tree.Null):
         return None
     if variable.rank or variable.type.polymorphic or variable.type.category == "character":
-        message = "an initial target for an array, character or polymorphic pointer"
-        raise error(target.location, f"{message} is not supported")
+        raise error(target.location, "an initial target for this pointer is not supported here")
     return type(ctx)(ctx.unit).reference(target).address
 
 

@@ -18,7 +18,7 @@ from accomp.frontend.fortran.lower import (
 )
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.traversal import Designator
-from accomp.frontend.fortran.lower.values import Array, Reference, Scalar, dynamic_of
+from accomp.frontend.fortran.lower.values import Array, Entity, Reference, Scalar, dynamic_of
 from accomp.ir.core import Value
 from accomp.ir.location import Location
 from accomp.ir.types import ViewType
@@ -84,10 +84,9 @@ def select_case(ctx: Context, statement: tree.SelectCase) -> None:
     _first_that_holds(ctx, arms)
 
 
-def _selected(ctx: Context, selector: tree.Expr) -> Reference | Array:
+def _selected(ctx: Context, operand: Scalar | Array, selector: tree.Expr) -> Reference | Array:
     """A selector in memory, with a value of its own unless it is a variable."""
-    operand = designators.locate(ctx, selector)
-    if isinstance(selector, tree.IntrinsicCall) and not isinstance(operand, Value):
+    if isinstance(selector, tree.IntrinsicCall):
         operand = lifetime.detached(ctx, operand, selector.type)
     return designators.in_memory(ctx, operand, selector.type)
 
@@ -123,13 +122,17 @@ def _scoped(ctx: Context, statement: tree.Statement) -> ExitStack:
 def associate(ctx: Context, statement: tree.Associate) -> None:
     with _scoped(ctx, statement):
         for variable, selector in statement.associations:
-            _associate(ctx, variable, _selected(ctx, selector), selector)
+            if isinstance(operand := designators.locate(ctx, selector), Value):
+                stored = ctx.types.stored(selector.type)
+                ctx.entities[variable] = Entity(ctx.spill(operand, stored, variable.name))
+            else:
+                _associate(ctx, variable, _selected(ctx, operand, selector), selector)
         ctx.execute(statement.body)
 
 
 def select_type(ctx: Context, statement: tree.SelectType) -> None:
     selector = statement.selector
-    operand = _selected(ctx, selector)
+    operand = _selected(ctx, designators.locate(ctx, selector), selector)
     dynamic = dynamic_of(operand)
     assert dynamic is not None
 

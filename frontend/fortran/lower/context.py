@@ -11,6 +11,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower.traversal import name_of
 from accomp.frontend.fortran.lower.types import RUNTIME, TypeMap, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
@@ -54,6 +55,10 @@ class Unit:
         self.globals: dict[Hashable, memref.Global] = {}
         self.pending: list[tree.Procedure] = []
         """Procedures that are declared, and whose bodies are yet to be lowered."""
+        self.late: list[tree.Variable] = []
+        """Static variables that get their initial values when the program is loaded."""
+        self.layouts: dict[tree.Storage, bool] = {}
+        """Whether each declaration of a COMMON block agrees with the block's C type."""
         self.commons: dict[str, list[tree.Storage]] = {}
         """The declarations of each COMMON block."""
 
@@ -188,7 +193,7 @@ class Context(ABC):
         shape = (None,) * operand.rank if isinstance(operand, Array) else ()
         variable = tree.Variable("tmp", self.builder.location, type_, shape=shape)
         self.known[variable] = operand
-        return tree.Name(variable.location, type_, shape, variable)
+        return name_of(variable)
 
     @contextmanager
     def other_function(

@@ -142,6 +142,8 @@ def _subscripted(ctx: Context, expr: tree.Index) -> Reference | Array:
     if len(scalars) < len(expr.subscripts) or any(subscript.rank for subscript in scalars):
         return _section(ctx, expr)
     subscripts = [ctx.value(subscript) for subscript in scalars]
+    if scattered := _scattered(ctx, base):
+        return _element_at(ctx, scattered, subscripts)
 
     def element(entity: Entity) -> Reference:
         checked = [_check(ctx, expr, entity.value, *pair) for pair in enumerate(subscripts)]
@@ -159,9 +161,26 @@ def _subscripted(ctx: Context, expr: tree.Index) -> Reference | Array:
     )
 
 
+def _scattered(ctx: Context, base: tree.Expr) -> Array | None:
+    """An associate name for parts of records that no view can describe."""
+    array = ctx.known.get(base.variable) if isinstance(base, tree.Name) else None
+    return array if isinstance(array, Array) and array.reference and not array.view else None
+
+
+def _element_at(ctx: Context, array: Array, subscripts: Sequence[Value]) -> Reference:
+    return array.at([ctx.builder.sub(ctx.builder.index(given), 1) for given in subscripts])
+
+
 def _section(ctx: Context, expr: tree.Index) -> Array:
-    b, type_ = ctx.builder, expr.base.type
-    entity = opened(ctx, expr.base)
+    b, type_, scattered = ctx.builder, expr.base.type, _scattered(ctx, expr.base)
+    if scattered is None:
+        entity = opened(ctx, expr.base)
+    else:
+        # A view with the right bounds, for the subscripts to be worked out against.
+        like = arrays.packed_array(
+            ctx, scattered.at([b.index(0)] * scattered.rank).address, scattered
+        )
+        entity = arrays.as_entity(ctx, like)
     whole = arrays.whole_array(ctx, entity, type_)
     starts: list[Value | Array] = []
     steps: dict[int, Value] = {}
@@ -189,11 +208,13 @@ def _section(ctx: Context, expr: tree.Index) -> Array:
                 subscripts.append(b.add(b.mul(next(rest), steps[dimension]), start))
             else:
                 subscripts.append(start)
+        if scattered is not None:
+            return _element_at(ctx, scattered, subscripts)
         return arrays.subscript(ctx, entity, type_, subscripts)
 
     array = arrays.stored_array(ctx, expr.type, extents, reference)
     array.length, array.dynamic = whole.length, whole.dynamic
-    array.contiguous = whole.contiguous and _is_dense(expr.subscripts)
+    array.contiguous = not scattered and whole.contiguous and _is_dense(expr.subscripts)
 
     def view() -> Value:
         skip = int(is_sized(type_))
@@ -203,7 +224,7 @@ def _section(ctx: Context, expr: tree.Index) -> Array:
         gaps: list[Value | int] | None = None if array.contiguous else [*[1] * skip, *strides]
         return b.view(first, [1] * len(sizes), sizes, gaps)
 
-    if len(steps) == len(extents):
+    if len(steps) == len(extents) and not scattered:
         array.view = view
     return array
 

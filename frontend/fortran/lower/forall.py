@@ -19,9 +19,10 @@ from accomp.frontend.fortran.lower import (
 from accomp.frontend.fortran.lower.constructors import Buffer
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.overlap import Overlap
-from accomp.frontend.fortran.lower.types import RUNTIME
+from accomp.frontend.fortran.lower.types import RUNTIME, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
+    Indices,
     Place,
     Reference,
     element_of,
@@ -70,11 +71,49 @@ def forall(
         with ctx.temporaries():
             if isinstance(inner, tree.Forall):
                 forall(ctx, inner, space, indices)
-            elif _disturbs_itself(ctx, inner, header, set(indices)):
-                _deferred(ctx, inner, space, None)
-            else:
+            elif not _disturbs_itself(ctx, inner, header, set(indices)):
                 with space():
                     ctx.execute([inner])
+            elif (
+                space is declared and not outer_indices and _is_simple(ctx, inner, header, indices)
+            ):
+                assert isinstance(inner, tree.Assignment)
+                _through_temporary(ctx, inner, space, controls)
+            else:
+                _deferred(ctx, inner, space, None)
+
+
+def _is_simple(
+    ctx: Context, statement: tree.Statement, header: list[tree.Expr], indices: list[tree.Variable]
+) -> bool:
+    """Whether it assigns one number at a time, and disturbs only its right-hand side."""
+    if not isinstance(statement, tree.Assignment):
+        return False
+    target = statement.target
+    if target.rank or not is_number(target.type) or not isinstance(target, tree.Index):
+        return False
+    overlap = Overlap(ctx, target, True, set(indices))
+    return not (overlap.threatens_subscripts(target) or any(map(overlap.threatens, header)))
+
+
+def _through_temporary(
+    ctx: Context, statement: tree.Assignment, space: Space, controls: list[tree.LoopControl]
+) -> None:
+    b, type_, fastest_first = ctx.builder, statement.target.type, controls[::-1]
+    starts = [ctx.index(control.start) for control in fastest_first]
+    steps = [ctx.index(c.step) if c.step else b.index(1) for c in fastest_first]
+    ranges = list(zip(fastest_first, starts, steps, strict=True))
+    extents = [arrays.trip_count(ctx, start, ctx.index(c.end), step) for c, start, step in ranges]
+    saved = ctx.temporary(Array(type_, extents, lambda at: at[0]))
+
+    def trip() -> Indices:
+        offsets = ((b.index(number(ctx.known[c.variable])), start, by) for c, start, by in ranges)
+        return [b.div(b.sub(index, start), by) for index, start, by in offsets]
+
+    with space():
+        ctx.store(ctx.value(statement.value), saved.at(trip()).address)
+    with space():
+        ctx.put(ctx.reference(statement.target), saved.element(trip()), type_)
 
 
 def _disturbs_itself(

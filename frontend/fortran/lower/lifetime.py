@@ -12,7 +12,7 @@ from typing import Literal
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, boxes, designators
 from accomp.frontend.fortran.lower.context import Context
-from accomp.frontend.fortran.lower.types import RUNTIME, is_boxed, is_number
+from accomp.frontend.fortran.lower.types import RUNTIME, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
     Box,
@@ -23,7 +23,6 @@ from accomp.frontend.fortran.lower.values import (
     characters,
     number,
 )
-from accomp.ir.diagnostics import error
 from accomp.ir.dialects import func
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import I32, VOID_POINTER, FunctionType, MemRefType
@@ -161,7 +160,9 @@ def _apply_to_parts(
         parts = parts[1:] + parts[:with_parent]
     for part in parts:
         if action == "initialize":
-            _initialize_part(ctx, record, part)
+            base = ctx.stand_in(record, type_)
+            whole = tree.Component(part.location, part.type, part.shape, base, part)
+            give_initial_value(ctx, whole, part)
         elif part.allocatable:
             box = designators.component_box(ctx, record, part)
             if action == "duplicate":
@@ -172,20 +173,19 @@ def _apply_to_parts(
             apply(ctx, action, designators.component(ctx, record, part), part.type)
 
 
-def _initialize_part(ctx: Context, record: Reference, part: tree.Variable) -> None:
-    initial, location = part.initial, part.location
-    if is_boxed(part) and (initial is None or isinstance(initial, tree.Null)):
-        boxes.clear(ctx, designators.component_box(ctx, record, part))
-    elif initial is not None and is_boxed(part):
-        target = designators.in_memory(ctx, designators.locate(ctx, initial), initial.type)
-        box = designators.component_box(ctx, record, part)
-        if part.type.polymorphic and not initial.type.polymorphic:
-            raise error(location, "an initial target for a polymorphic pointer is not supported")
-        boxes.point(ctx, box, arrays.as_entity(ctx, target))
-    elif initial is not None:
-        put_all(ctx, designators.component(ctx, record, part), ctx.evaluate(initial), part.type)
-    elif needs(ctx, "initialize", part.type):
-        apply(ctx, "initialize", designators.component(ctx, record, part), part.type)
+def give_initial_value(ctx: Context, whole: tree.Expr, variable: tree.Variable) -> None:
+    """`whole` names the variable or component."""
+    initial = variable.initial
+    if initial is not None and variable.pointer:
+        ctx.execute([tree.PointerAssignment(whole.location, whole, initial)])
+    elif box := designators.box_of(ctx, whole):
+        boxes.clear(ctx, box)
+    elif initial is not None or needs(ctx, "initialize", variable.type):
+        target = designators.in_memory(ctx, designators.locate(ctx, whole), whole.type)
+        if initial is None:
+            apply(ctx, "initialize", target, variable.type)
+        else:
+            put_all(ctx, target, ctx.evaluate(initial), variable.type)
 
 
 def duplicate_box(ctx: Context, box: Box) -> None:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower.traversal import (
     Designator,
+    name_of,
     parts_of,
     root_of,
     statements_in,
@@ -47,7 +48,7 @@ def defined_by(statement: tree.Statement) -> Iterator[tree.Expr]:
         case tree.PointerAssignment():
             yield statement.pointer
         case tree.Do(control=control):
-            yield tree.Name(statement.location, control.variable.type, (), control.variable)
+            yield name_of(control.variable)
         case tree.Allocate():
             yield from (allocation.object for allocation in statement.allocations)
             yield from filter(None, (statement.stat, statement.errmsg))

@@ -10,16 +10,13 @@ from itertools import takewhile
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays
 from accomp.frontend.fortran.lower.context import Construct, Context
+from accomp.frontend.fortran.lower.traversal import name_of
 from accomp.ir.core import Block, Value
 from accomp.ir.dialects import scf
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import I64, IntType
 
 Loop = tree.Do | tree.DoWhile | tree.DoConcurrent
-
-
-def name_of(variable: tree.Variable) -> tree.Name:
-    return tree.Name(variable.location, variable.type, variable.shape, variable)
 
 
 def _step(ctx: Context, control: tree.LoopControl) -> Value:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import closures, directives, functions, variables
+from accomp.frontend.fortran.lower import closures, directives, functions, lifetime, variables
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.signatures import Passed, Signature, signature_of, slot_name
-from accomp.frontend.fortran.lower.traversal import find_labels, root_of, statements_in
+from accomp.frontend.fortran.lower.traversal import find_labels, name_of, root_of, statements_in
 from accomp.ir.core import Block, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import func
@@ -22,7 +22,8 @@ def declare_main(ctx: Context, program: tree.Procedure) -> None:
         raise error(program.location, "there is more than one main program")
     ctx.unit.functions[program] = ctx.builder.table.add(op)
     ctx.unit.static.update(v for v in program.scope.variables if variables.is_large(ctx, v))
-    targets = (v.initial for v in program.scope.variables if v.pointer and v.initial)
+    parts = (part for derived in program.scope.types for part in derived.components)
+    targets = (v.initial for v in (*program.scope.variables, *parts) if v.pointer and v.initial)
     ctx.unit.static.update(filter(None, map(root_of, targets)))
     for internal in program.scope.procedures:
         # A device routine is handed the variables instead, so that they need no directive.
@@ -40,6 +41,18 @@ def lower_main(outer: Context, program: tree.Procedure) -> None:
         for variable in program.scope.variables:
             scope.declare(variable, ends=False)
         _lower_body(ctx, program, lambda: [b.constant(0, I32)])
+
+
+def lower_late_values(outer: Context) -> None:
+    """A function, run when the program is loaded, for the initial values that C cannot give."""
+    b, name = outer.builder, "set_initial_values"
+    op = func.Func(f"{name}_STATIC", FunctionType(()), private=True, source_name=name)
+    op.c_attributes = ("constructor",)
+    with outer.other_function(b.table.add(op), []) as (ctx, _):
+        # The list grows if one of them points at another.
+        for variable in ctx.unit.late:
+            b.location = variable.location
+            lifetime.give_initial_value(ctx, name_of(variable), variable)
 
 
 def _copied(procedure: tree.Procedure, signature: Signature) -> set[tree.Variable]:

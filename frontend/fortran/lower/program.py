@@ -36,14 +36,10 @@ def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Dia
                     statics.define(ctx, variable)
                 directives.module_declarations(ctx, scope)
     unit.pending += defined
-    while unit.pending:
-        batch, unit.pending = unit.pending, []
-        for procedure in batch:
-            lower = (
-                procedures.lower_main if procedure.kind == "program" else procedures.lower_procedure
-            )
-            with diagnostics.recovering():
-                lower(ctx, procedure)
+    _lower_pending(ctx)
+    if unit.late:
+        procedures.lower_late_values(ctx)
+        _lower_pending(ctx)
     diagnostics.raise_errors()
     if "directives" in vars(unit):
         unit.directives.finish()
@@ -53,6 +49,18 @@ def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Dia
     for name, type_ in unit.types.typedefs.items():
         top.insert(lang.Typedef(name, type_), first).location = module.location
     return module
+
+
+def _lower_pending(ctx: Context) -> None:
+    unit = ctx.unit
+    while unit.pending:
+        batch, unit.pending = unit.pending, []
+        for procedure in batch:
+            with unit.diagnostics.recovering():
+                if procedure.kind == "program":
+                    procedures.lower_main(ctx, procedure)
+                else:
+                    procedures.lower_procedure(ctx, procedure)
 
 
 def _procedures(units: list[tree.Procedure | tree.Scope]) -> Iterator[tree.Procedure]:

@@ -97,14 +97,11 @@ def member_of(ctx: Context, variable: tree.Variable, storage: Value) -> Value:
 
 def _fits(ctx: Context, storage: tree.Storage, record: RecordType) -> bool:
     """Whether its members are the record's first ones."""
-    return (
-        not storage.overlaid
-        and len(storage.members) <= len(record.members)
-        and all(
-            ctx.types.variable(variable) == member.type
-            for variable, member in zip(storage.members, record.members, strict=False)
-        )
-    )
+    if storage not in ctx.unit.layouts:
+        types = [ctx.types.variable(variable) for variable in storage.members]
+        leading = [member.type for member in record.members[: len(types)]]
+        ctx.unit.layouts[storage] = not storage.overlaid and types == leading
+    return ctx.unit.layouts[storage]
 
 
 def _placed(ctx: Context, name: str, scope: tree.Scope | None, type_: Type) -> memref.Global:
@@ -140,11 +137,20 @@ def _global(ctx: Context, variable: tree.Variable) -> memref.Global:
         op.sym_name, op.source_name = variable.bind_name, None
         op.common = not op.external and variable.initial is None
     op.location = variable.location
-    owner = ctx.procedure
-    if op.private and owner and variable.scope is owner.scope and not owner.scope.procedures:
+    owner, late = ctx.procedure, constants.is_set_late(ctx, variable)
+    if (
+        op.private
+        and not late
+        and owner
+        and variable.scope is owner.scope
+        and not owner.scope.procedures
+    ):
         op.scope = Symbol(ctx.unit.functions[owner].sym_name)
     if register(ctx, variable, op) is op and not op.external:
-        constants.initialize(ctx, op, variable)
+        if late:
+            ctx.unit.late.append(variable)
+        else:
+            constants.initialize(ctx, op, variable)
     return ctx.unit.globals[variable]
 
 

@@ -75,6 +75,10 @@ def parts_of(designator: tree.Expr) -> list[tree.Expr]:
     return parts[::-1]
 
 
+def name_of(variable: tree.Variable) -> tree.Name:
+    return tree.Name(variable.location, variable.type, variable.shape, variable)
+
+
 def named_by(expr: tree.Expr) -> tree.Variable | None:
     """The variable or component that an expression is the whole of."""
     if isinstance(expr, tree.Name):

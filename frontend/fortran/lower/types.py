@@ -251,7 +251,7 @@ class TypeMap:
     def element(self, variable: tree.Variable) -> Type:
         """`stored`, with the C qualifiers that the variable's attributes call for."""
         element = self.stored(variable.type)
-        if variable.volatile and is_number(variable.type):
+        if variable.volatile and not is_sized(variable.type):
             return element.qualified("volatile")
         fixed = variable.intent == "in" and not (variable.pointer or variable.target)
         return element.qualified("const") if fixed and not variable.by_value else element

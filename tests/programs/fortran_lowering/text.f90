@@ -40,6 +40,12 @@ contains
     s(1:1) = '#'; n = n + 1
     print *, s, n
   end subroutine
+  subroutine bracket(from, to)
+    character(*), intent(in) :: from
+    character(*), intent(out) :: to
+    to = '<'
+    to(2:) = from//'>'
+  end subroutine
   subroutine split(s, parts)
     character(*), intent(in) :: s
     character(:), allocatable, intent(out) :: parts(:)
@@ -80,6 +86,7 @@ program text
   window => s(2:4); window = '123456'; print *, s, len(window)
   n = 1; call scribble(s, n); print *, s, n, '[', stars(3), ']'
   print *, 'a' < 'a ', 'ab' > 'a', s == 'e123el  ', list == 'tue.', [(greeting(i:i), i=5, 1, -2)]
+  call bracket(trim(s(:3)), s); print *, s
   do i = 1, 3
     select case (days(i))
     case ('a':'n')
