@@ -38,6 +38,7 @@ PASS_NAMES = (
     "forward-descriptors",
     "hoist-invariant-loads",
     "implicit-declare-target",
+    "infer-purity",
     "lang-loop-to-scf",
     "omp-implicit-data",
     "omp-legalize-data",
@@ -48,6 +49,7 @@ PASS_NAMES = (
     "omp-scalar-privatization",
     "omp-target-to-host",
     "print-last-writers",
+    "promote-buffers-to-stack",
     "sink-variables",
 )
 

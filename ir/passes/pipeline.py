@@ -30,6 +30,8 @@ class Step(NamedTuple):
 
 def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("omp-scalar-privatization", "omp")
+    if options.optimize:
+        yield Step("infer-purity")
     yield Step("omp-implicit-data", "omp")
     yield Step("omp-privatization", "omp")
     yield Step("omp-optimize-firstprivate-map", "omp")
@@ -46,6 +48,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("canonicalize", "acc")
     yield Step("acc-compute-lowering", "acc")
     yield Step("canonicalize")
+    yield Step("promote-buffers-to-stack")
     if options.target == "host":
         yield Step("omp-target-to-host")
         yield Step("omp-legalize-reductions", "omp")
