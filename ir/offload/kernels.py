@@ -13,7 +13,7 @@ from accomp.ir.builder import Builder
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import acc, lang, memref, scf
 from accomp.ir.gangs import to_scope, use_one_gang
-from accomp.ir.hoisting import is_speculatable
+from accomp.ir.hoisting import hoist, is_speculatable
 from accomp.ir.regions import crossing_jumps, move_body
 
 
@@ -95,11 +95,9 @@ def split_kernels(kernels: acc.Kernels, outside: Operation) -> Iterator[Value]:
     if not plan.is_possible() or (len(plan.launches) < 2 and not plan.host_loops):
         _launch(kernels, None)
         return
-    for op in kernels.body.entry.body():
-        free_to_go = not any(value.is_defined_in(kernels) for value in op.operands)
-        if free_to_go and (op in plan.storage or is_speculatable(op)):
-            op.move_before(outside)
     for allocation in plan.storage:
+        for size in allocation.sizes:
+            hoist(size, outside)
         allocation.move_before(outside)
         yield allocation.result
     for free in plan.frees:
