@@ -8,15 +8,17 @@ from accomp.codegen import syntax
 from accomp.codegen.c_types import is_unsized
 from accomp.codegen.expressions import Expressions
 from accomp.codegen.hints import name_for
-from accomp.codegen.placement import is_variable
+from accomp.codegen.identities import is_variable
 from accomp.codegen.sums import Sum
 from accomp.codegen.syntax import Expr
 from accomp.codegen.tree import Clause
+from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import Field
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.interfaces import Bounds
+from accomp.ir.regions import outer_values
 from accomp.ir.types import (
     BOOL,
     MemRefType,
@@ -176,13 +178,27 @@ def _sharing(out: Expressions, op: omp.Sharing) -> Iterator[Clause]:
             kind = private_kind(out, symbol)
             for name in _PRIVATE_CLAUSES.get(kind, (kind,)):
                 yield Clause(name, [_name(out, variable)])
-    for variable in op.shared_vars:
-        if is_variable(variable):
-            yield Clause("shared", [_name(out, variable)])
+    if isinstance(op, omp.Deferrable):
+        yield from (Clause("shared", [_name(out, each)]) for each in _shared_locals(op))
     for variable, symbol in zip(op.reduction_vars, op.reduction_syms, strict=True):
         operator = _reduction_operator(out, symbol, variable)
         modifier = f"{op.reduction_modifier}, {operator}" if op.reduction_modifier else operator
         yield Clause(op.reduction_clause, [item(out, variable)], modifier)
+
+
+def _shared_locals(task: omp.Deferrable) -> list[Value]:
+    """A task shares the memory that it reaches, where C would copy a local variable."""
+    own = {storage_of(each) for each in (*task.private_vars, *task.reduction_vars)}
+    wrappers = (op for op in task.find(omp.LoopWrapper) if op.parent is task)
+    own.update(storage_of(each) for op in wrappers for each in op.private_vars)
+    reached = dict.fromkeys(map(storage_of, outer_values(task)))
+    return [
+        storage
+        for storage in reached
+        if storage not in own
+        and is_variable(storage)
+        and not isinstance(storage.owner, memref.GetGlobal)
+    ]
 
 
 def _reduction_operator(out: Expressions, symbol: str, variable: Value) -> str:

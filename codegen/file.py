@@ -17,7 +17,18 @@ from accomp.ir.core import Operation, Region
 from accomp.ir.dialects import func, lang, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.dialects.sharing import Recipe
-from accomp.ir.types import ArrayType, ComplexType, FunctionType, Type, split_array
+from accomp.ir.types import (
+    CHAR,
+    VOID,
+    ArrayType,
+    ComplexType,
+    FunctionType,
+    MemRefType,
+    Type,
+    is_arithmetic,
+    pointee_of,
+    split_array,
+)
 
 _Remark = tree.Comment | tree.Pragma
 
@@ -27,6 +38,7 @@ class File(NamedTuple):
 
     includes: Sequence[str]
     has_simd: bool
+    overlays_types: bool
     requirements: Sequence[tree.Pragma]
     types: Sequence[tree.TypeDefinition]
     constants: Sequence[tree.Symbol]
@@ -65,7 +77,8 @@ class FileWriter:
         unit.types.finish()
         unit.names.settle(not unit.types.from_c or unit.headers.any_of_ours)
         return File(
-            unit.headers.lines(), unit.has_simd, self._requirements, unit.types.definitions,
+            unit.headers.lines(), unit.has_simd, _overlays_types(unit.module),
+            self._requirements, unit.types.definitions,
             constants, prototypes, [*self._forward, *externals, *variables], self._helpers,
             reductions, definitions,
         )  # fmt: skip
@@ -141,8 +154,6 @@ class FileWriter:
         value = self._initial_value(op)
         attributes += ["common"] if op.common and value is None and not op.external else []
         pragmas = []
-        if op.threadprivate:
-            pragmas.append(tree.Pragma(f"omp threadprivate({token})"))
         if op.declare_target == "link":
             pragmas.append(tree.Pragma(f"omp declare target link({token})"))
         return self._symbol(op, text)._replace(
@@ -246,6 +257,23 @@ class FileWriter:
         text = f"static inline {functions.head(unit, name.token, FunctionType(()), parameters)}"
         self._helpers.append(tree.Symbol(text, name, region.parent.location, body=body))
         return unit.names.use(name)
+
+
+def _overlays_types(module: Module) -> bool:
+    """Whether Fortran reaches storage as a type other than its own, as EQUIVALENCE does."""
+    if module.language != "fortran":
+        return False
+    for cast in module.find(lang.Cast):
+        types = [value.type for value in (cast.operand, cast.result)]
+        held = {split_array(t.pointee)[0] for t in types if isinstance(t, MemRefType)}
+        if len(held) == 2 and VOID not in held and _holds_numbers(cast.result_type):
+            return True
+    return False
+
+
+def _holds_numbers(address: Type) -> bool:
+    element = split_array(pointee_of(address))[0]
+    return is_arithmetic(element) and element != CHAR
 
 
 def _is_local_static(op: memref.Global) -> bool:

@@ -7,10 +7,17 @@ value. A load or a call stays in place, as a named local, if anything in between
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from accomp.codegen.c_types import target_of
+from accomp.codegen.costs import CONSTANTS, is_simple, is_small, is_stride
+from accomp.codegen.identities import (
+    clause_source,
+    clause_variables,
+    is_fused_prelude,
+    is_plain_recast,
+    is_variable,
+    original,
+)
 from accomp.codegen.timeline import Boundary, Timeline, boundary_of
 from accomp.ir.core import Block, Effect, Operation, Region, Value
 from accomp.ir.dialects import arith, func, lang, math, memref, omp, scf
@@ -20,7 +27,7 @@ from accomp.ir.types import (
     INDEX,
     ArrayType,
     IntType,
-    MemRefType,
+    RecordType,
     ViewType,
     is_scalar,
     pointee_of,
@@ -28,13 +35,6 @@ from accomp.ir.types import (
 
 _MOST_COPIES = 16
 """How many times the text of one address may be printed."""
-_SMALL_SIZE = 4
-"""Arithmetic with fewer operators than this may be printed more than once."""
-
-_CONSTANTS = (
-    arith.Constant, lang.String, lang.Null, lang.SizeOf, func.Constant, memref.GetGlobal,
-)  # fmt: skip
-_CHEAP = (arith.Conversion, arith.AddI, arith.SubI, arith.MulI, arith.ShLI)
 _PARTS = (lang.View, lang.Section, lang.Field, Bounds, omp.MapInfo)
 """They have no value in C (a bit-field has no address), or none unless they are passed on."""
 
@@ -75,63 +75,8 @@ class Use(NamedTuple):
     demand: Demand
 
 
-def original(value: Value) -> Value:
-    """The value that this one is only another name for."""
-    while isinstance(op := value.owner, lang.Declare) and (
-        is_variable(op.address) or isinstance(op.address.owner, Block)
-    ):
-        value = op.address
-    return value
-
-
-def clause_source(argument: Value) -> Value | None:
-    """The clause's variable that a construct's region argument stands for."""
-    block = argument.owner
-    if not isinstance(block, Block) or not isinstance(op := block.parent, omp.Sharing):
-        return None
-    maps = [info.var for info in op.maps()] if isinstance(op, omp.Target) else []
-    variables = [*maps, *op.private_vars, *op.reduction_vars]
-    return omp.whole_variable(variables[block.arguments.index(argument)])
-
-
-def is_variable(address: Value) -> bool:
-    """Whether an address is that of a C variable."""
-    op = address.owner
-    if isinstance(op, lang.Declare):
-        return is_variable(op.address)
-    if isinstance(op, Block):
-        source = clause_source(address)
-        return source is not None and is_variable(source)
-    return isinstance(op, memref.Alloca | memref.GetGlobal)
-
-
-def clause_variables(op: Operation) -> Iterator[Value]:
-    """The operands that a directive has to name."""
-    if isinstance(op, omp.OmpDirective):
-        for group, field in enumerate(op.operand_fields):
-            if field.role == "variadic" and field.name != "depend_vars":
-                yield from op.operand_group(group)
-
-
-def is_plain_recast(op: lang.Cast) -> bool:
-    """Whether a cast is between two IR types that are one pointer type in C."""
-    source, target = op.operand.type, op.result_type
-    if op.explicit or not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
-        return False
-    return target_of(source) == target_of(target)
-
-
-def is_fused_prelude(block: Block) -> bool:
-    """Whether OpenMP allows no statement in this block beside the directive that it holds."""
-    parent = block.parent
-    if isinstance(parent, omp.Parallel):
-        return parent.composite
-    last = block.last.previous if block.last is not None else None
-    return isinstance(parent, omp.Target) and isinstance(last, omp.Teams)
-
-
 class Placement:
-    def __init__(self, region: Region, symbols: Mapping[str, SymbolOp]) -> None:
+    def __init__(self, region: Region, symbols: Mapping[str, SymbolOp], from_c: bool) -> None:
         self.timeline = Timeline(region)
         self.skipped: set[Operation] = set()
         """The operations that are no statement: they are inlined, or nothing uses them."""
@@ -140,7 +85,10 @@ class Placement:
         self.uses: dict[Value, list[Use]] = {}
         self.shared_scope: set[Block] = set()
         """Blocks that declare something that a later block uses."""
+        self.embedded: dict[Value, memref.Store] = {}
+        """Values that are printed with a store, as in `i++` and `(c = getchar())`."""
         self._symbols = symbols
+        self._from_c = from_c
         self._moved: dict[Operation, Demand] = {}
         self._constant = not isinstance(region.parent, func.Func | omp.DeclareReduction)
         self._visit_region(region)
@@ -151,14 +99,12 @@ class Placement:
     def statements(self, block: Block) -> list[Operation]:
         return [op for op in block if op not in self.skipped and not isinstance(op, Yield)]
 
-    def is_only_statement(self, op: Operation) -> bool:
-        for step in attrgetter("previous"), attrgetter("next"):
-            other = step(op)
-            while other is not None and (other in self.skipped or _is_bare_exit(other)):
-                other = step(other)
-            if other is not None:
-                return False
-        return True
+    def is_outermost(self, op: Operation, direction: Literal["previous", "next"]) -> bool:
+        """Whether it is the first, or the last, statement of its block."""
+        other = getattr(op, direction)
+        while other is not None and (other in self.skipped or _is_bare_exit(other)):
+            other = getattr(other, direction)
+        return other is None
 
     def is_expression(self, op: Operation) -> bool:
         """Whether an operation with regions gives one value and holds no statement."""
@@ -187,6 +133,10 @@ class Placement:
             if not early and not self.is_used(op.result):
                 self.skipped.add(op)
                 return
+        elif isinstance(op, memref.Store):
+            if self._from_c and not forced and self._embed(op):
+                self.skipped.add(op)
+                return
         elif not early and self._needs_no_statement(op, forced):
             self.skipped.add(op)
             return
@@ -198,7 +148,7 @@ class Placement:
                 self.shared_scope.add(op.block)
 
     def _used_early(self, op: Operation) -> bool:
-        if not self.timeline.has_labels or isinstance(op, _CONSTANTS):
+        if not self.timeline.has_labels or isinstance(op, CONSTANTS):
             return False
         position = self.timeline.position
         early = [v for v in op.results if any(position[user] < position[op] for user in v.users)]
@@ -212,12 +162,12 @@ class Placement:
             return False
         if not self.is_used(op.result):
             return not self.writes(op)
-        if isinstance(op, _CONSTANTS) or original(op.result) is not op.result:
+        if isinstance(op, CONSTANTS) or original(op.result) is not op.result:
             return True
         demand = self.demand_of(op.result)
         if not (forced or self._may_inline(op, demand)):
             return False
-        if self.writes(op):
+        if op in self.timeline.effects:
             demand = demand._replace(after=(*demand.after, op))
         if op.regions:
             self._moved[op] = demand
@@ -226,6 +176,38 @@ class Placement:
         if demand.in_clause and not isinstance(op, lang.Cast | lang.Section | omp.MapInfo):
             demand = demand._replace(in_clause=False)
         self._demand_operands(op, demand)
+        return True
+
+    def _embed(self, store: memref.Store) -> bool:
+        """Move a store into the one expression that uses its value, or the value before it."""
+        address, position = store.memref, self.timeline.position
+        if store.indices or store.special_effects() or not _is_assignable(address):
+            return False
+        load = incremented(store)
+        is_postfix = load is not None and self.is_used(load.result)
+        value = load.result if load is not None and is_postfix else store.value
+        uses = self.uses.get(value, ())
+        if len(uses) != 1 or len(value.users) != 2 or isinstance(value.owner, (Block, *CONSTANTS)):
+            return False
+        site, demand = uses[0]
+        if not demand.once or not value.block is store.block is site.block:
+            return False
+        # With one more step the statement's own store counts, and C would not order the two.
+        until = demand.until + 1
+        effects = Effect("write", address), Effect("read", address)
+        if not self.timeline.may_delay(store, effects, until, demand.after):
+            return False
+        if (
+            load
+            and is_postfix
+            and not self.timeline.may_delay(load, effects[1:], position[store], ())
+        ):
+            return False
+        self.embedded[value] = store
+        del self.uses[value]
+        inner = demand._replace(after=(*demand.after, store))
+        for operand in (address,) if is_postfix else store.operands:
+            self.uses.setdefault(original(operand), []).append(Use(store, inner))
         return True
 
     # Demands
@@ -343,12 +325,12 @@ class Placement:
             if self._is_local(op.memref):
                 return True
             if isinstance(op.result.type, ViewType):
-                return not demand.repeated and (demand.wanted == 1 or _is_simple(op.result))
+                return not demand.repeated and (demand.wanted == 1 or is_simple(op.result))
             start = self.timeline.position[op]
             if demand.repeated and self.timeline.writes_through_pointers(start, demand.until):
                 return False
             squared = len(op.result.users) == 1 and not demand.repeated and demand.copies <= 3
-            return (squared or _is_simple(op.result)) and not op.result.name
+            return (squared or is_simple(op.result)) and not op.result.name
         if isinstance(op, lang.Macro):
             return op.lvalue or not op.operands
         if self._is_static(op.result) or (isinstance(op, lang.Cast) and is_plain_recast(op)):
@@ -358,11 +340,11 @@ class Placement:
         if isinstance(op, lang.Element | lang.Offset):
             return not demand.repeated and demand.wanted <= 3 and demand.copies <= _MOST_COPIES
         if isinstance(op, arith.AddI | arith.SubI | arith.MulI) and demand.wanted == 1:
-            return not _is_stride(op.result)
+            return not is_stride(op.result)
         if isinstance(op, arith.Conversion) and demand.wanted == 1:
             widens = isinstance(op, arith.ExtSI | arith.ExtUI) or op.result.type == INDEX
-            return (widens or _is_simple(op.result)) and not _is_stride(op.result)
-        return _is_simple(op.result) or _is_small(op.result, of_variables=not demand.repeated)
+            return (widens or is_simple(op.result)) and not is_stride(op.result)
+        return is_simple(op.result) or is_small(op.result, of_variables=not demand.repeated)
 
     def _may_cross(self, op: Operation, boundary: Boundary) -> bool:
         """Whether the text would mean the same inside a construct."""
@@ -398,15 +380,34 @@ class Placement:
     def _is_per_thread(self, address: Value) -> bool:
         op = self.timeline.aliases.place(address).root.owner
         variable = self._symbols[op.symbol] if isinstance(op, memref.GetGlobal) else None
-        return isinstance(variable, memref.Global) and (
-            variable.threadprivate or variable.thread_local
-        )
+        return isinstance(variable, memref.Global) and (variable.thread_local)
 
 
 def _repeats_operands(op: Operation) -> bool:
     """No function takes a 128-bit integer, and no initializer copies an array."""
     types = (value.type for value in op.operands)
     return any(isinstance(t, ArrayType) or (isinstance(t, IntType) and t.width > 64) for t in types)
+
+
+def incremented(store: memref.Store) -> memref.Load | None:
+    """The load of `x`, if this stores `x + 1` or `x - 1` and nothing else uses that."""
+    change = store.value.owner
+    if not isinstance(change, arith.AddI | arith.SubI | lang.Offset) or len(store.value.users) > 1:
+        return None
+    load = change.operands[0].owner
+    if not isinstance(load, memref.Load) or load.memref is not store.memref or load.indices:
+        return None
+    return load if arith.integer_of(change.operands[1]) in (1, -1) else None
+
+
+def _is_assignable(address: Value) -> bool:
+    """Whether an assignment to it has the value that was assigned; a bit-field's has not."""
+    field = address.owner
+    if isinstance(field, lang.Field):
+        record = pointee_of(field.record.type)
+        if not isinstance(record, RecordType) or record.member(field.member).bits is not None:
+            return False
+    return is_scalar(pointee_of(address.type)) and not isinstance(address.owner, lang.Macro)
 
 
 def _is_bare_exit(op: Operation) -> bool:
@@ -421,34 +422,3 @@ def _view_parts(user: Operation, view: lang.View) -> Sequence[Value]:
     if isinstance(user, lang.ViewData):
         return [view.data]
     return [view.data, *view.lowers, *view.strides]
-
-
-def _is_stride(value: Value) -> bool:
-    return any(isinstance(user, lang.View) and value in user.strides for user in value.users)
-
-
-def _is_small(value: Value, of_variables: bool) -> bool:
-    """Whether a value is a little integer arithmetic on constants, or else on variables too."""
-    pending, budget = [value], _SMALL_SIZE
-    while pending and budget:
-        op = (value := pending.pop()).owner
-        if isinstance(op, _CHEAP) and isinstance(value.type, IntType):
-            pending += op.operands
-            budget -= not isinstance(op, arith.Conversion)
-        elif not (isinstance(op, arith.Constant) or (of_variables and _is_simple(value))):
-            return False
-    return not pending
-
-
-def _is_simple(value: Value, depth: int = 3) -> bool:
-    """Whether a value is a variable, or close enough to one to be worth writing twice."""
-    op = value.owner
-    if isinstance(op, (Block, memref.Alloca, lang.Declare, *_CONSTANTS)):
-        return True
-    if isinstance(op, arith.Conversion | lang.Cast):
-        return _is_simple(op.operand, depth)
-    if isinstance(op, arith.AddI | arith.SubI):
-        return depth == 3 and all(_is_simple(operand, 2) for operand in op.operands)
-    if isinstance(op, memref.Load | lang.Field):
-        return depth > 0 and len(op.operands) == 1 and _is_simple(op.operands[0], depth - 1)
-    return False

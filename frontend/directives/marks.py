@@ -72,7 +72,7 @@ def _declare_target(directive: Directive) -> list[Mark]:
 
 
 def _threadprivate(directive: Directive) -> list[Mark]:
-    return [Mark(each.base, {"threadprivate": True}) for each in _whole(directive.clauses[0])]
+    return [Mark(each.base, {"thread_local": True}) for each in _whole(directive.clauses[0])]
 
 
 def _whole(clause: Clause) -> Sequence[Variable]:

@@ -23,7 +23,7 @@ def add_copyin(site: Site, op: omp.Parallel) -> None:
     indirect = []
     for item in _whole_items(site, "copyin"):
         home = global_of(site.builder.table, item.var)
-        if home is None or not (home.threadprivate or home.thread_local):
+        if home is None or not home.thread_local:
             raise item.error("must be threadprivate to appear in 'copyin'")
         if isinstance(item.var.owner, memref.GetGlobal) and not owns_data(held_type(item.var)):
             op.copyin_vars = [*op.copyin_vars, item.var]

@@ -25,9 +25,9 @@ from accomp.ir.analysis.addresses import held_type, origins
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error, note
-from accomp.ir.dialects import lang, omp, scf
+from accomp.ir.dialects import func, lang, omp, scf
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.types import MemRefType, RecordType, ViewType, is_arithmetic
+from accomp.ir.types import I32, MemRefType, RecordType, ViewType, is_arithmetic
 
 MapType = Literal["to", "from", "tofrom", "alloc", "release", "delete"]
 
@@ -38,6 +38,7 @@ _ALLOWED: Mapping[str, Sequence[MapType]] = {
     "target update": ("to", "from"),
 }
 _STRUCTURED: Sequence[MapType] = ("tofrom", "to", "from", "alloc")
+_DEVICE_SETTERS = ("omp_set_default_device", "acc_set_device_num", "acc_set_device_type")
 _DIRECTIONS = {"tofrom": {"to", "from"}, "to": {"to"}, "from": {"from"}}
 
 
@@ -239,6 +240,9 @@ def lower_target_data(
 ) -> omp.TargetData:
     """Device addresses come from an inner construct, so that they see the outer one's maps."""
     device = device_number(site)
+    if device is None and any(call.callee in _DEVICE_SETTERS for call in staging.find(func.Call)):
+        # clang would otherwise end the construct on the device that is the default by then.
+        device = site.builder.call_library("<omp.h>", "omp_get_default_device", (), I32).result
     op = None
     if addressed := items(site, "use_device_ptr", "use_device_addr"):
         op = enclose(omp.TargetData(if_expr=condition, device=device), staging)

@@ -52,8 +52,7 @@ class SharingClauses:
             item.require_contiguous()
         if item.clause.modifier("conditional"):
             raise error(item.clause.location, "'lastprivate(conditional:)' is not supported")
-        home = global_of(self.site.builder.table, item.var)
-        if home and home.threadprivate:
+        if _is_threadprivate(self.site.builder.table, item.var):
             raise item.error(f"is threadprivate, so it cannot appear in '{name}'")
         others = self.items.setdefault(item.var, {})
         if others and {name, *others} not in ({name}, {"firstprivate", "lastprivate"}):
@@ -147,7 +146,7 @@ def _outside_wrappers(op: Operation) -> Operation:
 
 def _is_threadprivate(table: SymbolTable, variable: Value) -> bool:
     home = global_of(table, variable)
-    return home is not None and (home.threadprivate or home.thread_local)
+    return home is not None and home.thread_local
 
 
 def referenced_variables(table: SymbolTable, op: Operation) -> dict[Value, Operation]:
@@ -180,32 +179,30 @@ def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
     clause = directive.clause("default")
     default = clause.modifiers[-1].name if clause else None
     is_task, listed = isinstance(op, omp.Deferrable), set(op.shared_vars)
-    shared = []
+    op.shared_vars = ()
     for variable, use in referenced_variables(table, op).items():
         home = global_of(table, variable)
         if _is_threadprivate(table, variable):
             _recompute_inside(op, variable)
-        elif variable in listed or default == "shared" or _is_assumed_size(variable):
-            shared.append(variable)
-        elif home and (home.constant or home.from_header):
+        elif variable in listed or default == "shared" or _is_always_shared(variable, home):
             continue
-        elif default == "none":
-            if "const" not in held_type(variable).qualifiers:
-                raise error(
-                    use.location,
-                    f"'{name_of(variable)}' needs a data-sharing clause under 'default(none)'",
-                    note(directive.location, "the construct begins here"),
-                )
+        elif default == "none" and "const" not in held_type(variable).qualifiers:
+            raise error(
+                use.location,
+                f"'{name_of(variable)}' needs a data-sharing clause under 'default(none)'",
+                note(directive.location, "the construct begins here"),
+            )
         elif default == "private":
             op.add_private(variable, privatizer(table, variable, "private"))
-        elif default or (is_task and not home and not _is_shared_by_team(variable, op)):
+        elif default == "firstprivate" or (
+            is_task and not home and not _is_shared_by_team(variable, op)
+        ):
             op.add_private(variable, privatizer(table, variable, "firstprivate"))
-        else:
-            shared.append(variable)
-    op.shared_vars = shared if is_task else ()
 
 
-def _is_assumed_size(variable: Value) -> bool:
+def _is_always_shared(variable: Value, home: memref.Global | None) -> bool:
+    if home is not None:
+        return home.constant or home.from_header or "const" in home.type.qualifiers
     return isinstance(variable.owner, lang.View) and variable.owner.assumed_size
 
 

@@ -128,7 +128,7 @@ class Global(Linked, name="memref.global"):
     common: bool = False
     """Several files may define it, with different sizes: a COMMON block."""
     thread_local: bool = False
-    threadprivate: bool = False
+    """`_Thread_local`, or OpenMP's `threadprivate`."""
     alignment: int | None = None
     scope: Symbol | None = None
     """The only function that uses it, which may declare it `static`."""

@@ -133,7 +133,7 @@ class Sharing(OmpConstruct, kw_only=True):
     reduction_clause: Literal["reduction", "in_reduction", "task_reduction"] = "reduction"
     reduction_modifier: Literal["inscan", "task"] | None = None
     shared_vars: Sequence[Value] = ()
-    """On a task or taskloop: every variable that it shares, since C would copy some of them."""
+    """What the clauses decide, until the front end has applied the implicit rules to the rest."""
 
     @property
     def first_private(self) -> int:
@@ -371,6 +371,8 @@ class Masked(OmpConstruct, name="omp.masked"):
 
 
 class Deferrable(Sharing, Conditional, kw_only=True):
+    """Like any construct, and unlike C's, it shares every variable that it does not privatize."""
+
     concurrent = True
     final: Value | None = clause("final", default=None)
     priority: Value | None = clause("priority", default=None)

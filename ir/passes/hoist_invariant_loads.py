@@ -106,4 +106,4 @@ def _hoist_out_of(scope: Operation, aliases: Aliases, symbols: dict[str, SymbolO
 
 
 def _is_per_thread(variable: memref.Global | None) -> bool:
-    return variable is not None and (variable.threadprivate or variable.thread_local)
+    return variable is not None and variable.thread_local

@@ -160,7 +160,7 @@ class Marker:
             ):
                 wanted = "function" if for_function else "variable"
                 raise error(name.location, f"'{name.text}' is not a {wanted}")
-            if "threadprivate" in attributes and symbol.storage == "automatic":
+            if "thread_local" in attributes and symbol.storage == "automatic":
                 raise error(name.location, f"'{name.text}' must be static to be threadprivate")
             self._mark(symbol, attributes)
 

@@ -88,6 +88,12 @@ program sharing
   !$omp end parallel sections
   print '(4i6)', answer, n, sum(weights), depth
 
+  !$omp task shared(weights)
+  weights = 2*weights
+  !$omp end task
+  !$omp taskwait
+  if (weights(3) /= 6) error stop
+
   range = span(0, 0)
   !$omp parallel num_threads(1) private(range)
   print '(2i12)', range
@@ -115,6 +121,7 @@ program sharing
     total = total + i
     mine = total
     !$omp end atomic
+    if (mine < i) error stop
   end do
   print '(2i6,l2)', total, n, every
 end program
