@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -13,6 +14,7 @@ from accomp.frontend.fortran.lower import (
     arrays,
     boxes,
     classes,
+    designators,
     expressions,
     functions,
     lifetime,
@@ -42,6 +44,9 @@ from accomp.ir.types import CHAR, MemRefType, Type
 Result = Scalar | Array | None
 """A pointer result comes as its target, even if that is a number."""
 
+_KEEPS_BUFFERS = re.compile(r"p?mpi_(i|r?get|r?put|r?accumulate|win_|file_i|address|.*_init$)")
+"""MPI's routines that use their arguments after they return. Few programs say ASYNCHRONOUS."""
+
 
 def _implied_interface(call: tree.Call) -> tree.Procedure:
     """What a call through an implicit interface says of its callee."""
@@ -70,6 +75,9 @@ class _Call:
         pairs = zip(self.procedure.dummies, call.arguments, strict=True)
         self.actuals = [arguments.evaluate_actual(ctx, *pair) for pair in pairs]
         self.address = self._callee()
+        if _KEEPS_BUFFERS.match(self.procedure.name):
+            for buffer in filter(None, call.arguments):
+                designators.expose(ctx, buffer)
         if self.shaped():
             self._read_scalars()
         if not (self.procedure.pure and self.procedure.result):

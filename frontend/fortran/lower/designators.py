@@ -23,7 +23,8 @@ from accomp.frontend.fortran.lower.values import (
     length_of,
     number,
 )
-from accomp.ir.core import Value
+from accomp.ir import interfaces
+from accomp.ir.core import Operation, Value
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import I32, I64, INDEX, VOID_POINTER, MemRefType
 
@@ -289,6 +290,16 @@ def _substring(ctx: Context, expr: tree.Substring, base: Reference | Array) -> T
         if isinstance(base, Array)
         else part(base)
     )
+
+
+def expose(ctx: Context, expr: tree.Expr) -> None:
+    """Notes that a variable's address is kept, although the program gave it no TARGET."""
+    entity = ctx.entities.get(root) if (root := root_of(expr)) else None
+    op = entity.value.owner if entity else None
+    while isinstance(op, Operation):
+        if isinstance(op, interfaces.Variable):
+            op.exclusive = False
+        op = op.operands[0].owner if isinstance(op, interfaces.Projection) else None
 
 
 def is_present(ctx: Context, expr: tree.Expr) -> Value | None:

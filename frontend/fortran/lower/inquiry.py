@@ -130,6 +130,7 @@ def _address(ctx: Context, expr: tree.Expr) -> tuple[Value, Reference | Array | 
     if expr.type.category == "procedure":
         return b.convert(ctx.value(expr), VOID_POINTER), None
     operand = assignment.variable_at(ctx, expr)
+    designators.expose(ctx, expr)
     if not isinstance(operand, Array):
         first = operand.address
     elif operand.view is not None:

@@ -1,0 +1,30 @@
+module unsupported
+  implicit none
+  type :: sample
+    real(8) :: weight
+    complex(8) :: z
+  end type
+  type :: chain
+    type(chain), allocatable :: next
+  end type
+contains
+  subroutine misaligned(all, p)
+    type(sample), target :: all(:)
+    complex(8), pointer :: p(:)
+    p => all%z ! ERROR: a pointer to this component of an array is not supported
+  end subroutine
+  subroutine foreign(a)
+    real :: a(:)
+    interface
+      subroutine in_c(a) bind(c)
+        real :: a(:)
+      end subroutine
+    end interface
+    call in_c(a) ! ERROR: needs a C descriptor
+  end subroutine
+  subroutine copies(list)
+    type(chain) :: list
+    !$omp parallel firstprivate(list) ! ERROR: recursive allocatable components
+    !$omp end parallel
+  end subroutine
+end module
