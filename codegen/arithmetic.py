@@ -53,6 +53,11 @@ def _runtime(out: Expressions, name: str, arguments: list[Expr], type_: Type) ->
     return _library(out, header, f"accomp_{name}", arguments, type_)
 
 
+def _argument(out: Expressions, value: Value) -> Expr:
+    """For a function that takes the value's type or, if that is narrow, a wider one."""
+    return out.assigned(value) if _width(value.type) >= 32 else out.natural(value)
+
+
 # Constants and conversions
 
 
@@ -63,6 +68,8 @@ def literal(out: Expressions, number: float, type_: Type) -> Expr:
         return syntax.atom(out.need("<stdbool.h>", "true" if number else "false"), BOOL)
     if number in _INT_LIMITS and not out.types.from_c:
         return syntax.atom(out.need("<limits.h>", _INT_LIMITS[int(number)]), I32)
+    if isinstance(type_, IntType) and type_.width == 32 and number >= 1 << 31:
+        return syntax.atom(f"{number}u", type_)
     return literals.character(int(number), type_) or literals.integer(int(number))
 
 
@@ -120,7 +127,7 @@ def _binary(out: Expressions, op: arith.Binary) -> Expr:
     elif symbol in ("<<", ">>"):
         left, right = out.exact(op.lhs), out.number(op.rhs)
     elif symbol in ("max", "min"):
-        left, right = out.assigned(op.lhs), out.assigned(op.rhs)
+        left, right = _argument(out, op.lhs), _argument(out, op.rhs)
     else:
         return _wrapped(out, _operator(out, op, symbol), type_)
     if symbol in ("max", "min"):
@@ -262,8 +269,10 @@ def _pointer_comparison(out: Expressions, op: lang.PointerCompare) -> Expr:
 def _libm(out: Expressions, op: arith.Elementwise) -> Expr:
     type_ = op.result.type
     name = _LIBM_NAMES.get(type(op)) or op.name.partition(".")[2]
-    convert = out.exact if isinstance(op, math.AbsF) else out.assigned
-    arguments = [convert(value) for value in op.operands]
+    if isinstance(op, math.AbsF):  # Compilers warn of any other type.
+        arguments = [out.exact(op.operand)]
+    else:
+        arguments = [_argument(out, value) for value in op.operands]
     return _library(out, "<math.h>", name + _LIBM_SUFFIXES[_width(type_)], arguments, type_)
 
 
@@ -281,7 +290,7 @@ def _integer_absolute(out: Expressions, op: math.AbsI) -> Expr:
 
 def _power(out: Expressions, op: math.FPowI | math.IPowI) -> Expr:
     type_ = op.result.type
-    arguments = [out.assigned(op.lhs), out.number(op.rhs)]
+    arguments = [_argument(out, op.lhs), out.number(op.rhs)]
     width = _width(type_)
     if isinstance(op, math.FPowI):
         return _runtime(out, "powi" + _LIBM_SUFFIXES[width], arguments, type_)

@@ -8,8 +8,8 @@ from accomp.codegen import syntax, tree
 from accomp.codegen.expressions import Expressions
 from accomp.codegen.loops import announce
 from accomp.codegen.objects import element_of
-from accomp.codegen.syntax import Expr
-from accomp.codegen.writer import Handler, Writer, assignment
+from accomp.codegen.syntax import Expr, assignment
+from accomp.codegen.writer import Handler, Writer
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.arithmetic import OPERATOR_OF
 from accomp.ir.core import Operation, Value
@@ -63,11 +63,15 @@ def _atomic(writer: Writer, op: omp.Atomic) -> None:
         body.insert(len(body) if captures_new else 0, tree.Simple(text))
     words = ["compare"] if isinstance(update, tree.If) else []
     if parts.capture is None:
-        words += ["write"] if not parts.loads else [] if words else ["update"]
+        words += [] if words else ["update" if _reads_x(op, parts) else "write"]
     else:
         words.append("read" if update is None else "capture")
     words += [op.memory_order] if op.memory_order else []
     writer.add(tree.Pragma("omp atomic", [tree.Clause(word) for word in words], body))
+
+
+def _reads_x(op: omp.Atomic, parts: Parts) -> bool:
+    return parts.update is not None and _depends_on(parts.update.value, parts.loads, op)
 
 
 def _captured(out: Expressions, store: memref.Store) -> Expr:
@@ -92,7 +96,7 @@ def _update_form(out: Expressions, op: omp.Atomic, parts: Parts, x: Expr) -> tre
     value = parts.update.value
     if parts.update.block is not op.body.entry:
         raise error(op.location, "an atomic store cannot be conditional")
-    if not _depends_on(value, parts.loads, op):
+    if not _reads_x(op, parts):
         return tree.Simple(f"{x.text} = {out.assigned(value).item}")
     top = value.owner
     if isinstance(top, arith.Conversion):

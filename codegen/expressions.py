@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from accomp.codegen import literals, syntax
+from accomp.codegen.identities import is_plain_recast, original
 from accomp.codegen.names import Name
-from accomp.codegen.placement import Placement, original
+from accomp.codegen.placement import Placement
 from accomp.codegen.syntax import Expr
 from accomp.codegen.unit import Unit
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import CompileError, error
-from accomp.ir.dialects import arith, lang
+from accomp.ir.dialects import arith, lang, memref
 from accomp.ir.dialects import complex as complex_
 from accomp.ir.types import (
     BOOL,
@@ -26,6 +28,7 @@ from accomp.ir.types import (
     Type,
     VoidType,
     is_arithmetic,
+    pointee_of,
     split_array,
 )
 
@@ -101,6 +104,7 @@ class Expressions:
         """Values that print as other values do."""
         self.substitutes: dict[Value, Expr] = {}
         self._printers = printers
+        self._storing: set[Value] = set()
 
     def resolve(self, value: Value) -> Value:
         value = original(value)
@@ -112,6 +116,8 @@ class Expressions:
         """The operation that is printed in the value's place, if it has no name."""
         value = self.resolve(value)
         if value in self.locals or value in self.variables or value in self.substitutes:
+            return None
+        if value in self.placement.embedded and value not in self._storing:
             return None
         return value.owner if isinstance(value.owner, Operation) else None
 
@@ -127,6 +133,8 @@ class Expressions:
     def natural(self, value: Value) -> Expr:
         """With every conversion, though a literal may have a narrower type."""
         value = self.resolve(value)
+        if value in self.placement.embedded and value not in self._storing:
+            return self._with_store(value, self.placement.embedded[value])
         if (name := self.locals.get(value)) is not None:
             return Expr(self.names.use(name), syntax.POSTFIX, value.type, root=name)
         if (name := self.variables.get(value)) is not None:
@@ -137,6 +145,27 @@ class Expressions:
             return self.substitutes[value]
         assert isinstance(value.owner, Operation), f"{value} has no name in C"
         return self.of_operation(value.owner)
+
+    def _with_store(self, value: Value, store: memref.Store) -> Expr:
+        target = self.lvalue(store.memref)._replace(root=None)
+        if value is not store.value:
+            change = store.value.owner
+            assert isinstance(change, Operation)
+            rises = (arith.integer_of(change.operands[1]) == 1) != isinstance(change, arith.SubI)
+            text = target.within(syntax.POSTFIX) + ("++" if rises else "--")
+            return Expr(text, syntax.POSTFIX, value.type)
+        with self.storing(value):
+            text = syntax.assignment(target, self.passed(value, pointee_of(store.memref.type)))
+        if text[-2:] in ("++", "--") and text[:-2] == target.within(syntax.POSTFIX):
+            return Expr(text[-2:] + target.within(syntax.POSTFIX), syntax.UNARY, value.type)
+        return syntax.atom(f"({text})", value.type)
+
+    @contextmanager
+    def storing(self, value: Value) -> Iterator[None]:
+        """Meanwhile the value is printed without the store that is embedded in it."""
+        self._storing.add(value)
+        yield
+        self._storing.discard(value)
 
     def of_operation(self, op: Operation) -> Expr:
         printer = self._printers.get(type(op))
@@ -215,7 +244,7 @@ class Expressions:
         if isinstance(before, MemRefType) and isinstance(after, MemRefType):
             if _converts_silently(before, after):
                 return self.natural(source)
-        elif is_arithmetic(before) and is_arithmetic(after):
+        elif is_arithmetic(before) and is_arithmetic(after) and after != BOOL:
             if isinstance(self.inlined(source), arith.Constant) and _rank(before) > _rank(after):
                 return self.natural(value)  # Compilers warn when a constant changes its value.
             return self.number(source) if isinstance(before, IntType) else self.natural(source)
@@ -244,10 +273,19 @@ class Expressions:
             return lvalue._replace(type=type_)
         return syntax.address_of(lvalue, type_)
 
+    def decayed(self, address: Value) -> Expr:
+        """A pointer to the start of an object, of whichever type is shortest to write."""
+        is_array = isinstance(pointee_of(address.type), ArrayType)
+        return self.lvalue(address) if is_array else self.natural(address)
+
     def lvalue(self, address: Value) -> Expr:
         """The object at an address."""
         assert isinstance(address.type, MemRefType)
-        pointer, pointee = self.natural(address), address.type.pointee
+        pointee, op = address.type.pointee, self.inlined(address)
+        if isinstance(pointee, ArrayType) and isinstance(op, lang.Cast) and _reshapes(op):
+            # An array is only ever subscripted or passed, so its first element's address will do.
+            return self.cast(self.decayed(op.operand), MemRefType(pointee.element))
+        pointer = self.natural(address)
         if isinstance(pointee, ArrayType) and pointee.length is None:
             return pointer
         if pointer.operator == "+" and isinstance(self.inlined(address), lang.Offset):
@@ -281,6 +319,10 @@ def is_c_cast(op: arith.Conversion) -> bool:
     if isinstance(op, arith.ExtUI | arith.UIToFP | arith.IndexCastUI):
         return not source.signed
     return source.signed or not isinstance(op, arith.ExtSI | arith.SIToFP)
+
+
+def _reshapes(op: lang.Cast) -> bool:
+    return isinstance(op.operand.type, MemRefType) and not op.explicit and not is_plain_recast(op)
 
 
 def _points_to_const(type_: Type) -> bool:

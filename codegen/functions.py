@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from accomp.codegen import arithmetic, atomics, loops, objects, openmp, statements, tree
 from accomp.codegen.expressions import Expressions
 from accomp.codegen.hints import name_for, parameter_name
-from accomp.codegen.placement import Placement, original
+from accomp.codegen.identities import original
+from accomp.codegen.placement import Placement
 from accomp.codegen.unit import Unit
 from accomp.codegen.writer import Writer
 from accomp.ir.core import Region, Value
@@ -19,7 +20,9 @@ _HANDLERS = {**statements.HANDLERS, **loops.HANDLERS, **openmp.HANDLERS, **atomi
 
 
 def expressions_for(unit: Unit, region: Region, on_device: bool = False) -> Expressions:
-    return Expressions(unit, Placement(region, unit.symbols), _PRINTERS, on_device)
+    return Expressions(
+        unit, Placement(region, unit.symbols, unit.types.from_c), _PRINTERS, on_device
+    )
 
 
 def head(unit: Unit, name: str, type_: FunctionType, parameters: Sequence[str]) -> str:

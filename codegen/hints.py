@@ -15,7 +15,7 @@ def name_for(value: Value) -> str:
         return op.var_name
     if isinstance(op, memref.Load) and value.name == variable_name(op.memref):
         return _by_use(value) or _by_origin(value)
-    if isinstance(op, lang.ViewDim):
+    if isinstance(op, lang.ViewDim) and not any(isinstance(u, lang.View) for u in value.users):
         return value.name or _by_origin(value)
     return value.name or _by_use(value) or _by_origin(value)
 

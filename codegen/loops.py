@@ -12,8 +12,8 @@ from accomp.codegen.hints import name_for
 from accomp.codegen.objects import initializer
 from accomp.codegen.statements import write_store
 from accomp.codegen.sums import Sum
-from accomp.codegen.syntax import Expr
-from accomp.codegen.writer import Breakable, Handler, Writer, assignment
+from accomp.codegen.syntax import Expr, assignment
+from accomp.codegen.writer import Breakable, Handler, Writer
 from accomp.ir.core import Value
 from accomp.ir.dialects import arith, lang, omp, scf
 from accomp.ir.interfaces import Directive, Loop
@@ -159,7 +159,10 @@ def _header(writer: Writer, loop: Range) -> tree.Loop:
             first, limit, direction, writer.types.from_c
         )
         limit.constant -= direction * inclusive
-        start.initializer, last = first.expr().item, limit.expr()
+        start.initializer, last = (
+            first.expr(is_subscript=False).item,
+            limit.expr(is_subscript=False),
+        )
     else:
         start.initializer, last = initializer(out, loop.lower), out.operand(loop.upper)
     relation = ("<" if direction > 0 else ">") + "=" * inclusive
@@ -231,8 +234,17 @@ def _innermost(writer: Writer, op: omp.LoopNest, indices: list[tuple[Range, Expr
         writer.declare(loop.counter).initializer = position.text
     body, jumps = _loop_body(writer, op)
     assert jumps.again is not None
+    body = _in_scan_phases(body)
     writer.body += [tree.Scope(body)] if indices and layout.declares(body) else body
     writer.add(jumps.again)
+
+
+def _in_scan_phases(body: tree.Body) -> tree.Body:
+    """gcc 12 wants one statement on each side of a `scan` directive."""
+    for at, statement in enumerate(body):
+        if isinstance(statement, tree.Pragma) and statement.text == "omp scan":
+            return [tree.Scope(body[:at]), statement, tree.Scope(body[at + 1 :])]
+    return body
 
 
 def _signed_step(out: Expressions, step: Value) -> Expr:

@@ -10,7 +10,7 @@ from accomp.codegen import literals, syntax, views
 from accomp.codegen.arithmetic import literal
 from accomp.codegen.c_types import target_of
 from accomp.codegen.expressions import Expressions, Printer
-from accomp.codegen.placement import is_plain_recast
+from accomp.codegen.identities import is_plain_recast
 from accomp.codegen.syntax import Expr
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import arith, func, lang, memref
@@ -77,6 +77,8 @@ def _extract(out: Expressions, op: lang.Extract) -> Expr:
 
 def _offset(out: Expressions, op: lang.Offset) -> Expr:
     pointer, count = out.natural(op.pointer), _index(out, op.count)
+    if count.text == "0" and not _is_accessed(op.result):
+        return pointer
     if pointer.text.startswith('"'):  # Compilers warn of a number added to a string.
         return syntax.address_of(syntax.subscript(pointer, count, VOID), op.result.type)
     if (back := count.prefixed("-")) is not None and not _is_accessed(op.result):

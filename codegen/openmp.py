@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from accomp.codegen import tree
 from accomp.codegen.clauses import clauses_of, is_copied_anyway, merged, private_kind
 from accomp.codegen.expressions import Expressions
+from accomp.codegen.identities import clause_source
 from accomp.codegen.loops import announce
-from accomp.codegen.placement import clause_source
 from accomp.codegen.writer import Handler, Writer
 from accomp.ir.core import Value
 from accomp.ir.declaration import OPERATIONS

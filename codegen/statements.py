@@ -9,8 +9,8 @@ from accomp.codegen import layout, syntax, tree
 from accomp.codegen.arithmetic import literal
 from accomp.codegen.c_types import attribute_text, without_const
 from accomp.codegen.hints import name_for
+from accomp.codegen.identities import original
 from accomp.codegen.objects import element_of, initializer
-from accomp.codegen.placement import original
 from accomp.codegen.variables import stored_variable
 from accomp.codegen.writer import Breakable, Handler, Writer
 from accomp.ir.core import Block, Operation, Value
@@ -144,7 +144,10 @@ def _scope(writer: Writer, op: scf.ExecuteRegion) -> None:
         return
     on_exit = _result_setter(writer, op)
     write = _switch_region if _is_switch(op) else _plain_region
-    alone = not op.results and writer.placement.is_only_statement(op)
+    # A block that was written in C keeps its braces, unless they would be doubled.
+    placement = writer.placement
+    alone = not op.results and placement.is_outermost(op, "next")
+    alone = alone and (not writer.types.from_c or placement.is_outermost(op, "previous"))
     if alone and op.block.region is not None and len(op.block.region.blocks) == 1:
         write(writer, op, on_exit)
         return

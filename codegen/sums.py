@@ -52,6 +52,12 @@ class Sum:
                 return term, number
         return None
 
+    def include(self, other: Sum) -> None:
+        self.constant += other.constant
+        self.wide |= other.wide
+        for term, factor in other.terms.values():
+            self.add_term(term, factor)
+
     def add_term(self, term: Expr, factor: int = 1) -> None:
         if term.text in self.terms:
             self.out.names.forget(term.text)
@@ -74,11 +80,8 @@ class Sum:
             constant = literals.integer(abs(self.constant)), self.constant < 0
             parts.insert(0 if parts[0][1] and self.constant > 0 else len(parts), constant)
         total, negative = parts[0]
-        if (
-            self.wide
-            and len(terms if is_subscript else parts) > 1
-            and not any(is_wide(part.type) for part, _ in parts[:2])
-        ):
+        may_overflow = len(terms) > 1 or (self.constant > 0 and not is_subscript)
+        if self.wide and may_overflow and not any(is_wide(part.type) for part, _ in parts[:2]):
             total = self.out.converted(total, INDEX)
         if negative:
             total = syntax.prefix("-", total, total.type)

@@ -26,6 +26,7 @@ _CLEAR_FROM = {
     OR: BIT_OR, BIT_OR: UNARY, BIT_XOR: UNARY, BIT_AND: UNARY, SHIFT: UNARY, EQUALITY: SHIFT,
     ORDER: SHIFT,
 }  # fmt: skip
+_COMPOUND = frozenset(("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"))
 _OPPOSITE = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
 QUOTED = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _INNERMOST_PARENTHESES = re.compile(r"\([^()]*\)")
@@ -114,6 +115,20 @@ def negation(test: Expr) -> Expr:
         if exact or test.precedence == EQUALITY:
             return binary(_OPPOSITE[test.operator], left, right, BOOL)
     return prefix("!", test, BOOL)
+
+
+def assignment(target: Expr, source: Expr) -> str:
+    if target.root is not None:
+        target.root.reads -= 1
+    if source.operator in _COMPOUND and len(source.operands) == 2:
+        left, right = source.operands
+        if left.text == target.text:
+            if target.root is not None:
+                target.root.reads -= 1
+            if right.text == "1" and source.operator in "+-":
+                return target.within(POSTFIX) + source.operator * 2
+            return f"{target.text} {source.operator}= {right.item}"
+    return f"{target.text} = {source.item}"
 
 
 def dereference(pointer: Expr, type_: Type) -> Expr:

@@ -160,7 +160,7 @@ class Timeline:
         if self.is_entered(start, until):
             return False
         busy = any(self.any_access(kind, start, until) for kind in self._all)
-        if not busy and not self._synchronises(start, until):
+        if not busy and not self.synchronises(start, until):
             return True
         for kind, address, _ in effects:
             span = self._span_seen_by_threads(op, address, start, until)
@@ -173,14 +173,14 @@ class Timeline:
                         return False
         return True
 
-    def _synchronises(self, start: int, end: int) -> bool:
+    def synchronises(self, start: int, end: int) -> bool:
         return bisect_right(self._directives, start) < bisect_left(self._directives, end)
 
     def _span_seen_by_threads(
         self, op: Operation, address: Value | None, start: int, end: int
     ) -> tuple[int, int]:
         """Past a directive, other threads may have run any part of the construct."""
-        if self._synchronises(start, end):
+        if self.synchronises(start, end):
             variable = self._bucket(address)
             born = 0 if variable is None else self.birth(variable)
             frame = self.frame[op]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from accomp.codegen.placement import Placement, Use, is_fused_prelude, original
+from accomp.codegen.identities import is_fused_prelude, original
+from accomp.codegen.placement import Placement, Use
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import func, lang, memref, omp
 from accomp.ir.dialects.func import CallLike
@@ -85,7 +86,7 @@ class Variables:
         )
 
     def _initializes(self, op: Operation, variable: Value) -> bool:
-        if stored_variable(op) is not variable:
+        if stored_variable(op) is not variable or op in self._placement.skipped:
             return False
         assert isinstance(op, memref.Store)
         if isinstance(op.value.type, ArrayType):
@@ -98,6 +99,13 @@ class Variables:
         if isinstance(parent, lang.Loop) and op.block.region is not parent.body:
             return op.block is variable.block
         return not isinstance(parent, omp.Atomic) and not is_fused_prelude(op.block)
+
+    def _is_shared(self, alloca: Operation, store: Operation, end: int) -> bool:
+        """Whether threads may pass a value to each other through it, after this store."""
+        timeline = self._timeline
+        if not timeline.synchronises(timeline.position[store], end):
+            return False
+        return store.enclosing(omp.Sharing) is not alloca.enclosing(omp.Sharing)
 
     def _live_ranges(self, alloca: memref.Alloca, uses: list[Use]) -> list[Operation]:
         """Stores that each begin a scope, such that every use lies in one; none if that fails."""
@@ -112,7 +120,7 @@ class Variables:
                     return []
                 assert isinstance(site, memref.Store)
                 end = self._timeline.end[self.loop_of.get(site) or site.block]
-                if self._timeline.is_entered(start, end):
+                if self._timeline.is_entered(start, end) or self._is_shared(alloca, site, end):
                     return []
                 stores.append(site)
             if demand.until > end or not _keeps_no_address(site, alloca):

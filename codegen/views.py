@@ -74,10 +74,11 @@ def _flat_offset(out: Expressions, view: lang.View, offsets: list[Sum]) -> Expr:
         for extent, stride in spans
     )
     total = Sum(out)
-    for offset, stride in zip(offsets, view.strides, strict=True):
+    dimensions = list(zip(offsets, view.strides, strict=True))
+    for offset, stride in reversed(dimensions) if out.types.from_c else dimensions:
         number = out.plain_integer(stride)
-        if number == 1 and not total.terms and not total.constant:
-            total = offset
+        if number == 1:
+            total.include(offset)
         elif not offset.terms:
             if offset.constant:
                 total.wide |= not small and number is None
@@ -88,7 +89,10 @@ def _flat_offset(out: Expressions, view: lang.View, offsets: list[Sum]) -> Expr:
                 earlier, total = total.expr(), Sum(out)
                 total.add_term(earlier)
             if not (small or is_wide(count.type) or is_wide(size.type)):
-                size = out.converted(size, INDEX)
+                if size.text.isdecimal() or count.precedence < syntax.UNARY:
+                    size = out.converted(size, INDEX)
+                else:
+                    count = out.converted(count, INDEX)
             total.add_term(syntax.binary("*", count, size, common_type(count.type, size.type)))
     return total.expr()
 

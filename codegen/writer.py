@@ -12,7 +12,7 @@ from accomp.codegen.expressions import Expressions, unprintable
 from accomp.codegen.hints import name_for
 from accomp.codegen.names import Name, Namespace, identifier, is_reserved
 from accomp.codegen.objects import initializer
-from accomp.codegen.syntax import Expr
+from accomp.codegen.syntax import Expr, assignment
 from accomp.codegen.variables import Variables
 from accomp.ir.core import Block, Operation, Region, Value
 from accomp.ir.dialects import cf, func, memref
@@ -23,8 +23,6 @@ from accomp.ir.types import ArrayType, MemRefType, Type
 Handler = Callable[["Writer", Any], None]
 """Takes the operation of the class that it is listed for."""
 
-_COMPOUND = frozenset(("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"))
-
 
 class Breakable(NamedTuple):
     """A C loop or `switch`. Jumps to `after` and `again` are its `break` and `continue`."""
@@ -33,20 +31,6 @@ class Breakable(NamedTuple):
     after: tree.Label
     again: tree.Label | None = None
     can_continue: bool = True
-
-
-def assignment(target: Expr, source: Expr) -> str:
-    if target.root is not None:
-        target.root.reads -= 1
-    if source.operator in _COMPOUND and len(source.operands) == 2:
-        left, right = source.operands
-        if left.text == target.text:
-            if target.root is not None:
-                target.root.reads -= 1
-            if right.text == "1" and source.operator in "+-":
-                return target.within(syntax.POSTFIX) + source.operator * 2
-            return f"{target.text} {source.operator}= {right.item}"
-    return f"{target.text} = {source.item}"
 
 
 def _label_text(block: Block) -> str:
@@ -264,7 +248,8 @@ class Writer:
         if isinstance(type_, ArrayType) and isinstance(op, memref.Load):
             self.copy(syntax.atom(name.token, type_), out.natural(value), type_)
         else:
-            declaration.initializer = initializer(out, value)
+            with out.storing(value):
+                declaration.initializer = initializer(out, value)
         out.locals[value] = name
         if (
             not self.placement.writes(op)

@@ -1,0 +1,65 @@
+"""Which C variable a value is, through declarations and the arguments of OpenMP regions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from accomp.codegen.c_types import target_of
+from accomp.ir.core import Block, Operation, Value
+from accomp.ir.dialects import lang, memref, omp
+from accomp.ir.types import MemRefType
+
+
+def original(value: Value) -> Value:
+    """The value that this one is only another name for."""
+    while isinstance(op := value.owner, lang.Declare) and (
+        is_variable(op.address) or isinstance(op.address.owner, Block)
+    ):
+        value = op.address
+    return value
+
+
+def clause_source(argument: Value) -> Value | None:
+    """The clause's variable that a construct's region argument stands for."""
+    block = argument.owner
+    if not isinstance(block, Block) or not isinstance(op := block.parent, omp.Sharing):
+        return None
+    maps = [info.var for info in op.maps()] if isinstance(op, omp.Target) else []
+    variables = [*maps, *op.private_vars, *op.reduction_vars]
+    return omp.whole_variable(variables[block.arguments.index(argument)])
+
+
+def is_variable(address: Value) -> bool:
+    """Whether an address is that of a C variable."""
+    op = address.owner
+    if isinstance(op, lang.Declare):
+        return is_variable(op.address)
+    if isinstance(op, Block):
+        source = clause_source(address)
+        return source is not None and is_variable(source)
+    return isinstance(op, memref.Alloca | memref.GetGlobal)
+
+
+def clause_variables(op: Operation) -> Iterator[Value]:
+    """The operands that a directive has to name."""
+    if isinstance(op, omp.OmpDirective):
+        for group, field in enumerate(op.operand_fields):
+            if field.role == "variadic" and field.name != "depend_vars":
+                yield from op.operand_group(group)
+
+
+def is_plain_recast(op: lang.Cast) -> bool:
+    """Whether a cast is between two IR types that are one pointer type in C."""
+    source, target = op.operand.type, op.result_type
+    if op.explicit or not isinstance(source, MemRefType) or not isinstance(target, MemRefType):
+        return False
+    return target_of(source) == target_of(target)
+
+
+def is_fused_prelude(block: Block) -> bool:
+    """Whether OpenMP allows no statement in this block beside the directive that it holds."""
+    parent = block.parent
+    if isinstance(parent, omp.Parallel):
+        return parent.composite
+    last = block.last.previous if block.last is not None else None
+    return isinstance(parent, omp.Target) and isinstance(last, omp.Teams)
