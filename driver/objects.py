@@ -48,7 +48,8 @@ class Objects:
             flags += [f"-I{folder}" for folder in session.options.source.include_dirs]
             system_headers = [unit.stamp[path] for path in unit.files_read[1:]]
         native = stamps.cpu_identity() if any("=native" in flag for flag in flags) else None
-        key = self._key(unit.text, flags, system_headers, native)
+        folder = os.getcwd() if session.options.debug else None  # Debug information names it.
+        key = self._key(unit.text, flags, system_headers, native, folder)
         return self._pool.submit(self._compile_generated, key, unit, flags)
 
     def _compile_generated(self, key: str, unit: Translation, flags: list[str]) -> Path:

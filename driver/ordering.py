@@ -72,7 +72,7 @@ def _user_has_module(name: str, request: Request) -> bool:
 def _scan(session: Session, request: Request) -> Scan:
     if request.source.language != "fortran":
         return Scan()
-    key = stamps.digest("scan", session.surroundings, request.source, request.options)
+    key = session.key(request.source, "scan", request.options)
     if (known := session.cache.load(key, Scan)) is not None:
         return known
     from accomp.driver.faults import guarded

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -26,6 +27,7 @@ def build(session: Session, sources: Sequence[Source]) -> Program:
         session.toolchain.identity,
         stamps.cpu_identity(),
         session.options._replace(jobs=None),
+        os.getcwd(),
         sources,
     )
 

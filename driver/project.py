@@ -121,7 +121,8 @@ class Project:
 
     def _key(self, index: int) -> str:
         used = [self._interfaces[provider] for provider in self._providers[index]]
-        return stamps.digest(self._session.surroundings, self._requests[index], sorted(used))
+        request = self._requests[index]
+        return self._session.key(request.source, request, sorted(used))
 
     def _start(self, index: int) -> Future[Translation]:
         future: Future[Translation]

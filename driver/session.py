@@ -8,7 +8,7 @@ from functools import cached_property
 from accomp.driver import runtime_files, stamps
 from accomp.driver.cache import Cache
 from accomp.driver.mpi import Mpi
-from accomp.driver.options import BuildOptions, Language
+from accomp.driver.options import BuildOptions, Language, Source
 from accomp.driver.toolchain import Toolchain, host_compiler
 from accomp.driver.tools import usable_cores
 from accomp.frontend.options import SourceOptions
@@ -31,9 +31,10 @@ class Session:
     def surroundings(self) -> str:
         """All that a translation depends on besides options and the files that it reads."""
         verifying = os.environ.get("ACCOMP_VERIFY")
-        return stamps.digest(
-            stamps.own_version(), self.host.identity, self.mpi.identity, os.getcwd(), verifying
-        )
+        return stamps.digest(stamps.own_version(), self.host.identity, self.mpi.identity, verifying)
+
+    def key(self, source: Source, *details: object) -> str:
+        return stamps.digest(self.surroundings, os.path.abspath(source.path), source, details)
 
     def source_options(self, language: Language) -> SourceOptions:
         given = self.options.source._replace(compiler=host_compiler())

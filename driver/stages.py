@@ -117,10 +117,15 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: 
 
 
 class Verifier:
-    """Under ACCOMP_VERIFY, holds each stage to valid IR; with `text`, to IR that reads back too."""
+    """Under ACCOMP_VERIFY, holds each stage to valid IR.
+
+    With `text`, the IR must also print and read back unchanged. That costs several times more, so
+    it is done after the stages that bring a new kind of operation.
+    """
 
     def __init__(self) -> None:
-        self._last_text = ""
+        self._textual = os.environ.get("ACCOMP_VERIFY") == "text"
+        self._kinds_read: set[str] = set()
 
     def __call__(self, stage: str, module: Module) -> None:
         if not switched_on("ACCOMP_VERIFY"):
@@ -131,11 +136,9 @@ class Verifier:
             verify(module)
         except CompileError as failure:
             raise InternalError(f"invalid IR after {stage}:\n{failure}") from None
-        if os.environ["ACCOMP_VERIFY"] == "text":
-            printed = print_module(module)
-            if printed != self._last_text:
-                _read_back(stage, printed)
-            self._last_text = printed
+        if self._textual and (kinds := {op.name for op in module.walk()} - self._kinds_read):
+            self._kinds_read |= kinds
+            _read_back(stage, print_module(module))
 
 
 def _read_back(stage: str, printed: str) -> None:

@@ -1,7 +1,7 @@
 """Every program with a NAME.expected beside it prints that, however it is built.
 
 NAME is a source file, or a folder of them. The C must also pass -Wall -Werror in gcc and clang,
-and the IR must verify and read back unchanged after every pass.
+and the IR must verify after every pass, and print and read back unchanged.
 """
 
 import re
