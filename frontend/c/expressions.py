@@ -43,7 +43,7 @@ class Checker:
         self._analysis = analysis
         self._rules: dict[type, Callable[[Any], Expr]] = {
             c_ast.ID: self._name,
-            c_ast.Constant: self._constant,
+            syntax.Literal: self._constant,
             c_ast.BinaryOp: self._binary,
             c_ast.UnaryOp: self._unary,
             c_ast.ArrayRef: self._subscript,
@@ -105,12 +105,14 @@ class Checker:
             raise error(where(node), f"'{node.name}' is a type, and a value is needed here")
         return tree.Name(symbol.type, where(node), symbol)
 
-    def _constant(self, node: c_ast.Constant) -> Expr:
-        text, at = node.value, where(node)
-        if node.type == NUMBER:
+    def _constant(self, node: syntax.Literal) -> Expr:
+        text, at, name = node.token.value, where(node), node.token.macro
+        if node.token.type == NUMBER:
             kind, value = literals.number(text, at)
         else:
             kind, value = literals.character(text, self._analysis.target, at)
+        if name and kind.is_real and kind.size <= 8:
+            return tree.Number(kind, at, value, name=name)
         # What ISO C lacks (0b1, '\e', 1.0f32, 'ab') is left to be printed as a number.
         plain = text.isdigit() and (text[0] != "0" or text == "0")
         spelled = not plain and literals.is_iso(text) and kind is not types.INT128

@@ -43,6 +43,12 @@ class Macro:
         text = self.text.partition(")")[2] if self.function_like else self.text
         return tokenize(text, Location(self.file))
 
+    @cached_property
+    def names_a_number(self) -> bool:
+        kinds = [token.type for token in self.body]
+        plain = not self.function_like and not self.name.startswith("_")
+        return plain and kinds in ([NUMBER], ["LPAREN", NUMBER, "RPAREN"])
+
 
 class Use:
     """One use of an object-like system macro, and every macro that its expansion went through."""
@@ -133,6 +139,8 @@ class Expander:
             pending.append(Token(kind, text, name.location, name.spaced))
             return True
         replacement = self._substitute(macro.body, macro, arguments, name.location)
+        if macro.origin == "user" and macro.names_a_number:
+            replacement[len(replacement) // 2].macro = macro.name
         self._produced += len(replacement) + 1
         if self._produced > MAX_EXPANDED_TOKENS:
             raise error(name.location, f"macros expand to over {MAX_EXPANDED_TOKENS:,} tokens")
@@ -220,7 +228,7 @@ def _plain(tokens: list[Token]) -> list[Token]:
 
 def _copy(token: Token) -> Token:
     copy = Token(token.type, token.value, token.location, token.spaced)
-    copy.painted, copy.words = token.painted, token.words
+    copy.painted, copy.words, copy.macro = token.painted, token.words, token.macro
     return copy
 
 

@@ -378,7 +378,7 @@ class Parser(CParser):
         token = self._input[self._index]
         if token.type in (NUMBER, CHARACTER):
             self._index += 1
-            return c_ast.Constant(token.type, token.value, token.location)
+            return syntax.Literal(token, token.location)
         if token.value in _TYPE_CALLS and self._peek_type(2) == "LPAREN":
             return self._parse_type_call()
         node = super()._parse_primary_expression()

@@ -238,6 +238,8 @@ class Preprocessor:
             if token.type == BEGIN:
                 starts.append((len(result), self._expander.uses[int(token.value)]))
             elif token.type != END:
+                if token.macro in self._prologue.system or token.macro in self._prologue.defined:
+                    token.macro = None  # the name is taken in the generated C
                 result.append(token)
             elif starts:
                 start, use = starts.pop()
@@ -252,7 +254,7 @@ class _Prologue:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self.system: dict[str, Macro | None] = {}
-        self._defined: dict[str, Macro] = {}
+        self.defined: dict[str, Macro] = {}
         self._files: list[str] = []
         self._overridden: set[str] = set()
 
@@ -260,12 +262,12 @@ class _Prologue:
         self._files += inclusion.files
         if not inclusion.spelling:
             return
-        for name in [name for name, macro in self._defined.items() if macros.get(name) != macro]:
+        for name in [name for name, macro in self.defined.items() if macros.get(name) != macro]:
             self._undefine(name)
         own = {
             name: macro
             for name, macro in macros.items()
-            if macro.origin == "user" and name not in VERSION_MACROS and name not in self._defined
+            if macro.origin == "user" and name not in VERSION_MACROS and name not in self.defined
         }
         # A reserved name is for the system's headers, though this machine's may not look at it.
         wanted = [name for name in own if re.fullmatch(r"_[A-Z_]\w*_SOURCE|__STDC_\w+", name)]
@@ -276,7 +278,7 @@ class _Prologue:
             if macro := own.pop(name, None):
                 if self.system.get(name):
                     self.lines.append(f"#undef {name}")
-                self._defined[name] = macro
+                self.defined[name] = macro
                 self.lines.append(f"#define {name}{macro.text}")
                 wanted += [token.value for token in macro.body]
         line = f"#include {inclusion.spelling}"
@@ -292,7 +294,7 @@ class _Prologue:
                 self.lines.append(line)
 
     def _undefine(self, name: str) -> None:
-        self._defined.pop(name, None)
+        self.defined.pop(name, None)
         self.lines.append(f"#undef {name}")
 
     def finish(self, macros: dict[str, Macro], output: list[Token]) -> None:
@@ -300,13 +302,15 @@ class _Prologue:
         names, depth = set(), 0
         for token in output:
             depth += (token.type == BEGIN) - (token.type == END)
-            if token.type == "ID" and not depth and not token.painted:
+            if token.type == "ID" and (token.painted or not depth):
                 names.add(token.value)
         for name, macro in self.system.items():
-            if macro and name in names and not (macro.function_like and macros.get(name) is macro):
+            # `#define stdout stdout` does no harm; `#define sa_handler u.sa_handler` would.
+            harmless = macro and (macro.function_like or macro.text.strip() == name)
+            if macro and name in names and not (harmless and macros.get(name) is macro):
                 self._overridden.add(name)
                 self._undefine(name)
-        for name in [name for name in self._defined if name[0] != "_" and name != "NDEBUG"]:
+        for name in [name for name in self.defined if name[0] != "_" and name != "NDEBUG"]:
             self._undefine(name)
 
     def provides(self, macro: Macro) -> bool:

@@ -32,6 +32,14 @@ class Attribute(NamedTuple):
 
 
 @dataclass(slots=True, eq=False, repr=False)
+class Literal(Node):
+    """A number or a character."""
+
+    token: Token
+    coord: Location
+
+
+@dataclass(slots=True, eq=False, repr=False)
 class Strings(Node):
     """Adjacent string literals."""
 

@@ -20,7 +20,8 @@ class Token:
         self.painted = False
         """Named a macro inside that macro's own expansion, and so is never expanded."""
         self.macro: str | None = None
-        """The system macro whose expansion starts here; empty for the rest of a string."""
+        """The system macro whose expansion starts here (empty for the rest of a string), or the
+        user's macro that this number comes from."""
         self.words: list[Token] | None = None
         """What follows `#pragma`."""
 

@@ -64,6 +64,8 @@ class Expr:
 class Number(Expr):
     value: int | float | complex
     spelling: str | None = None
+    name: str | None = None
+    """The user's macro for it, which becomes a named constant."""
 
 
 @dataclass(slots=True, eq=False, repr=False)

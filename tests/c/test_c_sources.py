@@ -42,11 +42,11 @@ def test_system_names_and_spellings_are_kept(accomp, write):
     kept = [
         *("#include <stdint.h>", "const cell *restrict c", "enum mode how", "how == FAST"),
         *("assert(c", "errno = 0", "isnan(c->mass)", 'stdout, "%" PRIu64', "INT_MAX", "1e-3"),
-        *("(uint64_t)", "offsetof(cell, mass)", "0x1F"),
+        *("(uint64_t)", "offsetof(cell, mass)", "0x1F", "return N;"),
     ]
     assert [text for text in kept if text not in code] == []
     assert code.index("#define _POSIX_C_SOURCE 200809L") < code.index("#include <assert.h>")
-    dropped = ["local.h", "#define N", "never_called", "_IO_FILE", "__errno_location"]
+    dropped = ["local.h", "never_called", "_IO_FILE", "__errno_location"]
     assert [text for text in dropped if text in code] == []
 
 

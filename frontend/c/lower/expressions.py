@@ -152,7 +152,8 @@ class Expressions:
     # Operands
 
     def _number(self, number: tree.Number) -> Value:
-        return self.builder.constant(number.value, self.symbols.type(number.type), number.spelling)
+        kind = self.symbols.type(number.type)
+        return self.builder.constant(number.value, kind, number.spelling, number.name)
 
     def _name(self, name: tree.Name) -> Value:
         symbol = name.symbol

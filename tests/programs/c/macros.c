@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,8 @@ lit = __COUNTER__;
     stat(".", &status);
     printf("%d %d %d\n", S_ISDIR(status.st_mode), status.st_mtime > 0, timercmp(&now, &zero, >));
     printf("%s %g %d\n", strchrnul("gnu", 'n'), M_SQRT2, isnan(NAN) && isinf(INFINITY));
+    struct sigaction action = {.sa_handler = SIG_IGN};
+    printf("%d\n", action.sa_handler == SIG_IGN);
     int digraphs<:2:> = <%1, 2%>;
 #line 500 "elsewhere.c"
     printf("%s:%d %d\n", __FILE__, __LINE__, digraphs<:1:>);
