@@ -38,6 +38,7 @@ _FLAGS = {
     "save": "saved",
     "value": "by_value",
     "volatile": "volatile",
+    "asynchronous": "asynchronous",
 }
 _CONFLICTS = (
     ("pointer", ("allocatable", "target", "value", "parameter")),

@@ -160,7 +160,7 @@ class Specification:
         if entity.name not in self._drafts:
             known = self._env.peek(entity.name)
             if statement.keyword in ("volatile", "asynchronous") and isinstance(known, Variable):
-                known.volatile |= statement.keyword == "volatile"
+                setattr(known, statement.keyword, True)
                 return
             if isinstance(known, Procedure) and known in self._own and known.kind == "external":
                 del self._env.names[entity.name], self._own[known]

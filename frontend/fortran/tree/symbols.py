@@ -73,6 +73,7 @@ class Variable:
     target: bool = False
     contiguous: bool = False
     volatile: bool = False
+    asynchronous: bool = False
     protected: bool = False
     private: bool = False
     """Of a component."""
