@@ -6,11 +6,12 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.calls import require_extents
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
-from accomp.frontend.fortran.semantics.types import character, describe
+from accomp.frontend.fortran.semantics.types import accepts, character, describe
 from accomp.frontend.fortran.semantics.values import constant, require
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Expr, InputOutput
 from accomp.ir.diagnostics import error, suggestion
+from accomp.ir.location import Location
 
 _MODES = "blank decimal delim pad round sign asynchronous"
 _CONNECTION = f"{_MODES} file access action convert encoding form position recl"
@@ -102,7 +103,7 @@ def _format(
     elif isinstance(group, tree.Namelist):
         result.namelist = group
         for _, member in group.members:
-            env.use(member)
+            _require_plain(env, env.use(member).type, result.verb == "read", location)
     elif isinstance(source, syntax.Literal) and source.category == "integer":
         if int(source.text) not in formats:
             raise error(location, f"there is no FORMAT statement with the label {source.text}")
@@ -127,18 +128,29 @@ def _items(
         item = require_extents(expressions.value(source))
         if reading:
             env.require_definable(item, "an input item")
-        if not _is_plain(item.type):
-            raise error(
-                item.location,
-                f"{describe(item.type)} is polymorphic or holds pointers or allocatables, "
-                "so it cannot be read or written whole",
-            )
+        _require_plain(env, item.type, reading, item.location)
         items.append(item)
     return items
 
 
-def _is_plain(type_: tree.Type) -> bool:
-    components = type_.derived.components if type_.derived else ()
-    return not type_.polymorphic and all(
-        not (each.pointer or each.allocatable) and _is_plain(each.type) for each in components
-    )
+def _require_plain(env: Environment, type_: tree.Type, reading: bool, location: Location) -> None:
+    """That its components can be transferred one by one."""
+    derived = type_.derived
+    for form in ("formatted", "unformatted") if derived else ():
+        name = f"{'read' if reading else 'write'}({form})"
+        specifics = (each for generic in env.generics(name) for each in generic.procedures)
+        if (derived and name in derived.generics) or any(
+            accepts(dummy.type, type_) for each in specifics for dummy in each.dummies[:1]
+        ):
+            raise error(
+                location, f"defined input/output, which {describe(type_)} has, is not supported"
+            )
+    components = derived.components if derived else ()
+    if type_.polymorphic or any(each.pointer or each.allocatable for each in components):
+        raise error(
+            location,
+            f"{describe(type_)} is polymorphic or holds pointers or allocatables, "
+            "so it cannot be read or written whole",
+        )
+    for component in components:
+        _require_plain(env, component.type, reading, location)

@@ -17,6 +17,7 @@ from accomp.ir.diagnostics import error
 from accomp.ir.location import Location
 
 _ARITHMETIC = ("+", "-", "*", "/", "**")
+_AS_LOGICAL = {"==": ".eqv.", "/=": ".neqv."}
 _LOGICAL = (".and.", ".or.", ".eqv.", ".neqv.")
 
 
@@ -29,12 +30,13 @@ def operation(env: Environment, operator: str, operands: list[Expr], location: L
     else:
         result = binary(env, operator, operands[0], operands[1], location)
     result = result or defined_operation(env, operator, operands, location)
+    if result is None and operator in _AS_LOGICAL and len(operands) == 2:
+        standard = _AS_LOGICAL[operator]
+        if result := binary(env, standard, operands[0], operands[1], location):
+            env.analysis.diagnostics.warning(location, f"standard Fortran needs {standard} here")
     if result is None:
         types = " and ".join(describe(each.type, each.rank) for each in operands)
-        hint = ""
-        if operator in ("==", "/=") and operands[0].type.category == "logical":
-            hint = "; compare logicals with .eqv. or .neqv."
-        raise error(location, f"the operator {operator} does not apply to {types}{hint}")
+        raise error(location, f"the operator {operator} does not apply to {types}")
     return result
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from accomp.ir.location import Location
 
-NAME = r"[a-z_][a-z0-9_$]*"
+NAME = r"[a-z][a-z0-9_$]*"
 _SPECIAL = re.compile(r"""['"!;&]|(?<![\w.])(\d+)[hH]""")
 _RUN = re.compile(r"\S+")
 _LOWER = str.maketrans("ABCDEFGHIJKLMNOPQRSTUVWXYZ\t\f", "abcdefghijklmnopqrstuvwxyz  ")

@@ -74,11 +74,9 @@ def _entity_name(outline: Outline, span: Span) -> str:
     """A name, a `/block/`, or the operator of a generic specification."""
     written = outline.text[span]
     if generic := _GENERIC.match(written):
-        if generic[1] in ("read", "write"):
-            raise outline.text.error(span[0], "defined input/output is not supported")
         operator = written[generic.end() : -1].strip()
         outline.match("Generic_Spec", f"{generic[1]}({operator})")
-        return canonical_operator(operator)
+        return f"{generic[1]}({operator})" if operator.isalpha() else canonical_operator(operator)
     if not re.fullmatch(rf"{NAME}|/ *{NAME} */", written):
         raise outline.malformed()
     return written.replace(" ", "")
@@ -175,7 +173,7 @@ def _attributes(outline: Outline, offset: int, statement: Statement, *rules: str
     if outline.text[first]:
         raise outline.malformed()
     for piece in pieces:
-        hidden = outline.hide_inside(piece).strip()
+        hidden = outline.hide_inside(piece, whole=outline.text[piece].startswith("dim")).strip()
         tree = next(filter(None, (match(rule, hidden) for rule in rules)), None)
         if tree is None:
             raise outline.unknown_attribute(piece)

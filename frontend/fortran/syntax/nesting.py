@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import count
 
 from accomp.frontend.directives import parser as directives
 from accomp.frontend.directives.model import Association, Directive
@@ -58,8 +59,8 @@ class _Nester:
         self._errors = 0
         self._depth = 0
 
-    def _peek(self, place: str = "body") -> Statement | None:
-        while not self._ahead:
+    def _peek(self, place: str = "body", distance: int = 0) -> Statement | None:
+        while len(self._ahead) <= distance:
             item = next(self._items, None)
             if item is None:
                 return None
@@ -69,7 +70,7 @@ class _Nester:
                 self._errors -= 1
             if self._errors >= MAX_ERRORS:
                 self._diagnostics.raise_errors()
-        return self._ahead[0]
+        return self._ahead[distance]
 
     def _take(self) -> Statement:
         statement = self._ahead.popleft()
@@ -176,19 +177,33 @@ class _Nester:
             if ahead is None or ahead.keyword in _BOUNDARIES:
                 raise error(directive.location, f"a statement must follow '{directive.title}'")
             statement.body.append(self._next("body"))
-            comments = self._comments()
-            if not self._close(statement, directive):
-                self._ahead.extendleft(reversed(comments))
+            self._close(statement, directive)
 
     def _close(self, statement: Statement, opening: Directive) -> bool:
-        """Take the directive's `end`, if that is ahead."""
-        ahead = self._peek()
-        end = ahead.directive if ahead else None
-        if not end or end.association is not Association.END or not directives.closes(end, opening):
-            return False
-        self._take()
-        statement.directive = directives.ended(opening, end)
-        return True
+        """Take the directive's `end`, if that is ahead.
+
+        Code that has both families of directives may end them in either order, so the other
+        family's `end` can come first, with any directives that stand alone.
+        """
+        optional, crossed = opening.association is not Association.BLOCK, False
+        for distance in count():
+            ahead = self._peek(distance=distance)
+            if ahead and ahead.keyword == "comment" and (distance or optional):
+                continue
+            found = ahead.directive if ahead else None
+            if found is None:
+                break
+            ends = found.association is Association.END
+            if found.family == opening.family:
+                if ends and directives.closes(found, opening):
+                    del self._ahead[distance]
+                    statement.directive = directives.ended(opening, found)
+                    return True
+                break
+            crossed |= ends
+            if not (ends or (crossed and found.association is Association.NONE)):
+                break
+        return False
 
 
 def _starts_loop(statement: Statement | None) -> bool:

@@ -99,10 +99,9 @@ class Outline:
         while (opening := self.code.find("(", position, end)) >= 0:
             before = self.code[position : opening + 1]
             position = self.text.closer[opening]
-            as_one = whole or before[:-1].rstrip().endswith("dimension")
-            parts += [before, (self.hide if as_one else self.hide_each)((opening + 1, position))]
+            parts += [before, (self.hide if whole else self.hide_each)((opening + 1, position))]
         outline = "".join(parts) + self.code[position:end]
-        if "[" in outline or "codimension" in outline:
+        if "[" in outline:
             raise self.text.error(self.start, "coarrays are not supported")
         return outline
 
