@@ -111,7 +111,7 @@ def _allocate(
         with outcome.unless(b.compare("eq", data, 0), _ALLOCATION_FAILED, message, message):
             fill()
 
-    if variable.pointer:
+    if variable.pointer or boxes.is_untouched(ctx, box):
         define()
         return
     message, errmsg = (

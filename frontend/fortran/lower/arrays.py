@@ -22,6 +22,7 @@ from accomp.frontend.fortran.lower.values import (
 from accomp.ir.core import Value
 from accomp.ir.dialects import memref
 from accomp.ir.dialects.arith import integer_of
+from accomp.ir.interfaces import Projection
 from accomp.ir.types import (
     BOOL,
     CHAR_POINTER,
@@ -97,10 +98,22 @@ def scratch(ctx: Context, element: Type, extents: Sequence[Value], name: str = "
     known = [extent for extent in map(integer_of, extents) if extent is not None]
     if len(known) == len(extents) and prod(known) * layout_of(element)[0] <= STACK_LIMIT:
         shape = known[::-1] if all(known) else [1]
-        return b.variable(array_of(element, shape), name, exclusive=True)
-    memory = b.allocate(element, b.product(extents), name)
-    ctx.defer(lambda: b.insert(memref.Dealloc(memory)))
+        memory = b.variable(array_of(element, shape), name, exclusive=True)
+    else:
+        memory = b.allocate(element, b.product(extents), name)
+        ctx.defer(lambda: b.insert(memref.Dealloc(memory)))
+    ctx.frames[-1].scratch.add(memory)
     return memory
+
+
+def is_temporary(ctx: Context, operand: Scalar | Array) -> bool:
+    """Whether it is an array that lies in a temporary of the current statement."""
+    if not isinstance(operand, Array) or operand.view is None:
+        return False
+    memory = operand.view()
+    while isinstance(memory.owner, Projection):
+        memory = memory.owner.operands[0]
+    return memory in ctx.frames[-1].scratch
 
 
 def text_temporary(ctx: Context, length: Value) -> Text:
@@ -166,12 +179,14 @@ def element_type(ctx: Context, array: Array) -> Type:
     return ctx.types.view(array.type, array.rank).element
 
 
-def heap(ctx: Context, element: Type, count: Value, checked: bool = True) -> Value:
+def heap(
+    ctx: Context, element: Type, count: Value, checked: bool = True, name: str = "memory"
+) -> Value:
     """Memory that may outlive the procedure. Unless `checked`, a failure gives a null pointer."""
     b = ctx.builder
-    name, where = ("accomp_allocate", [ctx.where()]) if checked else ("accomp_try_allocate", [])
-    call = b.call_library('"accomp.h"', name, [count, b.size_of(element), *where], VOID_POINTER)
-    call.result.name = "memory"
+    function, where = ("accomp_allocate", [ctx.where()]) if checked else ("accomp_try_allocate", [])
+    call = b.call_library('"accomp.h"', function, [count, b.size_of(element), *where], VOID_POINTER)
+    call.result.name = name
     return b.convert(call.result, MemRefType(element))
 
 

@@ -38,7 +38,8 @@ def assignment(ctx: Context, statement: tree.Assignment) -> None:
     variable = named_by(target)
     box = designators.box_of(ctx, target) if variable and variable.allocatable else None
     resizes = _may_resize(box, value, target)
-    if target.rank and Overlap(ctx, target).threatens(value, not resizes):
+    exposed = target.rank and not arrays.is_temporary(ctx, source)
+    if exposed and Overlap(ctx, target).threatens(value, not resizes):
         source = lifetime.detached(ctx, source, value.type)
     if box is not None and resizes:
         assign_box(ctx, box, source, value.type, _keeps_its_memory(ctx, target))
@@ -162,7 +163,7 @@ def _assign_part(ctx: Context, target: Place, source: Place, part: tree.Variable
         with b.if_(boxes.is_set(ctx, given)), ctx.temporaries():
             value = boxes.contents(ctx, given)
             _define(ctx, boxes.allocate(ctx, new, boxes.shape_of(ctx, value)), value, part, True)
-        lifetime.empty_box(ctx, old)
+        lifetime.discard(ctx, old)
         boxes.transfer(ctx, old, new)
     else:
         sides = [designators.component(ctx, side, part) for side in (target, source)]
@@ -227,6 +228,9 @@ def assign_box(
     """Assigns to a whole allocatable, allocating it anew unless it is `fixed` or fits."""
     b, variable = ctx.builder, box.variable
     source, shape = fitted(ctx, box, source, type_)
+    if boxes.is_untouched(ctx, box) and len(shape.extents) == variable.rank:
+        _define(ctx, boxes.allocate(ctx, box, shape), source, variable)
+        return
     if variable.rank and not isinstance(source, Array):
         kept = boxes.shape_of(ctx, boxes.contents(ctx, box))
         shape = shape._replace(lowers=kept.lowers, extents=kept.extents)
@@ -267,7 +271,7 @@ def _replace(ctx: Context, box: Box, source: Scalar | Array, shape: boxes.Shape)
     with ctx.temporaries():
         new = boxes.reserve(ctx, variable, shape)
         _define(ctx, arrays.contents(ctx, new, variable.type, variable.rank), source, variable)
-    lifetime.empty_box(ctx, box)
+    lifetime.discard(ctx, box)
     boxes.point(ctx, box, new)
 
 

@@ -24,7 +24,7 @@ from accomp.frontend.fortran.lower.values import (
     length_of,
 )
 from accomp.ir.core import Value
-from accomp.ir.dialects import lang
+from accomp.ir.dialects import lang, memref
 from accomp.ir.types import CHAR_POINTER, INDEX, MemRefType, ViewType, pointee_of
 
 
@@ -95,6 +95,14 @@ def is_set(ctx: Context, box: Box) -> Value:
     return ctx.builder.compare("ne", data_pointer(ctx, box), 0)
 
 
+def is_untouched(ctx: Context, box: Box) -> bool:
+    """Whether it is a local variable that nothing can have used since it was cleared."""
+    declaration = box.address.owner
+    if not isinstance(declaration, memref.Alloca) or declaration.block is not ctx.builder.block:
+        return False
+    return len(box.address.users) == 1
+
+
 def clear(ctx: Context, box: Box) -> None:
     ctx.builder.store(ctx.null(pointee_of(box.address.type)), box.address)
 
@@ -129,7 +137,9 @@ def reserve(ctx: Context, variable: tree.Variable, shape: Shape, checked: bool =
         for extent in extents[1:]:
             count = ctx.runtime("accomp_times", [count, extent], INDEX, "none")
     element = ctx.types.view(variable.type, variable.rank).element
-    data = arrays.heap(ctx, element, count, checked)
+    data = arrays.heap(ctx, element, count, checked, f"{variable.name}_data")
+    for dimension, extent in enumerate(shape.extents, 1):
+        extent.name = extent.name or f"{variable.name}_n{dimension}"
     if not extents:
         return Entity(data)
     view = b.view(data, [*[1] * sized, *shape.lowers], extents)

@@ -221,7 +221,7 @@ def _boxed_result(ctx: Context, box: Box) -> Result:
     result = boxes.contents(ctx, box)
     if box.variable.pointer:
         return result
-    ctx.defer(lambda: lifetime.empty_box(ctx, box))
+    ctx.defer(lambda: lifetime.discard(ctx, box))
     return replace(result, lowers=None) if isinstance(result, Array) else result
 
 

@@ -74,6 +74,7 @@ class Frame(NamedTuple):
 
     cleanups: list[Callable[[], object]]
     labels: Container[int]
+    scratch: set[Value]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -209,7 +210,7 @@ class Context(ABC):
     @contextmanager
     def temporaries(self, labels: Container[int] = ()) -> Iterator[None]:
         """Cleans up at its end. Code that makes temporaries in an IR region needs one there."""
-        self.frames.append(Frame([], labels))
+        self.frames.append(Frame([], labels, set()))
         try:
             yield
             self.unwind(len(self.frames) - 1)

@@ -274,7 +274,7 @@ def _log_assignment(
         else:
             assignment.assign(ctx, boxes.contents(ctx, new), source, type_)
         arrays.move(ctx, later(Place(box.address)), Place(new.address))
-        return ctx.types.box(box.variable), lambda old: lifetime.empty_box(
+        return ctx.types.box(box.variable), lambda old: lifetime.discard(
             ctx, kept._replace(address=old)
         )
     target = assignment.variable_at(ctx, statement.target)

@@ -198,21 +198,31 @@ def duplicate_box(ctx: Context, box: Box) -> None:
         boxes.point(ctx, box, own)
 
 
-def deallocate(ctx: Context, box: Box, action: Action = "destroy") -> None:
-    """The box must hold data."""
+def _free_contents(ctx: Context, box: Box, action: Action) -> None:
     if needs(ctx, action, box.variable.type):
         apply(ctx, action, boxes.contents(ctx, box), box.variable.type)
     arrays.free(ctx, boxes.data_pointer(ctx, box))
+
+
+def deallocate(ctx: Context, box: Box) -> None:
+    """The box must hold data."""
+    _free_contents(ctx, box, "destroy")
     boxes.clear(ctx, box)
+
+
+def discard(ctx: Context, box: Box, action: Action = "destroy") -> None:
+    """Frees any data of an allocatable that is about to end, or to be overwritten."""
+    if needs(ctx, action, box.variable.type):
+        with ctx.builder.if_(boxes.is_set(ctx, box)):
+            _free_contents(ctx, box, action)
+    else:
+        _free_contents(ctx, box, action)
 
 
 def empty_box(ctx: Context, box: Box, action: Action = "destroy") -> None:
     """Deallocates an allocatable, if it is allocated."""
-    if needs(ctx, action, box.variable.type):
-        with ctx.builder.if_(boxes.is_set(ctx, box)):
-            deallocate(ctx, box, action)
-    else:
-        deallocate(ctx, box, action)
+    discard(ctx, box, action)
+    boxes.clear(ctx, box)
 
 
 def put(ctx: Context, target: Reference, value: Scalar, type_: tree.Type) -> None:

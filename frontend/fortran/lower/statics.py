@@ -25,7 +25,7 @@ def is_static(unit: Unit, variable: tree.Variable) -> bool:
 
 def is_exclusive(unit: Unit, variable: tree.Variable) -> bool:
     shared = variable.storage is not None and variable.storage.overlaid
-    exposed = variable.target or variable.volatile or variable.bind_name
+    exposed = variable.target or variable.volatile or variable.asynchronous or variable.bind_name
     return not (shared or exposed or variable in unit.enclosed)
 
 

@@ -253,7 +253,7 @@ class Locals:
             box = _box(ctx, variable)
             boxes.clear(ctx, box)
             if variable.allocatable and ends:
-                ctx.defer(lambda: lifetime.empty_box(ctx, box))
+                ctx.defer(lambda: lifetime.discard(ctx, box))
             return
         ctx.entities[variable] = Entity(self._memory(variable))
         if variable.pointer:
