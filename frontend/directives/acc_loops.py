@@ -161,6 +161,8 @@ def add_private_clauses(site: Site, op: acc.Privatizing, names: Sequence[str]) -
             if _wording(item) != _wording(earlier):
                 raise item.error(f"is in '{item.clause.name}' more than once")
             continue
+        if item.clause.name == "reduction" and item.object.root is not None:
+            raise item.error("is a member of a record, which 'reduction' does not allow")
         if item.is_part:
             unify(item.var, op)
         bounds = item.bounds(Builder.before(op), acc.Bounds)

@@ -80,6 +80,10 @@ def items_of(site: Site, clause: Clause) -> Iterator[Item]:
                 yield read(site, item, variable)
             elif site.directive.language == "fortran" and clause.name in _MAPPING:
                 yield item.with_target(site.builder)
+            elif (
+                found.declared_length and site.directive.family == "acc" and clause.name in _MAPPING
+            ):
+                yield _c_section(site, item, variable)
             else:
                 yield item
 
@@ -188,6 +192,8 @@ def _c_section(site: Site, item: Item, variable: Variable) -> Item:
     """Leading plain indices that lead to a pointer select that pointer: `m[i][0:n]`."""
     builder, subscripts = site.builder, list(variable.subscripts)
     lengths, type_ = _c_dimensions(builder, item)
+    if item.object.declared_length:
+        lengths[0] = builder.index(item.object.declared_length)
     while len(lengths) < len(subscripts) and isinstance(type_, MemRefType):
         leading = subscripts[: len(lengths)]
         if any(each.is_range for each in leading):

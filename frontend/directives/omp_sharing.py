@@ -181,12 +181,12 @@ def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
     is_task, listed = isinstance(op, omp.Deferrable), set(op.shared_vars)
     op.shared_vars = ()
     for variable, use in referenced_variables(table, op).items():
-        home = global_of(table, variable)
+        home, is_const = global_of(table, variable), "const" in held_type(variable).qualifiers
         if _is_threadprivate(table, variable):
             _recompute_inside(op, variable)
         elif variable in listed or default == "shared" or _is_always_shared(variable, home):
             continue
-        elif default == "none" and "const" not in held_type(variable).qualifiers:
+        elif default == "none" and not is_const:
             raise error(
                 use.location,
                 f"'{name_of(variable)}' needs a data-sharing clause under 'default(none)'",

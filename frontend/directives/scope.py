@@ -29,6 +29,8 @@ class DataObject(NamedTuple):
     optional: bool = False
     assumed_size: bool = False
     logical: bool = False
+    declared_length: Value | None = None
+    """The `n` of a C parameter that is written `a[n]`, although it is a pointer."""
     initialize: Callable[[Value], None] | None = None
     """Gives the record at an address the default values of its components, if it has any."""
 

@@ -92,6 +92,7 @@ class ClauseScope:
                 and not is_view
                 and root.storage == "automatic",
                 assumed_size=no_rows or not place.type.is_complete,
+                declared_length=None if whole or is_view else places.declared_length(root),
             )
         ]
 

@@ -16,10 +16,19 @@ static int scaled_sum(int *a, int limit)
     return sum;
 }
 
+// A parameter that is written as an array has its declared size.
+static int total(const int a[N])
+{
+    struct { int sum; } stats = {0};
+#pragma acc parallel loop copyin(a) reduction(+: stats)
+    for (int i = 0; i < N; i++)
+        stats.sum += a[i];
+    return stats.sum;
+}
+
 int main(void)
 {
     int a[N], b[N][N], i, j;
-    struct { int sum; } stats = {0};
 #pragma acc init
 #pragma acc set default_async(3) if(N > 1)
 #pragma omp target teams distribute parallel for map(from: a)
@@ -54,10 +63,7 @@ int main(void)
             a[i]++;
         }
     }
-#pragma acc parallel loop reduction(+: stats.sum)
-    for (i = 0; i < N; i++)
-        stats.sum += a[i];
-    printf("%d %d\n", a[N - 1], stats.sum);
+    printf("%d %d\n", a[N - 1], total(a));
 #pragma acc shutdown
     return 0;
 }
