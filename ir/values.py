@@ -239,7 +239,9 @@ class ValueBuilder:
                 steps.append(self.mul(steps[-1], size))
         else:
             steps = [self.index(stride) for stride in strides]
-        element = split_array(pointee_of(data.type))[0]
+        array = pointee_of(data.type)
+        element = split_array(array)[0]
+        element = element.qualified(*dict.fromkeys(element.qualifiers + array.qualifiers))
         layout = layout or ("contiguous" if strides is None else "strided")
         type_ = ViewType(element, len(sizes), layout)
         bounds = [self.index(lower) for lower in lowers]
