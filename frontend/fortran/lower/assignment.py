@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, boxes, classes, designators, lifetime
-from accomp.frontend.fortran.lower.context import Context
+from accomp.frontend.fortran.lower.context import Context, is_compute_region
 from accomp.frontend.fortran.lower.overlap import Overlap, is_same
 from accomp.frontend.fortran.lower.traversal import named_by, root_of
 from accomp.frontend.fortran.lower.types import own_assignment
@@ -24,8 +24,6 @@ from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.types import CHAR_POINTER, pointee_of
-
-_DEVICE_CONSTRUCTS = {"acc": {"parallel", "kernels", "serial"}, "omp": {"target"}}
 
 
 def variable_at(ctx: Context, expr: tree.Expr) -> Reference | Array:
@@ -95,8 +93,7 @@ def _keeps_its_memory(ctx: Context, target: tree.Expr) -> bool:
                 root_of(statement.names.expression(v.base)) is variable for v in clause.variables
             ):
                 return False
-        words = set(directive.name.split())
-        if words & _DEVICE_CONSTRUCTS[directive.family] and "data" not in words:
+        if is_compute_region(statement):
             return True
     return False
 

@@ -119,6 +119,7 @@ class _Call:
         passed = (a.operand for a in self.actuals if a and a.expr is through.object)
         operand = next(passed, None) or ctx.evaluate(through.object)
         assert not isinstance(operand, Box) and through.object.type.derived
+        ctx.warn_of_dynamic_type(f"the binding '{through.binding}', which may be overridden,")
         dynamic = dynamic_of(operand) or classes.type_record(ctx, through.object.type)
         return classes.binding_of(ctx, dynamic, through.object.type.derived, through.binding)
 

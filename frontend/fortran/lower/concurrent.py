@@ -19,13 +19,12 @@ def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
     b, controls = ctx.builder, locality.in_memory_order(loop.controls, loop.body)
     parallel, scratch = locality.analyse(loop)
     outer = {v: statics.entity_of(ctx, v) for v in (*loop.local, *loop.local_init, *scratch)}
-    on_device = ctx.procedure is not None and "declare_target" in ctx.procedure.marks
     with ExitStack() as nest:
         is_last = None
         if _is_under_directive(ctx, loop):
             _declare_indices(ctx, controls)
             nest.enter_context(_counted(ctx, controls))
-        elif loop.reductions and parallel and not ctx.directives and not on_device:
+        elif loop.reductions and parallel and not ctx.directives and not ctx.is_device_routine:
             _declare_indices(ctx, controls)
             nest.enter_context(_reducing(ctx, loop, scratch))
             nest.enter_context(_counted(ctx, controls))

@@ -135,6 +135,7 @@ def select_type(ctx: Context, statement: tree.SelectType) -> None:
     operand = _selected(ctx, designators.locate(ctx, selector), selector)
     dynamic = dynamic_of(operand)
     assert dynamic is not None
+    ctx.warn_of_dynamic_type("SELECT TYPE")
 
     def run(guard: tree.Guard) -> None:
         narrowed = classes.adapt(ctx, operand, selector.type, guard.variable.type, exact=True)

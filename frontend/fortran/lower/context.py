@@ -35,6 +35,12 @@ if TYPE_CHECKING:
 
 STOP = '"accomp_stop.h"'
 _INDEX_NAMES = "ijklmn"
+_COMPUTE_CONSTRUCTS = {"acc": {"parallel", "kernels", "serial"}, "omp": {"target"}}
+
+
+def is_compute_region(statement: tree.DirectiveStatement) -> bool:
+    words = set(statement.directive.name.split())
+    return "data" not in words and bool(words & _COMPUTE_CONSTRUCTS[statement.directive.family])
 
 
 class Unit:
@@ -114,6 +120,16 @@ class Context(ABC):
         self.labels_within: dict[tree.Statement, set[int]] = {}
         self.leave: Callable[[], None] = self.builder.return_
         """Emits a RETURN, once the constructs around it are cleaned up."""
+
+    @property
+    def is_device_routine(self) -> bool:
+        return self.procedure is not None and "declare_target" in self.procedure.marks
+
+    def warn_of_dynamic_type(self, what: str) -> None:
+        """Type records lie in the host's memory, and hold the addresses of the host's code."""
+        if self.is_device_routine or any(map(is_compute_region, self.directives)):
+            message = f"{what} needs the dynamic type, so it runs on the host but not on a GPU"
+            self.unit.diagnostics.warning(self.builder.location, message)
 
     @abstractmethod
     def evaluate(self, expr: tree.Expr) -> Scalar | Array:

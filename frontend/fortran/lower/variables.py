@@ -271,9 +271,8 @@ class Locals:
                 words = [b.index(storage.size // 16 + 1), b.index(2)]
                 self.groups[storage] = arrays.scratch(ctx, I64, words, f"{variable.name}_group")
             return statics.member_of(ctx, variable, self.groups[storage])
-        on_device = ctx.procedure is not None and "declare_target" in ctx.procedure.marks
         dimensions = fixed_dimensions(variable)
-        if dimensions is not None and (on_device or not is_large(ctx, variable)):
+        if dimensions is not None and (ctx.is_device_routine or not is_large(ctx, variable)):
             type_ = ctx.types.variable(variable)
             memory = _allocate(ctx, variable, type_ if all(dimensions) else _one(ctx, variable))
             return (
