@@ -242,7 +242,6 @@ _RULES: tuple[tuple[str, Action], ...] = (
         lambda call, m: call.compiling(m[0]),
     ),
     # Linking.
-    ("-lgfortran|-static-libgfortran", _nothing),
     ("-Xlinker(.+)", lambda call, m: call.link_line.extend(("-Xlinker", m[1]))),
     ("(-z)(.+)", lambda call, m: call.link_line.extend((m[1], m[2]))),
     (
@@ -258,7 +257,8 @@ _RULES: tuple[tuple[str, Action], ...] = (
         r"-ffree-line-length-(none|\d+)|-fallow-(argument-mismatch|invalid-boz)|-fdollar-ok|"
         r"-f(recursive|automatic|underscoring|realloc-lhs|all-intrinsics|sign-zero)|"
         r"-fno-(second-underscore|fast-math|signed-zeros|backslash|f2c|optimize-sibling-calls)|"
-        r"-fconvert=(native|little-endian)|-ffp-contract=fast|-foffload=disable|-ffpe-summary=none",
+        r"-fconvert=(native|little-endian)|-ffp-contract=fast|-foffload=disable|"
+        r"-static-libgfortran|-ffpe-summary=none",
         _nothing,
     ),
 )

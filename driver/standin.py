@@ -133,6 +133,9 @@ def _link(session: Session, call: Invocation, files: list[str]) -> None:
     project, objects = compile_sources(session, call.sources, with_runtime=False)
     compiled = dict(zip(call.sources, objects, strict=True))
     arguments = [compiled[item] if isinstance(item, Source) else item for item in call.link_line]
+    if "-lgfortran" in arguments and not session.toolchain.locate("libgfortran.so"):
+        # Makefiles name it out of habit; only objects that gfortran built need it.
+        arguments = [argument for argument in arguments if argument != "-lgfortran"]
     with Objects(session) as builder:
         arguments.append(builder.runtime_archive())
     arguments += session.mpi.link_arguments(project.files_read)

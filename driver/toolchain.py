@@ -150,6 +150,8 @@ class Toolchain:
             libraries = Path(self.command[0]).resolve().parent.parent / "lib"
             if (libraries / "libomp.so").exists():
                 flags.append(f"-Wl,-rpath,{libraries}")
+            if self.device == "x86" and shutil.which("ld.gold"):
+                flags.append("-fuse-ld=gold")  # Five times quicker with the large libLLVM.
         return [*flags, *self.user_flags]
 
     def system_libraries(self) -> list[str]:

@@ -136,6 +136,15 @@ def test_run_takes_objects_built_for_an_executable(accomp, fc, write):
     assert accomp("run", "-I.", "user.f90", "m.o", stdin="12").stdout == "12\n"
 
 
+@pytest.mark.needs("gfortran")
+def test_an_object_from_gfortran_links(fc, tool, write):
+    write({"theirs.f90": "subroutine s(text)\ncharacter(*) text\nwrite (text, '(i3)') 42\nend\n"})
+    write({"ours.f90": "character(3) text\ncall s(text)\nprint '(a)', text\nend\n"})
+    tool("gfortran", "-c", "theirs.f90")
+    fc("ours.f90", "theirs.o", "-lgfortran")
+    assert tool("./a.out").stdout == " 42\n"
+
+
 def test_another_compiler_can_link_our_objects(fc, tool, write):
     write({"a.f90": "print '(a)', 'linked'\nend\n"})
     fc("-c", "a.f90")

@@ -108,6 +108,24 @@ int scaled(int i) { return i * weight(i) + offset(); }
     assert accomp("run", "-O0", "--device=x86", *files).stdout == "3214"
 
 
+@pytest.mark.needs("x86")
+def test_the_x86_device_links_threadprivate_variables(accomp, write):
+    code = """#include <stdio.h>
+int mine = 5;
+#pragma omp threadprivate(mine)
+int main(void) {
+    int total = 0;
+#pragma omp parallel num_threads(2) reduction(+:total)
+    total += mine++;
+#pragma omp target map(total)
+    total *= 2;
+    printf("%d", total);
+}
+"""
+    write({"a.c": code})
+    assert accomp("run", "-O0", "--device=x86", "a.c").stdout == "20"
+
+
 @pytest.mark.needs("mpirun", "mpicc", "mpif90")
 def test_mpi_headers_need_no_flags(tool, write):
     write(
