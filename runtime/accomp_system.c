@@ -1,5 +1,6 @@
 #define _POSIX_C_SOURCE 200809L
 #include "accomp_system.h"
+#include "accomp_arguments.h"
 #include "accomp_stop.h"
 #include "accomp_string.h"
 
@@ -14,23 +15,14 @@
 
 enum { NAME_LIMIT = 4096 };
 
-static int argument_count;
-static char **arguments;
-
-void accomp_set_arguments(int count, char **values)
-{
-    argument_count = count;
-    arguments = values;
-}
-
 int accomp_argument_count(void)
 {
-    return argument_count > 0 ? argument_count - 1 : 0;
+    return accomp_argc > 0 ? accomp_argc - 1 : 0;
 }
 
 const char *accomp_argument(long long number)
 {
-    return number >= 0 && number < argument_count ? arguments[number] : NULL;
+    return number >= 0 && number < accomp_argc ? accomp_argv[number] : NULL;
 }
 
 /* Room that lasts until this thread's next call. */
@@ -59,12 +51,12 @@ static const char *trimmed(const char *text, ptrdiff_t length)
 const char *accomp_command(void)
 {
     size_t bytes = 1;
-    for (int i = 0; i < argument_count; i++)
-        bytes += strlen(arguments[i]) + 1;
+    for (int i = 0; i < accomp_argc; i++)
+        bytes += strlen(accomp_argv[i]) + 1;
     char *command = scratch(bytes), *end = command;
     *end = 0;
-    for (int i = 0; i < argument_count; i++)
-        end = stpcpy(stpcpy(end, i ? " " : ""), arguments[i]);
+    for (int i = 0; i < accomp_argc; i++)
+        end = stpcpy(stpcpy(end, i ? " " : ""), accomp_argv[i]);
     return command;
 }
 

@@ -4,8 +4,6 @@
 
 #include <stddef.h>
 
-/* The main program calls this first. */
-void accomp_set_arguments(int count, char **arguments);
 int accomp_argument_count(void);
 
 /* These return a C string, or NULL if there is none. */

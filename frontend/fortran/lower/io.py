@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, designators
 from accomp.frontend.fortran.lower.context import STOP, Context
-from accomp.frontend.fortran.lower.intrinsics.support import SYSTEM, assign_number
+from accomp.frontend.fortran.lower.intrinsics.support import assign_number
 from accomp.frontend.fortran.lower.types import is_c_address
 from accomp.frontend.fortran.lower.values import Array, Place, Scalar, Text, length_of
 from accomp.ir.arithmetic import Relation
@@ -42,10 +42,6 @@ _FAILURES: dict[str, tuple[Relation, int]] = {
     "end": ("eq", -1),
     "eor": ("eq", -2),
 }
-
-
-def start_program(ctx: Context, argc: Value, argv: Value) -> None:
-    ctx.builder.call_library(SYSTEM, "accomp_set_arguments", [argc, argv])
 
 
 def stop(ctx: Context, source: tree.Stop) -> None:
@@ -143,12 +139,20 @@ class _Statement:
         elif unit.type.category == "character":
             name, arguments = f"{name}_internal", self._internal_file(unit)
         else:
-            arguments = [b.convert(ctx.value(unit), I32)]
+            arguments = [self._unit_number(unit)]
         if self.formatted:
             arguments += self._format()
         elif self.transfers:
             name += "_unformatted"
         return self._library(name, [*arguments, ctx.where()], _STATEMENT)
+
+    def _unit_number(self, unit: tree.Expr) -> Value:
+        """One too large for the runtime becomes one that no file can have."""
+        b, wide = self.ctx.builder, self.ctx.value(unit)
+        number = b.convert(wide, I32)
+        if unit.type.kind <= 4:
+            return number
+        return b.select(b.compare("eq", b.convert(number, wide.type), wide), number, -1)
 
     def _internal_file(self, unit: tree.Expr) -> list[Value]:
         ctx = self.ctx

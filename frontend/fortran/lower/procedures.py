@@ -36,7 +36,7 @@ def lower_main(outer: Context, program: tree.Procedure) -> None:
     b.location = program.location
     with outer.other_function(outer.unit.functions[program], ["argc", "argv"], program) as pair:
         ctx, arguments = pair
-        b.call_library('"accomp_system.h"', "accomp_set_arguments", arguments)
+        b.call_library('"accomp_arguments.h"', "accomp_set_arguments", arguments)
         scope = variables.Locals(ctx)
         for variable in program.scope.variables:
             scope.declare(variable, ends=False)
