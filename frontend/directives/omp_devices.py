@@ -200,7 +200,7 @@ def finish_target(site: Site, op: omp.Target, sharing: SharingClauses, combined:
             sharing.privatize(op, [variable], "firstprivate")
         else:
             for mapped in _implicit_maps(site, variable, behaviour, sharing.declarations):
-                op.add_map(mapped.build(builder, implicit=True))
+                op.add_map(mapped.build(builder, implicit=not mapped.item.is_part))
 
 
 def _categories(site: Site, variable: Value) -> Sequence[str]:

@@ -53,6 +53,10 @@ def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) 
     nest = find_nest(site, staging, ordered or collapse)
     if nest.inner and (ordered or sharing.of("linear") or _has_scan(staging)):
         raise error(nest.inner[0].loop.location, "this nest must be perfect and rectangular")
+    indices = [form.variable for _, form in (*nest.joined, *nest.inner)]
+    for item in sharing.of("lastprivate") if nest.inner else ():
+        if item.var not in indices:
+            raise item.error("can be lastprivate only in a perfect and rectangular nest")
     op = omp.LoopNest()
     lowered = LoweredNest(op, [form.variable for _, form in nest.joined], join(nest, op, staging))
     for variable in inner_variables(nest, op):

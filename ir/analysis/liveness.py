@@ -11,7 +11,7 @@ from accomp.ir.analysis.dataflow import FlowGraph
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.core import Effect, Operation, Region, Value
 from accomp.ir.dialects import lang
-from accomp.ir.interfaces import Directive, Storage
+from accomp.ir.interfaces import Storage
 
 
 def _replaces(effect: Effect, root: Value) -> bool:
@@ -78,10 +78,11 @@ class Liveness:
 
 
 def is_local(root: Value) -> bool:
-    """Whether a variable's life ends with its function's call."""
-    return isinstance(root.owner, Storage) or (
-        root.owner is root.block and isinstance(root.block.parent, Directive)
-    )
+    """Whether a variable's life ends with its function's call.
+
+    An OpenMP construct's copy is not taken as such, since its last value may be copied out.
+    """
+    return isinstance(root.owner, Storage)
 
 
 class LastWriters:

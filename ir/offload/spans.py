@@ -164,7 +164,7 @@ class Locator:
             old.replace_uses_in(self.op, new)
 
     def _descriptor(self, var: Value) -> Value:
-        view = self.held_value(var)
+        view = loaded_before(self.op, var) if self._is_repointed(var) else self.held_value(var)
         if self.capture and isinstance(var.owner, Variable) and users_in(self.op, var):
             # Calls and assignments need a descriptor that holds the device's address.
             inner = Builder.at_start(_code_of(self.op).regions[0])
@@ -172,6 +172,14 @@ class Locator:
             var.replace_uses_in(self.op, copy)
             inner.store(view, copy)
         return view
+
+    def _is_repointed(self, var: Value) -> bool:
+        """Whether the region may give a Fortran pointer another target."""
+        held = held_type(var)
+        if not isinstance(var.owner, Variable) or not isinstance(held, ViewType):
+            return False
+        changes = (user for user in users_in(self.op, var) if not isinstance(user, memref.Load))
+        return held.layout != "allocatable" and any(changes)
 
     def _unless_absent(self, var: Value, pointer: Value, count: Value) -> Value:
         unpacked_scalar = isinstance(var.type, ViewType) and var.type.rank == 0

@@ -7,13 +7,18 @@ typedef struct { int n; double *values; } series;
 #pragma omp declare mapper(series v) map(v, v.values[0:v.n])
 #pragma omp declare mapper(head : series v) map(v, v.values[0:2])
 
+static void fill(series *s)
+{
+    for (int i = 0; i < s->n; i++)
+        s->values[i] = i;
+}
+
 int main(void)
 {
     series s = {N, calloc(N, sizeof(double))};
     int a[N] = {0}, total = 0;
 #pragma omp target
-    for (int i = 0; i < s.n; i++)
-        s.values[i] = i;
+    fill(&s);
 #pragma omp target map(mapper(head), tofrom: s)
     s.values[1] += 0.5;
 

@@ -87,12 +87,12 @@ int main(void)
             grid[i][j] = (grid[i - 1][j] + grid[i][j - 1]) % 1009;
 #pragma omp ordered depend(source)
         }
-    total = 0;
-#pragma omp parallel for collapse(2) reduction(+: total)
+    total = j = 0;
+#pragma omp parallel for collapse(2) reduction(+: total) lastprivate(j)
     for (i = 0; i < N; i++)
         for (j = i; j < N; j++)
             total += grid[i][j];
-    printf("wavefront %d triangle %d\n", grid[N - 1][N - 1], total);
+    printf("wavefront %d triangle %d %d\n", grid[N - 1][N - 1], total, j);
 
     total = 0;
 #pragma omp parallel for reduction(inscan, +: total)
