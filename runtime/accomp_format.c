@@ -104,14 +104,14 @@ static void parse_sizes(parser *p, io_edit *edit, enum shape shape)
     if (shape == BARE)
         return;
     edit->width = shape == MAYBE_WIDTH ? number(p) : required_number(p, "Width required");
-    if (edit->width == 0 && shape <= MAYBE_WIDTH)
+    if (edit->width == 0 && shape <= MAYBE_WIDTH && edit->code != 'L')
         format_error(p->io, "Positive width required");
     if (shape <= MAYBE_WIDTH)
         return;
     if (accept(p, '.'))
         edit->digits = required_number(p, "Digits required after the period");
     else if (shape != WIDTH_MINIMUM && (edit->code != 'G' || edit->width))
-        format_error(p->io, "Period required");
+        edit->digits = 0;
     if (shape == WIDTH_DIGITS_EXPONENT && edit->digits != ABSENT && accept(p, 'E'))
         edit->exponent = required_number(p, "Exponent width required");
 }

@@ -66,8 +66,12 @@ static bool is_standard(const FILE *file)
 /* Ends a record that a non-advancing statement left open. */
 void accomp_io_close_record(io_unit *unit)
 {
-    if (unit->record_open && unit->writing && unit->access != IO_STREAM)
-        putc('\n', unit->file);
+    if (unit->record_open && unit->writing) {
+        if (unit->record.length)
+            fwrite(unit->record.text, 1, (size_t)unit->record.length, unit->file);
+        if (unit->access != IO_STREAM && !is_standard(unit->file))
+            putc('\n', unit->file);
+    }
     unit->record_open = false;
     unit->written = 0;
 }
@@ -81,7 +85,7 @@ static void flush_idle_units(bool at_exit)
             if (pthread_mutex_trylock(&unit->lock))
                 continue;
             if (unit->file && unit->writing) {
-                if (at_exit && !is_standard(unit->file))
+                if (at_exit)
                     accomp_io_close_record(unit);
                 if (fflush(unit->file) && unit->name)
                     fprintf(stderr, "cannot write '%s': %s\n", unit->name, strerror(errno));
@@ -221,7 +225,7 @@ bool accomp_io_connect(accomp_io *io, const char *name, int flags, bool any_acti
 void accomp_io_disconnect(accomp_io *io, io_unit *unit)
 {
     FILE *file = unit->file;
-    if (file && !is_standard(file))
+    if (file)
         accomp_io_close_record(unit);
     pthread_mutex_lock(&table_lock);
     unit->file = NULL;

@@ -79,8 +79,6 @@ static void write_value(accomp_io *io, const io_item *item, const char *data, pt
         memmove(field, field + blanks, (size_t)(unit->at - start - blanks));
         memset(unit->record.text + unit->at - blanks, ' ', (size_t)blanks);
     }
-    bool bare_text = item->type == IO_TEXT && io->modes[IO_DELIM] == IO_DELIM_NONE;
-    accomp_write_bytes(io, bare_text ? " " : io->modes[IO_COMMA] ? ";" : ",", 1);
 }
 
 static void write_values(accomp_io *io, const object *array, ptrdiff_t shift)
@@ -96,6 +94,8 @@ static void write_values(accomp_io *io, const object *array, ptrdiff_t shift)
         }
         write_value(io, &array->item, data, repeats);
         repeats = 1;
+        if (array->item.type != IO_TEXT || io->modes[IO_DELIM] != IO_DELIM_NONE || i + 1 == count)
+            accomp_write_bytes(io, io->modes[IO_COMMA] ? ";" : ",", 1);
         if (on_line >= VALUES_PER_LINE) {
             on_line = -1;
             new_line(io);

@@ -21,16 +21,16 @@ static bool load_line(io_unit *unit)
 static bool load_fixed(io_unit *unit)
 {
     size_t length = (size_t)unit->recl;
-    if (unit->internal && (unit->next_record >= unit->records || !length))
+    if (unit->internal && unit->next_record >= unit->records)
         return false;
     char *text = io_extend(&unit->record, (ptrdiff_t)length);
-    if (unit->internal)
+    if (unit->internal && length)
         memcpy(text, unit->memory + unit->next_record * unit->recl, length);
-    else
+    else if (!unit->internal)
         unit->record.length = (ptrdiff_t)fread(text, 1, length, unit->file);
     unit->next_record++;
     unit->terminator = 1;
-    return unit->record.length;
+    return unit->internal || unit->record.length;
 }
 
 static void next_record(accomp_io *io)

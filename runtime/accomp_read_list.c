@@ -185,7 +185,7 @@ static void convert(accomp_io *io, const io_item *item, char *data)
     const char *text = io->token.text;
     ptrdiff_t length = io->token.length;
     enum io_conversion result = IO_CONVERTED;
-    if (io->quoted && (item->type != IO_TEXT || !(ends_value(io, peek(io)) || io->group)))
+    if ((io->quoted && item->type != IO_TEXT) || !(ends_value(io, peek(io)) || io->group))
         result = IO_MALFORMED;
     else if (item->type == IO_TEXT)
         accomp_string_assign(data, item->size, text, length);

@@ -80,7 +80,9 @@ static inline void put_sequential(accomp_io *io, const char *data, ptrdiff_t len
 
 static inline void put_bytes(accomp_io *io, const char *data, ptrdiff_t length)
 {
-    if (io->unit->access == IO_SEQUENTIAL) {
+    if (io->unit->access == IO_SEQUENTIAL && (io->unit->written += length) > io->unit->recl) {
+        accomp_io_error(io, IO_SHORT_RECORD, "I/O past end of record on unformatted file");
+    } else if (io->unit->access == IO_SEQUENTIAL) {
         put_sequential(io, data, length);
     } else if (io->unit->access == IO_DIRECT && length > io->record_left) {
         accomp_io_error(io, IO_DIRECT_OVERFLOW, "Write exceeds length of DIRECT access record");
@@ -121,7 +123,7 @@ static void start_write(accomp_io *io)
 {
     if (!accomp_io_start_transfer(io, false))
         return;
-    io->unit->record.length = 0;
+    io->unit->written = io->unit->record.length = 0;
     io->record_left = io->unit->access == IO_DIRECT ? io->unit->recl : SUBRECORD_LIMIT;
     io->marker_at = NOT_WRITTEN;
     io->transfer = put_items;

@@ -219,8 +219,14 @@ static void finish(accomp_io *io)
         return;
     }
     accomp_write_field(io, 0);
-    accomp_io_emit(io, unit->record.text, unit->record.length);
-    unit->written += unit->record.length;
+    /* What lies to the right of a backward tab waits, since the next statement may overwrite it. */
+    io_buffer *record = &unit->record;
+    ptrdiff_t passed = unit->at < record->length ? unit->at : record->length;
+    accomp_io_emit(io, record->text, passed);
+    unit->written += passed;
+    record->length -= passed;
+    if (record->length)
+        memmove(record->text, record->text + passed, (size_t)record->length);
     unit->record_open = true;
 }
 
@@ -229,7 +235,9 @@ static void start(accomp_io *io)
     bool listed = io_is_list_directed(io);
     if (!accomp_io_start_transfer(io, true) || (!listed && !accomp_format_start(io)))
         return;
-    io->unit->at = io->unit->record.length = 0;
+    io->unit->at = 0;
+    if (!io->unit->record_open)
+        io->unit->record.length = 0;
     io->transfer = listed ? write_listed : write_formatted;
     io->next_record = next_record;
     io->literal = write_literal;

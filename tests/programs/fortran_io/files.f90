@@ -98,6 +98,8 @@ program files
   endfile (14)
   close (14)
   call dump
+  open (2_8**32 + 14, file=name, iostat=status)
+  print *, status /= 0
   open (14, file=name, status='sometimes', iostat=status, iomsg=message)
   print *, status, trim(message)
   open (14, file=name)

@@ -40,6 +40,8 @@ program formatted
   write (*, '(i3,1x)', advance='no') 7
   write (*, '(a,$)') 'd'
   write (*, '(t3,a)') 'e'
+  write (*, '(a,t1,a)', advance='no') 'xxxxxx', 'ab'
+  write (*, '(a,1x,l1)') 'c', .true.
   write (*, *, decimal='comma', delim='quote', sign='plus') 1.5, (1.0, 2.0), 'a"b', 'c', 3
   lines = 'old'
   write (lines, '(i3)') 1, 2

@@ -56,7 +56,9 @@ program input
   line = '99999999999'
   read (line, *, err=30) i
   print *, 'not reached'
-30 line = 'inf -Infinity 1.+2'
+30 read (line(1:0), '(i3)') i
+  print *, i
+  line = 'inf -Infinity 1.+2'
   read (line, *) x, d, y
   print *, x, d, y
 
