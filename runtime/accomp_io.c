@@ -223,30 +223,22 @@ static inline void transfer(accomp_io *io, enum io_type type, const void *items,
         io->transfer(io, &item, (char *)items, count);
 }
 
-void accomp_io_integers(accomp_io *io, const void *items, int kind, ptrdiff_t count)
-{
-    transfer(io, IO_INTEGER, items, kind, count);
-}
+/* The statement knows its direction; the two names differ only in what they promise the caller. */
+#define TRANSFERS(plural, type, size_type)                                                         \
+    void accomp_get_##plural(accomp_io *io, void *items, size_type size, ptrdiff_t count)          \
+    {                                                                                              \
+        transfer(io, type, items, size, count);                                                    \
+    }                                                                                              \
+    void accomp_put_##plural(accomp_io *io, const void *items, size_type size, ptrdiff_t count)    \
+    {                                                                                              \
+        transfer(io, type, items, size, count);                                                    \
+    }
 
-void accomp_io_logicals(accomp_io *io, const void *items, int kind, ptrdiff_t count)
-{
-    transfer(io, IO_LOGICAL, items, kind, count);
-}
-
-void accomp_io_reals(accomp_io *io, const void *items, int kind, ptrdiff_t count)
-{
-    transfer(io, IO_REAL, items, kind, count);
-}
-
-void accomp_io_complexes(accomp_io *io, const void *items, int kind, ptrdiff_t count)
-{
-    transfer(io, IO_COMPLEX, items, kind, count);
-}
-
-void accomp_io_texts(accomp_io *io, const void *items, ptrdiff_t length, ptrdiff_t count)
-{
-    transfer(io, IO_TEXT, items, length, count);
-}
+TRANSFERS(integers, IO_INTEGER, int)
+TRANSFERS(logicals, IO_LOGICAL, int)
+TRANSFERS(reals, IO_REAL, int)
+TRANSFERS(complexes, IO_COMPLEX, int)
+TRANSFERS(texts, IO_TEXT, ptrdiff_t)
 
 static void put_whole(accomp_io *io, enum io_type type, long long value, int kind)
 {

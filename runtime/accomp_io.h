@@ -30,12 +30,17 @@ void accomp_io_message(accomp_io *io, char *text, ptrdiff_t length);
 /* SIZE=: accomp_io_end stores the count of characters read. */
 void accomp_io_size(accomp_io *io, long long *size);
 
-/* Transfer `count` adjacent items, in the statement's direction. */
-void accomp_io_integers(accomp_io *io, const void *items, int kind, ptrdiff_t count);
-void accomp_io_logicals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
-void accomp_io_reals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
-void accomp_io_complexes(accomp_io *io, const void *items, int kind, ptrdiff_t count);
-void accomp_io_texts(accomp_io *io, const void *items, ptrdiff_t length, ptrdiff_t count);
+/* Input and output of `count` adjacent items. */
+void accomp_get_integers(accomp_io *io, void *items, int kind, ptrdiff_t count);
+void accomp_get_logicals(accomp_io *io, void *items, int kind, ptrdiff_t count);
+void accomp_get_reals(accomp_io *io, void *items, int kind, ptrdiff_t count);
+void accomp_get_complexes(accomp_io *io, void *items, int kind, ptrdiff_t count);
+void accomp_get_texts(accomp_io *io, void *items, ptrdiff_t length, ptrdiff_t count);
+void accomp_put_integers(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_put_logicals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_put_reals(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_put_complexes(accomp_io *io, const void *items, int kind, ptrdiff_t count);
+void accomp_put_texts(accomp_io *io, const void *items, ptrdiff_t length, ptrdiff_t count);
 
 /* Output of one value. */
 void accomp_put_integer(accomp_io *io, long long value, int kind);

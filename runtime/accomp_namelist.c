@@ -351,14 +351,14 @@ void accomp_namelist(accomp_io *io, const char *group)
 }
 
 void accomp_namelist_object(accomp_io *io, const char *name, int depth, const char *type,
-                            ptrdiff_t kind, const void *first)
+                            ptrdiff_t kind, void *first)
 {
     static const char *const types[] = {"integer", "logical", "real", "complex", "character"};
     enum io_type found = IO_INTEGER;
     while (found < IO_DERIVED && strcmp(types[found], type))
         found++;
     object *added = (object *)io_extend(&io->objects, sizeof(object));
-    *added = (object){name, depth, 0, accomp_io_item(found, kind), (char *)first, {{0}}};
+    *added = (object){name, depth, 0, accomp_io_item(found, kind), first, {{0}}};
 }
 
 void accomp_namelist_dimension(accomp_io *io, ptrdiff_t lower, ptrdiff_t extent, ptrdiff_t step)

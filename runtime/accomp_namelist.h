@@ -12,7 +12,7 @@ void accomp_namelist(accomp_io *io, const char *group);
  * character's length. `first` is the first element. The components of a derived type follow it,
  * with `depth` one greater, as they lie in its first element. */
 void accomp_namelist_object(accomp_io *io, const char *name, int depth, const char *type,
-                            ptrdiff_t kind, const void *first);
+                            ptrdiff_t kind, void *first);
 
 /* Adds a dimension to the last object. `step` is the distance between elements in bytes. */
 void accomp_namelist_dimension(accomp_io *io, ptrdiff_t lower, ptrdiff_t extent, ptrdiff_t step);

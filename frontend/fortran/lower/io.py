@@ -13,7 +13,7 @@ from accomp.frontend.fortran.lower.values import Array, Place, Scalar, Text, len
 from accomp.ir.arithmetic import Relation
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
-from accomp.ir.types import BOOL, I32, I64, MemRefType, RecordType, Type
+from accomp.ir.types import BOOL, I32, I64, VOID_POINTER, MemRefType, RecordType, Type
 
 _HEADERS = {
     "read": '"accomp_read.h"',
@@ -27,12 +27,12 @@ _STATEMENT = MemRefType(
     RecordType("accomp_io", tag="accomp_io", from_header=True).spelled("accomp_io")
 )
 _STANDARD_UNITS = {"read": 5, "write": 6}
-_TRANSFERS = {
-    "integer": "accomp_io_integers",
-    "logical": "accomp_io_logicals",
-    "real": "accomp_io_reals",
-    "complex": "accomp_io_complexes",
-    "character": "accomp_io_texts",
+_PLURALS = {
+    "integer": "integers",
+    "logical": "logicals",
+    "real": "reals",
+    "complex": "complexes",
+    "character": "texts",
 }
 _BY_VALUE = frozenset(("integer", "logical", "real"))
 _OWN_SPECIFIERS = frozenset(("unit", "fmt", "iostat", "iomsg", "newunit", "iolength", "id"))
@@ -127,6 +127,10 @@ class _Statement:
         ]
         b.call_library(self.header, name, [self.io, *values])
 
+    def _transfer(self, category: str, *arguments: Value | int) -> None:
+        direction = "get" if self.source.verb == "read" else "put"
+        self._call(f"accomp_{direction}_{_PLURALS[category]}", *arguments)
+
     def _begin(self) -> Value:
         ctx, b, unit = self.ctx, self.ctx.builder, self.given.get("unit")
         name = f"accomp_{self.source.verb}"
@@ -220,22 +224,22 @@ class _Statement:
         elif isinstance(item, Text) and self.source.verb == "write":
             self._call(f"{self.put}_text", *item)
         elif isinstance(item, Text):
-            self._call(_TRANSFERS["character"], *item, 1)
+            self._transfer("character", *item, 1)
         elif isinstance(item, Value) and type_.category in _BY_VALUE and type_.kind <= 8:
             self._call(f"{self.put}_{type_.category}", item, type_.kind)
         elif isinstance(item, Value):
             self._item(Place(ctx.spill(item, ctx.types.stored(type_))), type_)
         elif type_.derived is None:
-            self._call(_TRANSFERS[type_.category], item.address, type_.kind, 1)
+            self._transfer(type_.category, item.address, type_.kind, 1)
         elif is_c_address(type_.derived):
-            self._call(_TRANSFERS["integer"], item.address, 8, 1)
+            self._transfer("integer", item.address, 8, 1)
         else:
             for component in type_.derived.components:
                 self._item(designators.component(ctx, item, component), component.type)
 
     def _array(self, array: Array) -> None:
         ctx, b = self.ctx, self.ctx.builder
-        if array.view is None or array.type.category not in _TRANSFERS:
+        if array.view is None or array.type.category not in _PLURALS:
             self._elements(array)
         elif array.contiguous:
             self._adjacent(array)
@@ -249,7 +253,7 @@ class _Statement:
 
     def _adjacent(self, array: Array) -> None:
         data, count = arrays.data_of(self.ctx, array), self.ctx.builder.product(array.extents)
-        self._call(_TRANSFERS[array.type.category], data, array.length or array.type.kind, count)
+        self._transfer(array.type.category, data, array.length or array.type.kind, count)
 
     def _elements(self, array: Array) -> None:
         with self.ctx.loops(array.extents) as at:
@@ -276,8 +280,8 @@ class _Statement:
             first = Place(data) if member.length is None else Text(data, member.length)
         else:
             first = member
-        size = length_of(first) or type_.kind
-        self._call("accomp_namelist_object", name, depth, type_.category, size, first.address)
+        size, address = length_of(first) or type_.kind, b.convert(first.address, VOID_POINTER)
+        self._call("accomp_namelist_object", name, depth, type_.category, size, address)
         if isinstance(member, Array) and member.view is not None:
             unit = b.index(1) if member.length else b.size_of(ctx.types.stored(type_))
             strides = b.view_dims(member.view(), "stride")[-member.rank :]
@@ -341,7 +345,7 @@ def _is_plain(item: tree.Expr | tree.ImpliedDo) -> bool:
 
 
 def _check_transferable(type_: tree.Type, item: tree.Expr) -> None:
-    if type_.polymorphic or (type_.derived is None and type_.category not in _TRANSFERS):
+    if type_.polymorphic or (type_.derived is None and type_.category not in _PLURALS):
         raise error(item.location, "an I/O item cannot be polymorphic or a procedure")
     if type_.derived is None:
         return
