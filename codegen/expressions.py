@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from accomp.codegen import literals, syntax
+from accomp.codegen.c_types import without_const
 from accomp.codegen.identities import is_plain_recast, original
 from accomp.codegen.names import Name
 from accomp.codegen.placement import Placement
@@ -147,18 +148,21 @@ class Expressions:
         return self.of_operation(value.owner)
 
     def _with_store(self, value: Value, store: memref.Store) -> Expr:
-        target = self.lvalue(store.memref)._replace(root=None)
         if value is not store.value:
-            change = store.value.owner
-            assert isinstance(change, Operation)
-            rises = (arith.integer_of(change.operands[1]) == 1) != isinstance(change, arith.SubI)
-            text = target.within(syntax.POSTFIX) + ("++" if rises else "--")
-            return Expr(text, syntax.POSTFIX, value.type)
+            return self.postfix(store)
+        target = self.lvalue(store.memref)._replace(root=None)
         with self.storing(value):
             text = syntax.assignment(target, self.passed(value, pointee_of(store.memref.type)))
         if text[-2:] in ("++", "--") and text[:-2] == target.within(syntax.POSTFIX):
             return Expr(text[-2:] + target.within(syntax.POSTFIX), syntax.UNARY, value.type)
         return syntax.atom(f"({text})", value.type)
+
+    def postfix(self, store: memref.Store) -> Expr:
+        change = store.value.owner
+        assert isinstance(change, Operation)
+        rises = (arith.integer_of(change.operands[1]) == 1) != isinstance(change, arith.SubI)
+        text = self.lvalue(store.memref).within(syntax.POSTFIX) + ("++" if rises else "--")
+        return Expr(text, syntax.POSTFIX, store.value.type)
 
     @contextmanager
     def storing(self, value: Value) -> Iterator[None]:
@@ -258,7 +262,7 @@ class Expressions:
 
     def size_of(self, op: lang.SizeOf) -> Expr:
         operator = "_Alignof" if op.alignment else "sizeof"
-        return syntax.atom(f"{operator}({self.types.name(op.type)})", U64)
+        return syntax.atom(f"{operator}({self.types.name(without_const(op.type))})", U64)
 
     def test(self, value: Value) -> Expr:
         """For where C only asks whether it is zero."""
@@ -297,7 +301,7 @@ class Expressions:
 
 def as_test(expr: Expr) -> Expr:
     """Drops a comparison with zero where a C programmer would not write it."""
-    if expr.operator not in ("==", "!="):
+    if expr.operator not in ("==", "!=") or not expr.operands:
         return expr
     left, right = expr.operands
     if right.operator == UNWRITTEN or (right.text == "0" and is_logical(left.type)):

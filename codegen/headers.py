@@ -24,6 +24,10 @@ class Headers:
             self._added.add(header)
         return text
 
+    def null(self) -> str:
+        defined = any(map(self.in_source, ("<stdio.h>", "<stdlib.h>", "<string.h>")))
+        return "NULL" if defined else self.need("<stddef.h>", "NULL")
+
     @property
     def any_of_ours(self) -> bool:
         """Whether names may be declared that a C source did not see."""

@@ -17,6 +17,8 @@ def name_for(value: Value) -> str:
         return _by_use(value) or _by_origin(value)
     if isinstance(op, lang.ViewDim) and not any(isinstance(u, lang.View) for u in value.users):
         return value.name or _by_origin(value)
+    if isinstance(op, func.Call) and isinstance(value.type, MemRefType):
+        return _by_use(value) or value.name or _by_origin(value)
     return value.name or _by_use(value) or _by_origin(value)
 
 
@@ -33,15 +35,19 @@ def _by_use(value: Value, depth: int = 2) -> str | None:
             return hint
     for user in value.users if depth and len(value.users) == 1 else ():
         through = isinstance(user, arith.Conversion | lang.Cast)
+        if isinstance(user, arith.AddI) and arith.integer_of(user.rhs) == 1:
+            end = _by_use(user.result, 0) or ""
+            if end.endswith("_end"):
+                return end.removesuffix("_end") + "_last"
         if through and (hint := _by_use(user.result, depth - 1)):
             return hint
     return None
 
 
 def _role(user: Operation, value: Value) -> str | None:
-    if isinstance(user, lang.View) and (name := user.var_name or variable_name(user.data)):
+    if isinstance(user, lang.View) and (name := _array_name(user)):
         if value is user.data:
-            return user.var_name
+            return user.var_name or (None if value.name == name else f"{name}_data")
         for word, parts in ("lo", user.lowers), ("n", user.extents), ("stride", user.strides):
             if value in parts:
                 return f"{name}_{word}{parts.index(value) + 1}"
@@ -59,6 +65,12 @@ def _role(user: Operation, value: Value) -> str | None:
     if isinstance(user, omp.MapInfo) and user.var_name and user.var_name.isidentifier():
         return f"{user.var_name}_data"
     return None
+
+
+def _array_name(view: lang.View) -> str | None:
+    stores = (user for user in view.result.users if isinstance(user, memref.Store))
+    holder = next((store.memref for store in stores), view.data)
+    return view.var_name or _base_name(holder)
 
 
 def _base_name(address: Value) -> str | None:

@@ -7,16 +7,23 @@ from collections.abc import Iterator
 from accomp.codegen.c_types import target_of
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import lang, memref, omp
-from accomp.ir.types import MemRefType
+from accomp.ir.types import MemRefType, RecordType, pointee_of
 
 
 def original(value: Value) -> Value:
     """The value that this one is only another name for."""
-    while isinstance(op := value.owner, lang.Declare) and (
-        is_variable(op.address) or isinstance(op.address.owner, Block)
-    ):
-        value = op.address
-    return value
+    while True:
+        op = value.owner
+        if isinstance(op, lang.Declare) and (
+            is_variable(op.address) or isinstance(op.address.owner, Block)
+        ):
+            value = op.address
+        elif isinstance(op, lang.ViewData) and isinstance(view := op.view.owner, lang.View):
+            if view.data.type != value.type or is_variable(view.data):
+                return value
+            value = view.data
+        else:
+            return value
 
 
 def clause_source(argument: Value) -> Value | None:
@@ -46,6 +53,15 @@ def clause_variables(op: Operation) -> Iterator[Value]:
         for group, field in enumerate(op.operand_fields):
             if field.role == "variadic" and field.name != "depend_vars":
                 yield from op.operand_group(group)
+
+
+def bit_width(address: Value) -> int | None:
+    """The width, if this stands for a bit-field."""
+    field = address.owner
+    if not isinstance(field, lang.Field):
+        return None
+    record = pointee_of(field.record.type)
+    return record.member(field.member).bits if isinstance(record, RecordType) else None
 
 
 def is_plain_recast(op: lang.Cast) -> bool:

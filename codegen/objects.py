@@ -10,11 +10,12 @@ from accomp.codegen import literals, syntax, views
 from accomp.codegen.arithmetic import literal
 from accomp.codegen.c_types import target_of
 from accomp.codegen.expressions import Expressions, Printer
-from accomp.codegen.identities import is_plain_recast
+from accomp.codegen.identities import bit_width, is_plain_recast
 from accomp.codegen.syntax import Expr
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import arith, func, lang, memref
 from accomp.ir.types import (
+    BOOL,
     F64,
     INDEX,
     U64,
@@ -133,7 +134,13 @@ def _function(out: Expressions, op: func.Constant) -> Expr:
 
 
 def _load(out: Expressions, op: memref.Load) -> Expr:
-    return element_of(out, op.memref, op.indices)
+    if op in out.placement.stepped:
+        return out.postfix(out.placement.stepped[op])
+    expr = element_of(out, op.memref, op.indices)
+    bits = bit_width(op.memref)
+    if bits is not None and bits < 32 and isinstance(expr.type, IntType) and expr.type != BOOL:
+        return expr._replace(type=IntType(31, expr.type.signed))  # C promotes it to `int`.
+    return expr
 
 
 def _allocation(out: Expressions, op: memref.Alloc) -> Expr:
@@ -164,7 +171,7 @@ def _size(out: Expressions, op: lang.SizeOf) -> Expr:
 def _null(out: Expressions, op: lang.Null) -> Expr:
     type_ = op.result_type
     if isinstance(type_, MemRefType):
-        return syntax.atom(out.need("<stddef.h>", "NULL"), type_)
+        return syntax.atom(out.unit.headers.null(), type_)
     return literal(out, 0, type_) if is_arithmetic(type_) else _compound_literal(out, op)
 
 

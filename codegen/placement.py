@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from accomp.codegen.costs import CONSTANTS, is_simple, is_small, is_stride
 from accomp.codegen.identities import (
+    bit_width,
     clause_source,
     clause_variables,
     is_fused_prelude,
@@ -27,7 +28,6 @@ from accomp.ir.types import (
     INDEX,
     ArrayType,
     IntType,
-    RecordType,
     ViewType,
     is_scalar,
     pointee_of,
@@ -87,6 +87,8 @@ class Placement:
         """Blocks that declare something that a later block uses."""
         self.embedded: dict[Value, memref.Store] = {}
         """Values that are printed with a store, as in `i++` and `(c = getchar())`."""
+        self.stepped: dict[Operation, memref.Store] = {}
+        """Loads that are printed as `old = i++`, with the store that follows them."""
         self._symbols = symbols
         self._from_c = from_c
         self._moved: dict[Operation, Demand] = {}
@@ -134,7 +136,7 @@ class Placement:
                 self.skipped.add(op)
                 return
         elif isinstance(op, memref.Store):
-            if self._from_c and not forced and self._embed(op):
+            if self._from_c and not forced and (self._embed(op) or self._step_at_load(op)):
                 self.skipped.add(op)
                 return
         elif not early and self._needs_no_statement(op, forced):
@@ -158,7 +160,11 @@ class Placement:
         return bool(early)
 
     def _needs_no_statement(self, op: Operation, forced: bool) -> bool:
-        if len(op.results) != 1 or (op.regions and not self.is_expression(op)):
+        if (
+            len(op.results) != 1
+            or op in self.stepped
+            or (op.regions and not self.is_expression(op))
+        ):
             return False
         if not self.is_used(op.result):
             return not self.writes(op)
@@ -209,6 +215,17 @@ class Placement:
         for operand in (address,) if is_postfix else store.operands:
             self.uses.setdefault(original(operand), []).append(Use(store, inner))
         return True
+
+    def _step_at_load(self, store: memref.Store) -> bool:
+        load = incremented(store)
+        if load is None or not self.is_used(load.result) or not _is_assignable(store.memref):
+            return False
+        between = store.previous
+        while isinstance(between, arith.Constant) or between is store.value.owner:
+            between = between.previous if isinstance(between, Operation) else None
+        if between is load and not store.special_effects():
+            self.stepped[load] = store
+        return load in self.stepped
 
     # Demands
 
@@ -292,6 +309,8 @@ class Placement:
     # Decisions
 
     def writes(self, op: Operation) -> bool:
+        if op in self.stepped:
+            return True
         if op.regions:
             return self.timeline.any_access(
                 "write", self.timeline.position[op], self.timeline.end[op]
@@ -325,7 +344,8 @@ class Placement:
             if self._is_local(op.memref):
                 return True
             if isinstance(op.result.type, ViewType):
-                return not demand.repeated and (demand.wanted == 1 or is_simple(op.result))
+                subscripted = any(isinstance(user, lang.Element) for user in op.result.users)
+                return is_simple(op.result) and not (demand.repeated and subscripted)
             start = self.timeline.position[op]
             if demand.repeated and self.timeline.writes_through_pointers(start, demand.until):
                 return False
@@ -402,12 +422,8 @@ def incremented(store: memref.Store) -> memref.Load | None:
 
 def _is_assignable(address: Value) -> bool:
     """Whether an assignment to it has the value that was assigned; a bit-field's has not."""
-    field = address.owner
-    if isinstance(field, lang.Field):
-        record = pointee_of(field.record.type)
-        if not isinstance(record, RecordType) or record.member(field.member).bits is not None:
-            return False
-    return is_scalar(pointee_of(address.type)) and not isinstance(address.owner, lang.Macro)
+    plain = bit_width(address) is None and not isinstance(address.owner, lang.Macro)
+    return plain and is_scalar(pointee_of(address.type))
 
 
 def _is_bare_exit(op: Operation) -> bool:

@@ -16,7 +16,7 @@ from accomp.codegen.writer import Breakable, Handler, Writer
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import cf, func, lang, memref, scf
 from accomp.ir.interfaces import Yield
-from accomp.ir.types import ArrayType, Type, pointee_of, subscripted
+from accomp.ir.types import ArrayType, Type, pointee_of, split_array, subscripted
 
 _SHORTEST_CASE_RANGE = 8
 
@@ -51,6 +51,8 @@ def _alloca(writer: Writer, op: memref.Alloca) -> None:
 def declared_type(variable: Value) -> Type:
     """A variable keeps its `const` if its declaration is the only place that writes it."""
     type_ = pointee_of(variable.type)
+    if "const" not in split_array(type_)[0].qualifiers:
+        return type_
     stores = sum(stored_variable(user) is variable for user in variable.users)
     return type_ if stores == 1 else without_const(type_)
 
@@ -265,8 +267,21 @@ def _loop_jump(writer: Writer, op: lang.LoopJump) -> None:
 
 
 def _return(writer: Writer, op: func.Return | lang.Return) -> None:
-    text = " ".join(["return", *(writer.out.assigned(value).text for value in op.values)])
-    writer.add(tree.Simple(text, is_jump=True))
+    values = [writer.out.assigned(value) for value in op.values]
+    texts = [value.text for value in values]
+    last = writer.body[-1] if writer.body and values and not writer.types.from_c else None
+    # A Fortran function's result variable is not needed if it is set only just before the end.
+    if isinstance(last, tree.Declaration) and last.initializer and last.name.reads == 1:
+        plain = last.name.token == texts[0] and not last.initializer.startswith("{")
+        if (
+            plain
+            and values[0].type == op.values[0].type
+            and isinstance(op, func.Return)
+            and not writer.labels
+        ):
+            texts = [last.initializer]
+            writer.body.pop()
+    writer.add(tree.Simple(" ".join(["return", *texts]), is_jump=True))
 
 
 def _unreachable(writer: Writer, op: lang.Unreachable) -> None:

@@ -109,7 +109,7 @@ def choice(test: Expr, yes: Expr, no: Expr, type_: Type) -> Expr:
 def negation(test: Expr) -> Expr:
     if (inner := test.prefixed("!")) is not None and inner.type == BOOL:
         return inner
-    if test.operator in _OPPOSITE:
+    if test.operator in _OPPOSITE and test.operands:
         left, right = test.operands
         exact = all(isinstance(side.type, IntType | MemRefType) for side in test.operands)
         if exact or test.precedence == EQUALITY:

@@ -115,13 +115,10 @@ class Timeline:
         if effects:
             self.effects[op] = effects
         for kind, address, _ in effects:
-            self._accesses.setdefault((kind, self._bucket(address)), []).append((at, op, address))
+            self._accesses.setdefault((kind, self.aliases.private_root(address)), []).append(
+                (at, op, address)
+            )
             self._all[kind].append((at, op, address))
-
-    def _bucket(self, address: Value | None) -> Value | None:
-        """The variable, if only its own name reaches it; all other memory shares None."""
-        root = None if address is None else self.aliases.place(address).root
-        return None if root is None or self.aliases.escapes(root) else root
 
     def effects_inside(self, op: Operation) -> Iterator[Effect]:
         for kind, accesses in self._all.items():
@@ -165,7 +162,7 @@ class Timeline:
         for kind, address, _ in effects:
             span = self._span_seen_by_threads(op, address, start, until)
             for other in ("write",) if kind == "read" else ("write", "read"):
-                accesses = self._accesses.get((other, self._bucket(address)), [])
+                accesses = self._accesses.get((other, self.aliases.private_root(address)), [])
                 for count, (_, between, touched) in enumerate(_between(accesses, *span)):
                     if count > _SEARCH_LIMIT:
                         return False
@@ -181,7 +178,7 @@ class Timeline:
     ) -> tuple[int, int]:
         """Past a directive, other threads may have run any part of the construct."""
         if self.synchronises(start, end):
-            variable = self._bucket(address)
+            variable = self.aliases.private_root(address)
             born = 0 if variable is None else self.birth(variable)
             frame = self.frame[op]
             while frame is not None and frame.start > born:

@@ -65,8 +65,10 @@ def _breaks(line: str, indent: int, is_pragma: bool) -> list[Break]:
     return found
 
 
-def _is_early(line: str, place: Break, start: int, room: int) -> bool:
-    return place.at - start < room // 3 and line[place.at - 1] != ";"
+def _score(line: str, place: Break, early: int, last_cost: int) -> int:
+    """Leaving a line nearly empty costs extra, unless that ends what the last break began."""
+    wasteful = place.at < early and place.cost >= last_cost and line[place.at - 1] != ";"
+    return place.cost + 2 * _NESTING_COST * wasteful
 
 
 def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
@@ -75,17 +77,14 @@ def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
     pieces: list[str] = []
     columns: dict[int, int] = {}
     """The column at which each bracket that was passed ended up."""
-    start, margin, first = indent, indent, 0
+    start, margin, first, cost = indent, indent, 0, -_NESTING_COST
     while margin + len(line) - start > width and first < len(breaks):
         room = max(width - margin, WIDTH // 2)
         last = first + 1
         while last < len(breaks) and breaks[last].at - start <= room:
             last += 1
-        # A break that leaves the line nearly empty costs as much as a level of nesting.
-        scores = [
-            (breaks[i].cost + _NESTING_COST * 2 * _is_early(line, breaks[i], start, room), -i)
-            for i in range(first, last)
-        ]
+        early = start + room // 3
+        scores = [(_score(line, breaks[i], early, cost), -i) for i in range(first, last)]
         index = -min(scores)[1]
         chosen = breaks[index]
         for passed in breaks[first : index + 1]:
@@ -95,5 +94,5 @@ def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
         margin = columns.get(chosen.opening, 0)
         if not 0 < margin <= indent + _DEEPEST_ALIGNMENT or line[chosen.opening - 1] == "{":
             margin = indent + _CONTINUATION * (1 + bool(chosen.opening and chosen.cost > 8))
-        start, first = chosen.at + 1, index + 1
+        start, first, cost = chosen.at + 1, index + 1, chosen.cost
     return [*pieces, " " * margin + line[start:]]

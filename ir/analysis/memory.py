@@ -145,6 +145,11 @@ class Aliases:
             self._escapes[root] = _escapes(root)
         return self._escapes[root]
 
+    def private_root(self, address: Value | None) -> Value | None:
+        """The variable, if only its own name reaches it; None stands for all other memory."""
+        root = None if address is None else self.place(address).root
+        return None if root is None or self.escapes(root) else root
+
     def may_alias(self, first: Value | None, second: Value | None) -> bool:
         """None stands for all memory that has escaped, as it does in an `Effect`."""
         if first is None or second is None:

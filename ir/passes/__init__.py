@@ -21,6 +21,7 @@ class Pass:
 
 
 PASS_NAMES = (
+    "acc-auto-parallelize",
     "acc-compute-lowering",
     "acc-implicit-data",
     "acc-kernels-loops",
@@ -39,6 +40,7 @@ PASS_NAMES = (
     "hoist-invariant-loads",
     "implicit-declare-target",
     "infer-purity",
+    "inline-routines",
     "lang-loop-to-scf",
     "omp-implicit-data",
     "omp-legalize-data",
@@ -48,8 +50,10 @@ PASS_NAMES = (
     "omp-privatization",
     "omp-scalar-privatization",
     "omp-target-to-host",
+    "omp-tune-for-nvptx",
     "print-last-writers",
     "promote-buffers-to-stack",
+    "share-extents",
     "sink-variables",
 )
 

@@ -12,15 +12,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
+from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.analysis.memory import DATA, Aliases
 from accomp.ir.builder import Builder
+from accomp.ir.canonical.folding import known as known_number
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.diagnostics import Diagnostics
-from accomp.ir.dialects import lang, memref, omp
+from accomp.ir.dialects import arith, func, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.hoisting import unpacked_load
-from accomp.ir.interfaces import Construct, Directive, Loop
+from accomp.ir.interfaces import Construct, Loop
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.types import BOOL, ViewType, is_arithmetic
 
@@ -49,6 +52,8 @@ class _Known:
 
 
 _Table = dict[tuple[Value | str, ...], _Known]
+_Written = Value | None | Literal["anything"]
+"""An address as in an `Effect`; or, past a directive, whatever other threads may have written."""
 
 
 @dataclass(frozen=True)
@@ -57,16 +62,20 @@ class ForwardDescriptors(Pass):
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         for function in bodies(module):
+            if not any(map(_accesses_descriptor, function.find(memref.Load))):
+                continue
             gotos = function.find(lang.Goto)
             if all(goto.destination.parent.contains(goto) for goto in gotos):
                 _Forwarder().regions(function, {}, threaded=False)
+            for view in function.find(lang.View):
+                _pass_whole(view)
 
 
 class _Forwarder:
     def __init__(self) -> None:
         self._aliases = Aliases()
 
-    def regions(self, op: Operation, known: _Table, threaded: bool) -> list[Value | None]:
+    def regions(self, op: Operation, known: _Table, threaded: bool) -> list[_Written]:
         """Gives the addresses that the regions write."""
         written = []
         for region in op.regions:
@@ -75,32 +84,31 @@ class _Forwarder:
                 written += self._block(block, inherited, threaded)
         return written
 
-    def _block(self, block: Block, known: _Table, threaded: bool) -> list[Value | None]:
-        all_written: dict[Value | None, None] = {}
+    def _block(self, block: Block, known: _Table, threaded: bool) -> list[_Written]:
+        all_written: dict[_Written, None] = {}
         for op in block:
-            written = list(_writes(op))
-            if threaded and isinstance(op, Directive):
-                known.clear()
+            if isinstance(op, scf.If) and not op.otherwise.blocks and _never_holds(op.condition):
+                continue
+            written = list(_writes(op, threaded))
             if op.regions:
                 self._forget(known, written)
                 if isinstance(op, Loop) and known:
-                    self._forget(known, {a for inner in op.walk() for a in _writes(inner)})
-                    if threaded and op.find(omp.OmpDirective):
-                        known.clear()
+                    self._forget(
+                        known, {a for inner in op.walk() for a in _writes(inner, threaded)}
+                    )
                 apart = isinstance(op, Construct) and not _is_host_code(op)
-                written += self.regions(op, {} if apart else known, threaded or apart)
-                if threaded and op.find(omp.OmpDirective):
-                    known.clear()
+                inside = self.regions(op, {} if apart else known, threaded or apart)
+                written += (address for address in inside if threaded or address != "anything")
             self._forget(known, written)
             all_written.update(dict.fromkeys(written))
             if isinstance(op, memref.Load | memref.Store) and _accesses_descriptor(op):
                 _access(op, known)
         return list(all_written)
 
-    def _forget(self, known: _Table, written: Iterable[Value | None]) -> None:
-        for address in written:
+    def _forget(self, known: _Table, written: Iterable[_Written]) -> None:
+        for address in written if known else ():
             for key, entry in list(known.items()):
-                if self._may_change(address, entry.source.memref):
+                if address == "anything" or self._may_change(address, entry.source.memref):
                     del known[key]
 
     def _may_change(self, written: Value | None, descriptor: Value) -> bool:
@@ -111,11 +119,44 @@ class _Forwarder:
         return self._aliases.may_alias(written, descriptor)
 
 
+def _pass_whole(view: lang.View) -> None:
+    """A call takes the descriptor that a view was unpacked from, not one that is built anew."""
+    data = view.data.owner
+    if view.unpacked and isinstance(data, lang.ViewData):
+        for user in list(view.result.users):
+            between = (op for op in user.ancestors() if isinstance(op, Construct))
+            if isinstance(user, func.CallLike) and all(
+                _is_host_code(op) or op.contains(view) for op in between
+            ):
+                user.replace_operand(view.result, data.view)
+
+
+def _never_holds(condition: Value) -> bool:
+    """As when an assignment finds its array allocated, with the very same extents."""
+    op = condition.owner
+    if isinstance(op, arith.OrI):
+        return all(map(_never_holds, op.operands))
+    if isinstance(op, arith.CmpI):
+        return op.predicate == "ne" and op.lhs is op.rhs
+    return known_number(condition) == 0
+
+
+def _is_null(stored: Operation | Block | None) -> bool | None:
+    """Whether the descriptor that was stored has no data; None if that is not known."""
+    if isinstance(stored, lang.View):
+        source = storage_of(stored.data).owner
+        allocates = isinstance(source, func.Call) and source.callee == "accomp_allocate"
+        return False if allocates or isinstance(source, memref.Alloc) else None
+    return True if isinstance(stored, lang.Null) else None
+
+
 def _is_host_code(op: Operation) -> bool:
     return isinstance(op, omp.TargetData) and not op.use_device_ptr_vars
 
 
-def _writes(op: Operation) -> Iterable[Value | None]:
+def _writes(op: Operation, threaded: bool) -> Iterable[_Written]:
+    if threaded and isinstance(op, omp.OmpDirective):
+        return ("anything",)
     if isinstance(op, memref.Store) and is_arithmetic(op.value.type):
         return ()
     return (effect.address for effect in op.effects() if effect.kind == "write")
@@ -145,9 +186,11 @@ def _access(op: memref.Load | memref.Store, known: _Table) -> None:
 def _forward(user: Operation, descriptor: Value, entry: _Known) -> None:
     """Whatever takes the descriptor whole keeps it."""
     if isinstance(user, lang.ViewData):
-        for test in list(user.result.users) if isinstance(entry.stored, lang.Null) else ():
+        null = _is_null(entry.stored)
+        for test in list(user.result.users) if null is not None else ():
             if isinstance(test, lang.PointerCompare) and isinstance(test.rhs.owner, lang.Null):
-                test.replace_with([Builder.before(test).constant(test.predicate == "eq", BOOL)])
+                holds = (test.predicate == "eq") == null
+                test.replace_with([Builder.before(test).constant(holds, BOOL)])
         user.replace_with([entry.view.data])
     elif isinstance(user, lang.ViewDim):
         user.replace_with(

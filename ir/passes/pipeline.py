@@ -17,6 +17,8 @@ class PipelineOptions(NamedTuple):
     optimize: bool = True
     copy_live_out: bool = False
     strict_fp: bool = False
+    device: str | None = None
+    """The device that the offload output is tuned for, if any."""
     device_symbols: frozenset[str] = frozenset()
     """What other files' compute regions reach in this one."""
 
@@ -39,6 +41,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("acc-kernels-loops", "acc")
     yield Step("acc-reduction-propagation", "acc")
     yield Step("acc-scalar-privatization", "acc")
+    yield Step("acc-auto-parallelize", "acc")
     yield Step("acc-loop-levels", "acc")
     yield Step("acc-implicit-data", "acc")
     yield Step("acc-recipe-generation", "acc")
@@ -54,6 +57,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("omp-legalize-reductions", "omp")
         yield Step("omp-legalize-data", "omp")
         yield Step("acc-to-omp-host")
+        if options.optimize:
+            yield Step("inline-routines")
         yield Step("hoist-invariant-loads")
     else:
         yield Step("omp-legalize-reductions", "omp")
@@ -63,8 +68,11 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("convert-scf-to-openmp")
     yield Step("omp-legalize-reductions")
     if options.optimize:
+        yield Step("share-extents")
         yield Step("forward-descriptors")
     yield Step("canonicalize")
+    if options.device == "nvptx":
+        yield Step("omp-tune-for-nvptx")
     yield Step("omp-legalize-teams")
     yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
     yield Step("sink-variables")
