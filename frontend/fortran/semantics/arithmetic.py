@@ -80,10 +80,7 @@ def converted(value: Scalar, type_: Type) -> Scalar:
     if type_.category == "logical":
         return bool(value)
     if type_.category == "complex":
-        parts = [rounded(part, type_.kind) for part in (value.real, value.imag)]
-        if any(float(part) != part for part in parts):
-            raise ValueError("Python's complex cannot hold it")
-        return complex(*map(float, parts))
+        return complex_of(rounded(value.real, type_.kind), rounded(value.imag, type_.kind))
     if type_.category == "real":
         return rounded(value.real, type_.kind)
     whole = int(value.real)
@@ -139,6 +136,32 @@ def _power(base: complex | Fraction, power: complex | Fraction) -> complex | Fra
     return math.pow(base, power.real)
 
 
+def is_wide_complex(type_: Type) -> bool:
+    """Its constants are Python's complex too, so only those that fit one exactly are folded."""
+    return type_.category == "complex" and type_.kind not in _FORMATS
+
+
+def binary(symbol: str, type_: Type) -> Operation:
+    """The operation that gives a result of this type."""
+
+    def exact(left: complex, right: complex) -> complex:
+        a, b, c, d = map(Fraction, (left.real, left.imag, right.real, right.imag))
+        if symbol == "/":
+            c, d = c / (c * c + d * d), -d / (c * c + d * d)
+        elif symbol == "**":
+            raise ValueError("not computed exactly")
+        sums = {"+": (a + c, b + d), "-": (a - c, b - d)}
+        return complex_of(*sums.get(symbol, (a * c - b * d, a * d + b * c)))
+
+    return exact if is_wide_complex(type_) else _BINARY[symbol]
+
+
+def complex_of(real: float | Fraction, imaginary: float | Fraction) -> complex:
+    if float(real) != real or float(imaginary) != imaginary:
+        raise ValueError("Python's complex cannot hold it")
+    return complex(real, imaginary)
+
+
 def _comparison(compare: Operation) -> Operation:
     def padded(left: Scalar, right: Scalar) -> object:
         if isinstance(left, bytes) and isinstance(right, bytes):
@@ -156,7 +179,7 @@ COMPARISONS = {
     ">": _comparison(operator.gt),
     ">=": _comparison(operator.ge),
 }
-BINARY: dict[str, Operation] = {
+_BINARY: dict[str, Operation] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,

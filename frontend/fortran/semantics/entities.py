@@ -11,6 +11,7 @@ from accomp.frontend.fortran.semantics.types import element_count, known_length
 from accomp.frontend.fortran.semantics.values import (
     MAX_CONSTANT_ELEMENTS,
     constant,
+    constant_integer,
     filled,
     initial_value,
     integer_of,
@@ -231,7 +232,7 @@ def _initialise(env: Environment, variable: Variable, source: syntax.Expr) -> No
         variable.bounds = tuple(
             Bounds(lower, constant(source.location, env.analysis.integer, first + (count or 0) - 1))
             for (lower, _), count in zip(variable.bounds, value.shape, strict=True)
-            for first in [(integer_of(lower) or 0) if lower else 1]
+            for first in [constant_integer(lower, "this bound") if lower else 1]
         )
     value = initial_value(value, variable.type, variable.shape)
     if variable.parameter and variable.shape and value.value is not None:

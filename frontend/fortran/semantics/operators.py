@@ -1,7 +1,8 @@
 """Intrinsic and defined operations."""
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.semantics.arithmetic import BINARY, COMPARISONS, UNARY
+from accomp.frontend.fortran.semantics import arithmetic
+from accomp.frontend.fortran.semantics.arithmetic import COMPARISONS, UNARY
 from accomp.frontend.fortran.semantics.calls import defined_operation, require_extents
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.types import (
@@ -85,7 +86,7 @@ def binary(
     result = tree.Binary(location, type_, shape, operator, left, right)
     if left.value is None or right.value is None:
         return result
-    result.value = folded(BINARY[operator], (left, right), type_)
+    result.value = folded(arithmetic.binary(operator, type_), (left, right), type_)
     if result.value is None and type_.category == "integer":
         fault = "divides by zero" if operator == "/" else f"overflows {describe(type_)}"
         raise error(location, f"this constant expression {fault}")

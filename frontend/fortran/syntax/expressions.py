@@ -83,7 +83,9 @@ class ExpressionParser:
     def _unexpected(self, position: int, end: int) -> Exception:
         if self._text.code[position] == "[":
             return self._text.error(position, "coarrays are not supported")
-        word = re.match(r"%?\w+|.", self._text.source.raw[position:end])
+        if re.match(r"%(val|ref|loc)\b", self._text.code[position:end]):
+            return self._text.error(position, "%VAL, %REF and %LOC are not supported; use BIND(C)")
+        word = re.match(r"\w+|.", self._text.source.raw[position:end])
         return self._text.error(position, f"unexpected '{word and word[0]}' in an expression")
 
     def _grouped(self, tokens: list[_Token]) -> syntax.Expr:

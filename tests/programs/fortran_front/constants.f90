@@ -48,5 +48,6 @@ program constants
   print *, cshift(low, 2), eoshift(m, [1, -1], 9, 2), spread([1, 2], 1, 2), pack(m, m > 9)
   print *, reshape([1, 2, 3], [2, 3], [0], [2, 1]), unpack([8, 9], [.true., .false., .true.], 0)
   print *, low([3, -1]), low(3:-1:-2), merge(1, 2, [.true., .false.]), [real :: 1, 2.5_dp]
+  print *, aint(-0.5), mod(-2.0, 2.0), real(3*real((1.0_xp, 0)/(3, 0)) - 1, dp), real((0.0_xp, 1)*(0, 2), dp)
   print *, storage_size(w), c_sizeof(1.0_c_double), 2.0*-3, -2**2, 2**3**2, 1.e1, 1.eq.1
 end

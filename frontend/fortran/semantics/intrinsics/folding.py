@@ -38,6 +38,9 @@ def fold(call: IntrinsicCall) -> Value | None:
         return name != "ieee_support_underflow_control"
     if not arguments or any(argument.value is None for argument in arguments):
         return None
+    rounds = name in _MATHEMATICS or name in ("abs", "dot_product", "matmul", "product", "sum")
+    if rounds and arithmetic.is_wide_complex(arguments[0].type):
+        return None
     if name in ARRAY_FUNCTIONS:
         try:
             return ARRAY_FUNCTIONS[name](call)
@@ -125,12 +128,6 @@ def _extreme(choose: Operation) -> Operation:
     return pick
 
 
-def _cmplx(real: Real, imaginary: Real) -> complex:
-    if float(real) != real or float(imaginary) != imaginary:
-        raise ValueError
-    return complex(real, imaginary)
-
-
 _PLAIN: dict[str, Operation] = {
     "abs": abs,
     "achar": lambda code: bytes([code]),
@@ -138,11 +135,11 @@ _PLAIN: dict[str, Operation] = {
     "adjustl": lambda text: text.lstrip(b" "),
     "adjustr": lambda text: text.rstrip(b" ").rjust(len(text)),
     "aimag": lambda z: z.imag,
-    "aint": int,
-    "anint": _nearest_whole,
+    "aint": lambda x: int(x) or x * 0,  # a zero keeps the argument's sign
+    "anint": lambda x: _nearest_whole(x) or x * 0,
     "btest": lambda bits, position: bits >> position & 1,
     "ceiling": math.ceil,
-    "cmplx": _cmplx,
+    "cmplx": arithmetic.complex_of,
     "conjg": lambda z: z.conjugate(),
     "dim": lambda x, y: max(x - y, 0),
     "dprod": operator.mul,
@@ -167,7 +164,7 @@ _PLAIN: dict[str, Operation] = {
     "min": _extreme(min),
     "merge": lambda chosen, other, mask: chosen if mask else other,
     "merge_bits": lambda i, j, mask: i & mask | j & ~mask,
-    "mod": _remainder,
+    "mod": lambda a, p: _remainder(a, p) or a * 0,
     "modulo": operator.mod,
     "nint": _nearest_whole,
     "repeat": _repeat,
