@@ -22,6 +22,7 @@ from accomp.ir.types import (
     VOID,
     ArrayType,
     ComplexType,
+    FloatType,
     FunctionType,
     MemRefType,
     Type,
@@ -75,6 +76,7 @@ class FileWriter:
         constants = self._constants()
         prototypes = self._prototypes()
         unit.types.finish()
+        unit.headers.has_quads = not unit.types.from_c and _has_quads(unit.module)
         unit.names.settle(not unit.types.from_c or unit.headers.any_of_ours)
         return File(
             unit.headers.lines(), unit.has_simd, _overlays_types(unit.module),
@@ -257,6 +259,12 @@ class FileWriter:
         text = f"static inline {functions.head(unit, name.token, FunctionType(()), parameters)}"
         self._helpers.append(tree.Symbol(text, name, region.parent.location, body=body))
         return unit.names.use(name)
+
+
+def _has_quads(module: Module) -> bool:
+    quad = FloatType(128)
+    kinds = {value.type for op in module.walk() for value in op.results}
+    return quad in kinds or ComplexType(quad) in kinds
 
 
 def _overlays_types(module: Module) -> bool:

@@ -7,12 +7,16 @@ from accomp.ir.dialects.builtin import Module
 
 Prologue = lang.Include | lang.Define | lang.Undefine
 
+_QUAD_FEATURE = "__STDC_WANT_IEC_60559_TYPES_EXT__"
+
 
 class Headers:
     def __init__(self, module: Module) -> None:
         self._given = [op for op in module.body.entry if isinstance(op, Prologue)]
         self._in_source = {op.header for op in self._given if isinstance(op, lang.Include)}
         self._from_c = module.language == "c"
+        self.has_quads = False
+        """The C library declares its `_Float128` functions only on request."""
         self._added: set[str] = set()
 
     def in_source(self, header: str) -> bool:
@@ -46,7 +50,9 @@ class Headers:
         if '"accomp.h"' in runtime:
             runtime.discard('"accomp_stop.h"')
         ours = [f"#include {header}" for header in sorted(runtime)]
-        return [*system, "", *ours] if system and ours else system + ours
+        features = [f"#define {_QUAD_FEATURE}"] if self.has_quads else []
+        groups = [group for group in (features, system, ours) if group]
+        return [line for group in groups for line in ("", *group)][1:]
 
 
 def _is_runtime(op: Prologue) -> bool:
