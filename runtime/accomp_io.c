@@ -30,8 +30,12 @@ static void release(accomp_io *io)
 
 static void release_all(void)
 {
-    while (active)
+    while (active) {
+        /* What an abandoned statement has formatted is dropped. */
+        if (active->unit && active->unit->writing)
+            active->unit->record.length = 0;
         release(active);
+    }
 }
 
 __attribute__((constructor)) static void register_unwinder(void)
