@@ -78,7 +78,10 @@ def _translate(given: argparse.Namespace) -> None:
     if given.emit != "ir" and product != Product():
         raise UsageError("--after, --generic and --upstream need --emit ir")
     sources = _sources(given.files)
-    export(Session(_build_options(given, "offload")), sources, product, given.output)
+    if given.device and given.target == "host":
+        raise UsageError("--device tunes the offload target, so it excludes --target host")
+    options = _build_options(given, "offload")._replace(device=given.device)
+    export(Session(options), sources, product, given.output)
 
 
 def _opt(given: argparse.Namespace) -> None:
@@ -146,6 +149,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     translate = command("translate", "FILE...", "print or write the C that the files become")
     translate.set_defaults(action=_translate)
     add = translate.add_argument
+    add("--device", choices=DEVICES, help="tune the offload target for this device's compiler")
     add("-o", dest="output", type=Path, metavar="DIR", help="write the C and its runtime there")
     add("--emit", choices=("c", "ir"), default="c", help="what to produce (default: c)")
     add("--after", metavar="PASS", help="with --emit ir: stop after this pass, or 'frontend'")

@@ -87,6 +87,7 @@ class Project:
             optimize=options.optimization != "0",
             copy_live_out=options.copy_live_out,
             strict_fp=options.strict_fp,
+            device=options.device,
             debug=options.debug,
             product=product,
         )

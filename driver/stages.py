@@ -100,6 +100,7 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: 
         optimize=request.optimize,
         copy_live_out=request.copy_live_out,
         strict_fp=request.strict_fp,
+        device=request.device,
         device_symbols=frozenset(request.device_symbols),
     )
     stops = dict.fromkeys([FRONT_END, *(step.name for step in steps(options))])

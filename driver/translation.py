@@ -33,6 +33,7 @@ class Request(NamedTuple):
     optimize: bool = False
     copy_live_out: bool = False
     strict_fp: bool = False
+    device: str | None = None
     debug: bool = False
     device_symbols: tuple[str, ...] = ()
 

@@ -22,10 +22,6 @@ def is_gang_call(op: Operation, symbols: dict[str, SymbolOp]) -> bool:
     return isinstance(callee, func.Func) and callee.routine_level == "gang"
 
 
-def calls_gang_routine(op: Operation, symbols: dict[str, SymbolOp]) -> bool:
-    return any(is_gang_call(inner, symbols) for inner in op.walk())
-
-
 def region_reductions(compute: Operation) -> list[Value]:
     """The copies of the construct's own `reduction` clauses."""
     inits = (op for op in compute.regions[0].entry if isinstance(op, acc.ReductionInit))
@@ -113,3 +109,9 @@ def use_one_gang(compute: acc.Compute) -> None:
         if isinstance(loop, acc.Loop | scf.Parallel) and "gang" in loop.levels:
             rest = tuple(level for level in loop.levels if level != "gang")
             loop.levels = () if writes_own_variables(loop, compute) else rest or ("worker",)
+
+
+def routine_levels(op: Operation, symbols: dict[str, SymbolOp]) -> set[str]:
+    """The levels of the routines that are called inside `op`."""
+    callees = (symbols.get(call.callee) for call in op.find(func.Call))
+    return {f.routine_level for f in callees if isinstance(f, func.Func) and f.routine_level}

@@ -157,7 +157,11 @@ def rising(builder: Builder, control: Control) -> Rising:
     assert isinstance(type_, IntType)
     # Where the last index plus the step could wrap, count trips instead.
     roomy = type_.signed and type_.width >= 32
-    if step is not None and step > 0 and (roomy or (step == 1 and not control.inclusive)):
+    if (
+        step is not None
+        and step > 0
+        and (roomy or (step == 1 and type_.width >= 32 and not control.inclusive))
+    ):
         upper = builder.add(control.upper, int(control.inclusive))
         return Rising(control.lower, upper, control.step, control, "same")
     if step is not None and step < 0 and roomy:

@@ -1,6 +1,6 @@
 """Cuts a `kernels` region into launches: each parallel loop nest, and each stretch between.
 
-A sequential loop around parallel ones stays on the host. A region whose values would cross from
+A loop or branch around parallel loops stays on the host. A region whose values would cross from
 one launch to another is left whole, and one gang runs it.
 """
 
@@ -23,7 +23,7 @@ class _Plan:
         self.launches: list[list[Operation]] = []
         self.storage: list[memref.Allocation] = []
         self.frees: list[memref.Dealloc] = []
-        self.host_loops: list[scf.For] = []
+        self.host_control: list[Operation] = []
         self._on_host: set[Value] = set()
         self._group(kernels.body.entry)
 
@@ -55,19 +55,19 @@ class _Plan:
                     lead -= 1
                 self.launches += filter(None, (run[:lead], [*run[lead:], op]))
                 run = []
-            elif self._is_host_loop(op):
-                assert isinstance(op, scf.For)
+            elif self._runs_on_host(op):
                 self.launches += filter(None, [run])
                 run = []
-                self.host_loops.append(op)
-                self._on_host.update(op.indices)
-                self._group(op.body.entry)
+                self.host_control.append(op)
+                for inner in (block for region in op.regions for block in region.blocks):
+                    self._on_host.update(inner.arguments)
+                    self._group(inner)
             else:
                 run.append(op)
         self.launches += filter(None, [run])
 
-    def _is_host_loop(self, op: Operation) -> bool:
-        if not isinstance(op, scf.For) or op.results or not self._known(op):
+    def _runs_on_host(self, op: Operation) -> bool:
+        if not isinstance(op, scf.For | scf.If) or op.results or not self._known(op):
             return False
         jumps = any(jump.target is op for jump in op.find(lang.LoopJump)) or crossing_jumps(op)
         return bool(op.find(scf.Parallel)) and not jumps
@@ -92,7 +92,7 @@ def split_kernels(kernels: acc.Kernels, outside: Operation) -> Iterator[Value]:
     Those variables move out before `outside`, and need memory on the device.
     """
     plan = _Plan(kernels)
-    if not plan.is_possible() or (len(plan.launches) < 2 and not plan.host_loops):
+    if not plan.is_possible() or (len(plan.launches) < 2 and not plan.host_control):
         _launch(kernels, None)
         return
     for allocation in plan.storage:

@@ -7,14 +7,15 @@ from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, lang, omp, scf
 from accomp.ir.gangs import (
-    calls_gang_routine,
     gang_count_shows,
     gang_loops,
     region_reductions,
+    routine_levels,
     use_one_gang,
     writes_own_variables,
 )
 from accomp.ir.hoisting import hoist, is_invariant
+from accomp.ir.loops import controls_of, index_after, trip_count
 from accomp.ir.offload.spans import ranges_of
 from accomp.ir.recipes import reduction_declaration
 from accomp.ir.reducing import has_clause, init_of, is_own, use_clauses, use_recipe
@@ -36,7 +37,7 @@ def to_target(compute: acc.Compute, table: SymbolTable) -> omp.Target:
     if not all(map(has_clause, own)) or not all(_teams_can_reduce(compute, c) for c in across):
         use_one_gang(compute)
         across = []
-    shared_out = gang_loops(compute) or calls_gang_routine(compute, table.symbols)
+    shared_out = gang_loops(compute) or "gang" in routine_levels(compute, table.symbols)
     many = isinstance(compute, acc.Parallel) and (
         shared_out or gang_count_shows(compute, table.symbols)
     )
@@ -107,7 +108,36 @@ def lower_loops(scope: Operation, table: SymbolTable, *, static: bool = False) -
         else:
             while loop.levels and absorb_inner_loop(loop):
                 pass
+            if loop.levels == ("gang",) and _only_lanes_inside(loop, table):
+                # Starting threads in each iteration costs more than sharing the iterations.
+                loop.levels = ("gang", "worker")
+        if "gang" in loop.levels and not isinstance(scope, omp.Sharing):
+            _take_teams_share(loop, table)
         _lower_loop(loop, scope, table, static)
+
+
+def _take_teams_share(loop: scf.Parallel, table: SymbolTable) -> None:
+    """A gang routine may be called outside any `teams`, where `distribute` is not allowed."""
+    builder, control = Builder.before(loop, table), controls_of(loop)[0]
+    team, teams = (
+        builder.index(builder.call_library("<omp.h>", name, [], I32, "reads").result)
+        for name in ("omp_get_team_num", "omp_get_num_teams")
+    )
+    trips = trip_count(builder, control)
+    trips.name, team.name, teams.name = "trips", "team", "teams"
+    first, last = (
+        index_after(builder, control, builder.div(builder.mul(trips, share), teams))
+        for share in (team, builder.add(team, 1))
+    )
+    loop.lower, loop.upper = [first, *loop.lower[1:]], [last, *loop.upper[1:]]
+    loop.levels = tuple(level for level in loop.levels if level != "gang")
+    if loop.levels:
+        loop.levels = ("worker", *loop.levels)
+
+
+def _only_lanes_inside(loop: scf.Parallel, table: SymbolTable) -> bool:
+    inner = {level for op in loop.find(scf.Parallel) if op is not loop for level in op.levels}
+    return "worker" not in inner | routine_levels(loop, table.symbols)
 
 
 def _lower_loop(loop: scf.Parallel, scope: Operation, table: SymbolTable, static: bool) -> None:
@@ -116,12 +146,9 @@ def _lower_loop(loop: scf.Parallel, scope: Operation, table: SymbolTable, static
         fine = set()
     in_threads = any(isinstance(op, omp.Parallel) and scope.contains(op) for op in loop.ancestors())
     # A vector routine's caller may have started the threads.
-    forks = (
-        bool(fine)
-        and not in_threads
-        and (isinstance(scope, omp.Sharing) or "worker" in fine or gang)
-    )
-    lanes: list[omp.Sharing] = [omp.Simd()] if fine and suits_lanes(loop) else []
+    forks = bool(fine) and not in_threads and (isinstance(scope, omp.Sharing) or "worker" in fine)
+    free_lanes = suits_lanes(loop) and routine_levels(loop, table.symbols) <= {"seq"}
+    lanes: list[omp.Sharing] = [omp.Simd()] if fine and free_lanes else []
     threads: list[omp.Sharing] = [omp.Parallel(composite=gang)] if forks else []
     teams: list[omp.Sharing] = [omp.Distribute(dist_schedule_static=static)] if gang else []
     if not (lanes or threads or teams):

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from accomp.ir.core import Operation
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, func
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.gangs import routine_levels
 from accomp.ir.interfaces import SymbolOp
 from accomp.ir.passes import Pass, bodies
 
@@ -35,12 +35,6 @@ class AccLoopLevels(Pass):
             for loop in loops:
                 if loop.mode == "independent":
                     loop.levels = _levels(loop, function, symbols)
-
-
-def routine_levels(op: Operation, symbols: dict[str, SymbolOp]) -> set[str]:
-    """The levels of the routines that are called inside `op`."""
-    callees = (symbols.get(call.callee) for call in op.find(func.Call))
-    return {f.routine_level for f in callees if isinstance(f, func.Func) and f.routine_level}
 
 
 def _levels(loop: acc.Loop, function: func.Func, symbols: dict[str, SymbolOp]) -> tuple[str, ...]:

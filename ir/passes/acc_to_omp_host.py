@@ -19,13 +19,13 @@ from accomp.ir.dialects import acc, lang, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.gangs import (
     at_most_all_threads,
-    calls_gang_routine,
     convert_atomics,
     erase_clause_operations,
     gang_count_shows,
     gang_loops,
     leave_comment,
     region_reductions,
+    routine_levels,
     to_scope,
     writes_own_variables,
 )
@@ -62,7 +62,7 @@ class AccToOmpHost(Pass):
 def _lower_compute(compute: acc.Compute, table: SymbolTable) -> None:
     loops, reductions = gang_loops(compute), region_reductions(compute)
     counted = gang_count_shows(compute, table.symbols)
-    needs_team = calls_gang_routine(compute, table.symbols) or any(
+    needs_team = "gang" in routine_levels(compute, table.symbols) or any(
         writes_own_variables(loop, compute) for loop in loops
     )
     if isinstance(compute, acc.Parallel) and (counted or needs_team):

@@ -1,27 +1,28 @@
 """Makes the procedures and globals that device code reaches exist on the device.
 
-A function or a constant is compiled for both sides. A variable that a routine uses with no
-`declare` becomes a `link` variable, which each region that reaches it maps, so the routine sees
-the host's current value.
+A function or a constant is compiled for both sides. A routine that uses a variable with no
+`declare` gets a twin for the device, which takes the variable as an argument; each region that
+calls it maps the variable, so the routine sees the host's current value.
 
-    omp.target { func.call @f }   ->   func.func @f {declare_target = "to"}
+    omp.target { func.call @f() }   ->   omp.target map_entries(%g) { func.call @f_device(%g) }
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.attributes import symbol_uses
 from accomp.ir.builder import Builder, SymbolTable
-from accomp.ir.core import Operation
+from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import Symbol
-from accomp.ir.diagnostics import Diagnostics, note
+from accomp.ir.diagnostics import CompileError, Diagnostics, error, note
 from accomp.ir.dialects import func, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
-from accomp.ir.types import MemRefType, ViewType, split_array
+from accomp.ir.storage import owns_data
+from accomp.ir.types import FunctionType, MemRefType, ViewType, split_array
 
 
 @dataclass(frozen=True)
@@ -31,44 +32,43 @@ class ImplicitDeclareTarget(Pass):
     """The symbols of this module that other modules' regions reach."""
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
-        graph = _Uses(SymbolTable(module))
-        linked = [op for op in module.body.entry if isinstance(op, func.Linked)]
-        marked = [op for op in linked if isinstance(op, func.Func) and op.declare_target]
-        foreign = graph.closure(op for op in linked if op.sym_name in self.reached)
-        needed = {*graph.closure(marked), *foreign}
-        for symbol in foreign:
-            if _is_undeclared(symbol) and (user := graph.user_of(symbol, foreign)):
-                _refuse(symbol, user, "a region in another file calls it", diagnostics)
-        for target in module.find(omp.Target):
-            reached = graph.closure(graph.direct(target))
-            needed.update(reached)
-            for symbol in reached:
-                if isinstance(symbol, memref.Global) and _is_undeclared(symbol):
-                    if isinstance(symbol.type, ViewType) and (
-                        user := graph.user_of(symbol, reached)
-                    ):
-                        _refuse(symbol, user, "it is allocatable or a pointer", diagnostics)
-                    _map(target, symbol)
-        for symbol in needed:
+        device = _DeviceCode(SymbolTable(module))
+        functions = [op for op in module.body.entry if isinstance(op, func.Func)]
+        for function in functions:
+            if function.sym_name in self.reached and not function.private:
+                device.require_declared(function, "a region in another file calls it")
+        targets = module.find(omp.Target)
+        for target in targets:
+            if addresses := device.redirect_calls(target, target):
+                _map(target, addresses)
+        roots = [f for f in functions if f.declare_target or f.sym_name in self.reached]
+        for function in roots:
+            if device.undeclared(function):
+                function.declare_target = None
+        named: list[func.Linked] = [*roots]
+        named += (symbol for target in targets for symbol in device.direct(target))
+        named += filter(None, map(device.linked, sorted(self.reached)))
+        for symbol in device.closure(s for s in named if not device.undeclared(s)):
             if symbol.declare_target is None and not symbol.from_header:
-                symbol.declare_target = "link" if _is_undeclared(symbol) else "to"
+                symbol.declare_target = "to"
 
 
-class _Uses:
+class _DeviceCode:
     def __init__(self, table: SymbolTable) -> None:
-        self.symbols = table.symbols
+        self.table = table
         self._direct: dict[Operation, list[func.Linked]] = {}
+        self._undeclared: dict[func.Linked, list[memref.Global]] = {}
+        self._twins: dict[func.Func, func.Func] = {}
+
+    def linked(self, name: str) -> func.Linked | None:
+        symbol = self.table.symbols.get(name)
+        return symbol if isinstance(symbol, func.Linked) else None
 
     def direct(self, op: Operation) -> list[func.Linked]:
         if op not in self._direct:
-            names = (
-                name
-                for inner in op.walk()
-                for field, name in symbol_uses(inner)
-                if field != "scope"
-            )
-            found = (self.symbols.get(name) for name in dict.fromkeys(names))
-            self._direct[op] = [symbol for symbol in found if isinstance(symbol, func.Linked)]
+            uses = (use for inner in op.walk() for use in symbol_uses(inner))
+            names = dict.fromkeys(name for field, name in uses if field != "scope")
+            self._direct[op] = list(filter(None, map(self.linked, names)))
         return self._direct[op]
 
     def closure(self, roots: Iterable[func.Linked]) -> list[func.Linked]:
@@ -80,8 +80,63 @@ class _Uses:
             found += fresh
         return found
 
-    def user_of(self, symbol: func.Linked, among: Iterable[func.Linked]) -> func.Linked | None:
-        return next((user for user in among if symbol in self.direct(user)), None)
+    def undeclared(self, function: func.Linked) -> list[memref.Global]:
+        """The variables with no `declare` that a function reaches."""
+        if function not in self._undeclared:
+            reached = filter(_is_undeclared, self.closure([function]))
+            self._undeclared[function] = [op for op in reached if isinstance(op, memref.Global)]
+        return self._undeclared[function]
+
+    def require_declared(self, function: func.Func, why: str) -> None:
+        for variable in self.undeclared(function):
+            raise _refusal(function, variable, why)
+
+    def redirect_calls(
+        self, code: Operation, before: Operation | None, given: Mapping[str, Value] | None = None
+    ) -> dict[str, Value]:
+        """Make `code` call twins. Addresses that are not `given` are taken before `before`."""
+        addresses = dict(given or {})
+        for op in code.find(func.Constant):
+            if isinstance(function := self.linked(op.value), func.Func):
+                self.require_declared(function, "it is called through a pointer")
+        for call in code.find(func.Call):
+            callee = self.linked(call.callee)
+            if not isinstance(callee, func.Func) or callee in self._twins.values():
+                continue
+            variables = self.undeclared(callee)
+            for variable in variables:
+                if variable.sym_name not in addresses and before is not None:
+                    addresses[variable.sym_name] = _address(variable, before)
+            if variables:
+                call.arguments = [
+                    *(addresses[each.sym_name] for each in variables),
+                    *call.arguments,
+                ]
+                call.callee, call.purity = Symbol(self._twin(callee).sym_name), "any"
+        return addresses
+
+    def _twin(self, function: func.Func) -> func.Func:
+        if function in self._twins:
+            return self._twins[function]
+        twin = self._twins[function] = function.clone()
+        twin.sym_name = self.table.unique(f"{function.sym_name}_device")
+        twin.source_name = f"{function.source_name or function.sym_name}_device"
+        twin.private, twin.purity, twin.c_attributes = True, "any", ()
+        self.table.add(twin, function.next)
+        addresses = {}
+        for position, variable in enumerate(self.undeclared(function)):
+            if isinstance(variable.type, ViewType) or owns_data(variable.type):
+                raise _refusal(function, variable, "its data lie behind a pointer")
+            name, variable.scope = variable.source_name or variable.sym_name, None
+            argument = twin.body.entry.add_argument(MemRefType(variable.type), name, position)
+            addresses[variable.sym_name] = argument
+        inputs, type_ = [value.type for value in twin.body.entry.arguments], function.function_type
+        twin.function_type = FunctionType(inputs, type_.results, type_.variadic)
+        for op in twin.find(memref.GetGlobal):
+            if op.symbol in addresses:
+                op.replace_with([addresses[op.symbol]])
+        self.redirect_calls(twin, None, addresses)
+        return twin
 
 
 def _is_undeclared(symbol: func.Linked) -> bool:
@@ -90,23 +145,26 @@ def _is_undeclared(symbol: func.Linked) -> bool:
     return not symbol.constant and "const" not in split_array(symbol.type)[0].qualifiers
 
 
-def _refuse(symbol: func.Linked, user: func.Linked, why: str, diagnostics: Diagnostics) -> None:
-    name, routine = symbol.source_name or symbol.sym_name, user.source_name or user.sym_name
-    diagnostics.error(
-        user.location,
+def _refusal(function: func.Func, variable: memref.Global, why: str) -> CompileError:
+    routine, name = (each.source_name or each.sym_name for each in (function, variable))
+    return error(
+        function.location,
         f"'{routine}' runs on the device and uses '{name}', which needs 'acc declare' or "
         f"'omp declare target', because {why}",
-        note(symbol.location, f"'{name}' is declared here"),
+        note(variable.location, f"'{name}' is declared here"),
     )
 
 
-def _map(target: omp.Target, symbol: memref.Global) -> None:
+def _address(variable: memref.Global, before: Operation) -> Value:
+    name = variable.source_name or variable.sym_name
+    op = memref.GetGlobal(Symbol(variable.sym_name), MemRefType(variable.type), var_name=name)
+    return Builder.before(before).value(op)
+
+
+def _map(target: omp.Target, addresses: Mapping[str, Value]) -> None:
     sources = (storage_of(info.var).owner for info in target.maps())
-    if any(isinstance(op, memref.GetGlobal) and op.symbol == symbol.sym_name for op in sources):
-        return
-    builder, name = Builder.before(target), symbol.source_name or symbol.sym_name
-    address = memref.GetGlobal(Symbol(symbol.sym_name), MemRefType(symbol.type), var_name=name)
-    target.add_map(
-        builder.insert(omp.MapInfo(builder.value(address), implicit=True, var_name=name))
-    )
-    symbol.scope = None
+    mapped = {op.symbol for op in sources if isinstance(op, memref.GetGlobal)}
+    for symbol, address in addresses.items():
+        if symbol not in mapped:
+            target.add_map(Builder.before(target).insert(omp.MapInfo(address, implicit=True)))
+            target.nowait = False

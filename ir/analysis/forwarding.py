@@ -1,0 +1,68 @@
+"""Finds the stored value that a load of a scalar variable is certain to give."""
+
+from __future__ import annotations
+
+from accomp.ir.analysis.memory import Aliases
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import acc, memref
+from accomp.ir.dialects.sharing import AtomicAccess
+from accomp.ir.types import is_scalar, pointee_of
+
+
+def stored_values(scope: Operation, aliases: Aliases) -> dict[Operation, Value]:
+    """For loads inside `scope` of local scalars that no pointer reaches: what a store put there."""
+    written: dict[Operation, set[Value]] = {}
+    for op in scope.walk():
+        for effect in op.effects():
+            if effect.kind == "write" and effect.address is not None:
+                root = aliases.place(effect.address).root
+                holder: Operation | None = op
+                while holder is not None and root not in written.setdefault(holder, set()):
+                    written[holder].add(root)
+                    holder = None if holder is scope else holder.parent
+    found: dict[Operation, Value] = {}
+
+    def scan(parent: Operation, outer: dict[Value, Value]) -> None:
+        for block in (block for region in parent.regions for block in region.blocks):
+            # A jump to a label may have passed over any store.
+            known = {} if block.users else dict(outer)
+            for op in block:
+                for root in written.get(op, ()):
+                    known.pop(root, None)
+                if isinstance(op, memref.Load) and op.memref in known:
+                    found[op] = known[op.memref]
+                elif isinstance(op, memref.Store) and _is_plain_variable(op, aliases):
+                    known[op.memref] = op.value
+                elif op.regions and not isinstance(op, AtomicAccess):
+                    scan(op, known)
+                    if _is_jumped_into(op):
+                        known.clear()
+
+    scan(scope, {})
+    return found
+
+
+def _is_plain_variable(store: memref.Store, aliases: Aliases) -> bool:
+    variable = store.memref
+    if not isinstance(variable.owner, memref.Alloca | acc.Private | acc.Firstprivate):
+        return False
+    plain = is_scalar(pointee_of(variable.type)) and not store.special_effects()
+    return plain and not aliases.escapes(variable)
+
+
+def _is_jumped_into(op: Operation) -> bool:
+    blocks = (block for inner in op.walk() for region in inner.regions for block in region.blocks)
+    return any(not op.contains(jump) for block in blocks for jump in block.users)
+
+
+def only_store(variable: Value) -> memref.Store | None:
+    """The one store to a local variable whose other uses all just read it."""
+    if not isinstance(variable.owner, memref.Alloca):
+        return None
+    others = [u for u in variable.users if not isinstance(u, memref.Load | acc.DataEntry)]
+    stores = [u for u in others if isinstance(u, memref.Store) and u.memref is variable]
+    rest = (u for u in others if u not in stores)
+    copied = (u for u in variable.users if isinstance(u, acc.DataEntry))
+    if len(stores) != 1 or not all(isinstance(u, acc.DataExit) for u in rest):
+        return None
+    return None if any(isinstance(u, acc.Reduction) for u in copied) else stores[0]

@@ -1,0 +1,263 @@
+"""The integers of one loop nest as polynomials, and the loops in which each value changes."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from accomp.ir.analysis.forwarding import only_store, stored_values
+from accomp.ir.analysis.memory import Aliases, Place
+from accomp.ir.analysis.polynomials import Polynomial
+from accomp.ir.core import Block, Operation, Value
+from accomp.ir.dialects import acc, arith, func, lang, memref, scf
+from accomp.ir.dialects.arith import integer_of
+from accomp.ir.interfaces import CountedLoop, Loop, Storage
+from accomp.ir.types import IntType, MemRefType
+
+MOST_TERMS = 24
+NEARBY = 64
+"""How many operations before the nest a load may stand, and still count as made on entry."""
+
+
+class Level(NamedTuple):
+    """One index of a loop. `least` and `most` are None if the step's sign is not known."""
+
+    loop: CountedLoop
+    unknown: int
+    least: Polynomial | None
+    most: Polynomial | None
+    step: int
+    """Any two values of the index differ by a multiple of this."""
+
+
+class Symbols:
+    """Values that are certainly equal throughout `nest` get the same unknown."""
+
+    def __init__(self, nest: Operation) -> None:
+        self.nest = nest
+        self.aliases = Aliases()
+        self.values: list[Value] = []
+        """A value for each unknown."""
+        self.may_wrap = False
+        """Some polynomial holds only modulo the width of a narrow unsigned type."""
+        self._stored = stored_values(nest, self.aliases)
+        self._unknowns: dict[Hashable, int] = {}
+        self._of_value: dict[Value, int] = {}
+        self._polynomials: dict[Value, Polynomial] = {}
+        self._varying: dict[Value, frozenset[Operation]] = {}
+        self._writes: dict[Operation, list[Value | None]] = {}
+        self._levels: dict[CountedLoop, list[Level]] = {}
+
+    def resolve(self, value: Value) -> Value:
+        """What was stored, for a load that is certain to give it."""
+        while isinstance(op := value.owner, Operation) and op in self._stored:
+            value = self._stored[op]
+        return value
+
+    def loops_around(self, op: Operation) -> Iterator[Operation]:
+        """Those of the nest, innermost first."""
+        while op is not self.nest and (parent := op.parent) is not None:
+            op = parent
+            if isinstance(op, Loop) or any(len(region.blocks) > 1 for region in op.regions):
+                yield op
+
+    # Unknowns
+
+    def unknown(self, value: Value) -> int:
+        value = self.resolve(value)
+        if value not in self._of_value:
+            self._of_value[value] = name = self._unknowns.setdefault(
+                self._key(value), len(self.values)
+            )
+            if name == len(self.values):
+                self.values.append(value)
+        return self._of_value[value]
+
+    def _key(self, value: Value) -> Hashable:
+        op = value.owner
+        if isinstance(op, Block) or isinstance(op, Storage) or op.regions:
+            return value
+        if isinstance(op, memref.Load) and not op.special_effects():
+            steady = self._steady_scope(op)
+            return value if steady is None else (steady, *map(self.unknown, op.operands))
+        if not op.pure:
+            return value
+        details = tuple(sorted((name, repr(item)) for name, item in op.attributes.items()))
+        return type(op), value.type, details, tuple(map(self.unknown, op.operands))
+
+    def _steady_scope(self, load: memref.Load) -> Operation | None:
+        """The widest part of the nest, around the load, in which its memory does not change."""
+        if not self.nest.contains(load):
+            return self.nest if self._holds_on_entry(load) else None
+        steady = None
+        for loop in self.loops_around(load):
+            if self.is_written(load.memref, loop):
+                return steady
+            steady = loop
+        return steady if self.is_written(load.memref, self.nest) else self.nest
+
+    def _holds_on_entry(self, load: memref.Load) -> bool:
+        op = load.next
+        for _ in range(NEARBY):
+            if op is None or self.is_written(load.memref, op):
+                return False
+            if op.contains(self.nest):
+                return True
+            op = op.next
+        return False
+
+    def is_written(self, address: Value, scope: Operation) -> bool:
+        if scope not in self._writes:
+            effects = (effect for op in scope.walk() for effect in op.effects())
+            targets = [effect.address for effect in effects if effect.kind == "write"]
+            distinct = {t and (self.aliases.place(t), t.type): t for t in targets}
+            self._writes[scope] = list(distinct.values())
+        return any(self.may_alias(target, address) for target in self._writes[scope])
+
+    def may_alias(self, first: Value | None, second: Value | None) -> bool:
+        if not self.aliases.may_alias(first, second):
+            return False
+        if first is None or second is None:
+            return True
+        return not _kept_apart(self.aliases.place(first), self.aliases.place(second), self.nest)
+
+    # Variation
+
+    def varies_in(self, value: Value) -> frozenset[Operation]:
+        """The loops of the nest whose iterations may give it different values."""
+        value = self.resolve(value)
+        if value not in self._varying:
+            inside = value.is_defined_in(self.nest)
+            self._varying[value] = self._find_variation(value) if inside else frozenset()
+        return self._varying[value]
+
+    def _find_variation(self, value: Value) -> frozenset[Operation]:
+        op = value.owner
+        if isinstance(op, Block):
+            loop = op.parent
+            if isinstance(loop, CountedLoop) and value in loop.indices:
+                return frozenset([loop]).union(*map(self.varies_in, (*loop.lower, *loop.step)))
+            return frozenset([loop, *self.loops_around(loop)])
+        loops: set[Operation] = set()
+        for inner in op.walk():
+            used = (each for each in inner.operands if not each.is_defined_in(op))
+            loops = loops.union(*map(self.varies_in, used))
+            if isinstance(inner, memref.Load) and not inner.special_effects():
+                around = self.loops_around(op)
+                loops.update(loop for loop in around if self.is_written(inner.memref, loop))
+            elif isinstance(inner, Storage) or not _only_computes(inner):
+                return frozenset(self.loops_around(op))
+        return frozenset(loops)
+
+    def is_fixed_in(self, value: Value, loop: Operation) -> bool:
+        """Whether it is the same wherever and whenever one run of `loop` computes it."""
+        return not any(map(loop.contains, self.varies_in(value)))
+
+    def is_steady(self, form: Polynomial, loop: Operation) -> bool:
+        return all(self.is_fixed_in(self.values[name], loop) for name in form.unknowns)
+
+    # Polynomials
+
+    def polynomial(self, value: Value) -> Polynomial:
+        value = self.resolve(value)
+        if value not in self._polynomials:
+            form = self._expand(value)
+            if form is None or len(form.terms) > MOST_TERMS:
+                form = Polynomial.unknown(self.unknown(value))
+            self._polynomials[value] = form
+        return self._polynomials[value]
+
+    def _expand(self, value: Value) -> Polynomial | None:
+        op, type_, number = value.owner, value.type, integer_of(value)
+        if not isinstance(type_, IntType) or type_.width < 32:
+            return None if number is None else Polynomial.number(number)
+        narrow = not type_.signed and type_.width < 64
+        if number is not None:
+            self.may_wrap |= narrow and number >> 31 > 0
+            return Polynomial.number(IntType(type_.width).wrap(number))
+        if isinstance(op, arith.Conversion) and isinstance(source := op.operand.type, IntType):
+            keeps_value = type_.width == 64 or (type_.signed and source.width < type_.width)
+            return self.polynomial(op.operand) if keeps_value else None
+        if not isinstance(op, arith.AddI | arith.SubI | arith.MulI):
+            return None
+        self.may_wrap |= narrow
+        lhs, rhs = self.polynomial(op.lhs), self.polynomial(op.rhs)
+        if isinstance(op, arith.MulI):
+            product = lhs * rhs
+            tame = all(len(names) < 5 and abs(f) < 1 << 30 for names, f in product.terms.items())
+            return product if tame else None
+        return lhs + rhs if isinstance(op, arith.AddI) else lhs - rhs
+
+    def levels(self, loop: CountedLoop) -> list[Level]:
+        if loop not in self._levels:
+            self._levels[loop] = [self._level(loop, at) for at in range(len(loop.lower))]
+        return self._levels[loop]
+
+    def _level(self, loop: CountedLoop, at: int) -> Level:
+        name = self.unknown(loop.indices[at])
+        first, limit = self.polynomial(loop.lower[at]), self.polynomial(loop.upper[at])
+        step = self.polynomial(loop.step[at]).constant
+        if step is None and isinstance(loop, scf.SteppedLoop):
+            step = 1
+        if not step:
+            return Level(loop, name, None, None, 1)
+        inclusive = loop.attributes.get("inclusive", ())
+        gap = 0 if inclusive and inclusive[at] else 1
+        if step > 0:
+            return Level(loop, name, first, limit - gap, step)
+        return Level(loop, name, limit + gap, first, -step)
+
+    def levels_around(self, op: Operation) -> list[Level]:
+        """Innermost first."""
+        loops = (loop for loop in self.loops_around(op) if isinstance(loop, CountedLoop))
+        return [level for loop in loops for level in reversed(self.levels(loop))]
+
+
+def _only_computes(op: Operation) -> bool:
+    return op.purity == "none" if isinstance(op, func.CallLike) else op.pure
+
+
+def _kept_apart(first: Place, second: Place, nest: Operation) -> bool:
+    """C's `restrict`: such a pointer alone reaches its object, with those that are based on it."""
+    a, b = _pointer_variable(first.root), _pointer_variable(second.root)
+    if _initial_value(a) is _initial_value(b):
+        return False
+    promised = [_is_restricted(each) and not each.is_defined_in(nest) for each in (a, b)]
+    unrelated = [
+        place.is_identified or _is_parameter(each) for place, each in ((first, a), (second, b))
+    ]
+    return all(promised) or (promised[0] and unrelated[1]) or (promised[1] and unrelated[0])
+
+
+def _initial_value(variable: Value) -> Value:
+    store = only_store(variable)
+    return variable if store is None else store.value
+
+
+def _pointer_variable(pointer: Value) -> Value:
+    """The variable that the pointer was loaded from, or else the pointer."""
+    op = pointer.owner
+    if isinstance(op, memref.Load) and only_store(op.memref) is not None:
+        return op.memref
+    return pointer
+
+
+def _is_restricted(variable: Value) -> bool:
+    type_ = variable.type
+    if isinstance(variable.owner, memref.Alloca) and isinstance(type_, MemRefType):
+        return "restrict" in type_.pointee.qualifiers
+    unnamed = all(isinstance(user, lang.View) for user in variable.users)
+    return _is_parameter(variable) and unnamed and "restrict" in type_.qualifiers
+
+
+def _is_parameter(variable: Value) -> bool:
+    owner = _initial_value(variable).owner
+    return isinstance(owner, Block) and isinstance(owner.parent, func.Func)
+
+
+def own_storage(loop: Operation) -> set[Value]:
+    """The copies and accumulators that a loop's clauses give its iterations."""
+    own = set(loop.accumulators) if isinstance(loop, acc.Loop | scf.Parallel) else set()
+    if isinstance(loop, acc.Loop):
+        own.update(loop.privates, loop.firstprivates, loop.reductions)
+    return own

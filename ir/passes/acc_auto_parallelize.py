@@ -1,0 +1,168 @@
+"""Makes `auto` loops independent where the dependence analysis proves them so.
+
+    acc.loop {auto} { s += a[i] }      ->   acc.loop reduction(%s) {independent}
+    acc.loop {auto} { p[i] = q[i] }    ->   scf.if (p and q lie apart) { {independent} } else { {seq} }
+
+An inner loop that claims independence, yet updates one array element in every iteration, is a
+common mistake. It draws a warning, and becomes a reduction or else runs in order.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accomp.ir.analysis.addresses import captured_variables, is_dereferenceable, is_scalar_variable
+from accomp.ir.analysis.dependence import Dependences, leaves_early
+from accomp.ir.analysis.dependence_accesses import Accesses
+from accomp.ir.analysis.memory import effects_within, variable_name
+from accomp.ir.analysis.reductions import reduction_operator
+from accomp.ir.analysis.symbolic import own_storage
+from accomp.ir.core import Operation, Value
+from accomp.ir.cpu.loops import inner_loops
+from accomp.ir.cpu.overlap import OverlapTest, version
+from accomp.ir.cpu.promotion import promote, updated_cells
+from accomp.ir.diagnostics import Diagnostics, Remark
+from accomp.ir.dialects import acc
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.dialects.sharing import ReductionOperator
+from accomp.ir.passes import Pass, bodies
+from accomp.ir.passes.acc_reduction_propagation import spread_inward
+
+Reductions = dict[Value, ReductionOperator]
+
+
+@dataclass(frozen=True)
+class AccAutoParallelize(Pass):
+    name = "acc-auto-parallelize"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        judge = _Judge(Accesses(module.symbols()), diagnostics)
+        for function in bodies(module):
+            for loop in reversed(function.find(acc.Loop)):
+                if loop.mode == "independent" and loop.lower and _is_inside_parallel_loop(loop):
+                    judge.repair(loop)
+            for outermost in list(inner_loops(function)):
+                judge.visit(outermost)
+
+
+class _Judge:
+    def __init__(self, accesses: Accesses, diagnostics: Diagnostics) -> None:
+        self._accesses = accesses
+        self._diagnostics = diagnostics
+
+    def _remark(self, loop: acc.Loop, message: str, parallel: bool) -> None:
+        remark = Remark(loop.location, AccAutoParallelize.name, message, parallel)
+        self._diagnostics.remarks.append(remark)
+
+    def visit(self, loop: Operation) -> None:
+        if not any(each.mode == "auto" for each in loop.find(acc.Loop)):
+            return
+        counted = isinstance(loop, acc.Loop) and loop.lower and loop.mode != "seq"
+        if isinstance(loop.enclosing(acc.Compute), acc.Serial):
+            return
+        if not (isinstance(loop, acc.Loop) and counted and self._decide_nest(loop)):
+            for inner in list(inner_loops(loop)):
+                self.visit(inner)
+
+    def _decide_nest(self, root: acc.Loop) -> bool:
+        """False if the root runs in order; its inner loops are then still to be decided."""
+        dependences = Dependences(root, self._accesses)
+        test = OverlapTest(dependences)
+        proved: dict[acc.Loop, Reductions] = {}
+        for loop in root.find(acc.Loop):
+            if loop.mode != "auto":
+                continue
+            reductions = _reductions(loop)
+            obstacle = _obstacle(loop)
+            if obstacle is None:
+                found = dependences.carried(loop, reductions)
+                testable = root.mode != "auto" or isinstance(
+                    root.enclosing(acc.Compute), acc.Kernels
+                )
+                obstacle = test.covers(found) if testable else next(found, None)
+            if obstacle is None:
+                proved[loop] = reductions
+                continue
+            loop.mode = "seq"
+            self._remark(loop, f"runs in order: {obstacle}", False)
+            if loop is root:
+                return False
+        if test:
+            condition = test.build()
+            for loop in version(_with_clauses(root), condition)[-1].find(acc.Loop):
+                loop.mode = "seq" if loop.mode == "auto" else loop.mode
+        for loop, reductions in reversed(proved.items()):
+            loop.mode = "independent"
+            notes = [f", with a reduction of '{variable_name(var)}'" for var in reductions]
+            notes += [", if a run-time test finds that its arrays do not overlap"] * bool(test)
+            self._remark(loop, "its iterations are independent" + "".join(notes), True)
+        for loop, reductions in reversed(proved.items()):
+            for var, operator in reductions.items():
+                _add_reduction(loop, var, operator)
+        return True
+
+    def repair(self, loop: acc.Loop) -> None:
+        cell = next(updated_cells(loop, Dependences(loop, self._accesses)), None)
+        if cell is None:
+            return
+        self._diagnostics.warning(
+            cell.store.location,
+            f"every iteration of the loop on line {loop.location.line} updates the same element "
+            f"of '{variable_name(cell.store.memref)}'; use a reduction on a scalar, or 'seq'",
+        )
+        operator = None
+        if "gang" not in loop.levels and all(pair.by_overlap for pair in cell.rivals):
+            scalar = promote(cell, _with_clauses(loop))
+            if operator := reduction_operator(loop, scalar):
+                _add_reduction(loop, scalar, operator)
+                self.repair(loop)
+        if operator is None:
+            loop.mode = "seq"
+            self._remark(loop, "runs in order: its iterations update the same element", False)
+
+
+def _is_inside_parallel_loop(loop: acc.Loop) -> bool:
+    return any(isinstance(op, acc.Loop) and op.mode == "independent" for op in loop.ancestors())
+
+
+def _obstacle(loop: acc.Loop) -> object:
+    """Why the loop must run in order, whatever its accesses are."""
+    if not loop.lower or loop.results:
+        return "its number of iterations is not known on entry"
+    if jump := leaves_early(loop):
+        return f"line {jump.location.line} jumps out of it"
+    compute = loop.enclosing(acc.Compute)
+    if isinstance(compute, acc.Kernels) or loop.levels or _is_inside_parallel_loop(loop):
+        return None
+    # It would become a gang loop, and each gang would repeat the code around it.
+    if compute is None or not all(op is loop or _is_harmless(op) for op in compute.body.entry):
+        return "it has no level, and shares its gang with other code"
+    return None
+
+
+def _is_harmless(op: Operation) -> bool:
+    return isinstance(op, acc.DataEntry) or all(e.kind == "read" for e in effects_within(op))
+
+
+def _reductions(loop: acc.Loop) -> Reductions:
+    own = own_storage(loop)
+    scalars = (var for var in captured_variables(loop) if is_scalar_variable(var))
+    safe = (v for v in scalars if is_dereferenceable(v) or isinstance(v.owner, acc.PrivateCopy))
+    found = {var: reduction_operator(loop, var) for var in safe if var not in own}
+    return {var: operator for var, operator in found.items() if operator is not None}
+
+
+def _add_reduction(loop: acc.Loop, var: Value, operator: ReductionOperator) -> None:
+    entry = acc.Reduction(var, implicit=True, operator=operator, var_name=variable_name(var))
+    acc.add_private_clause(loop, entry)
+    inner = [op for op in loop.find(acc.Loop) if op is not loop and op.mode == "independent"]
+    if not any(isinstance(user, acc.Reduction) for user in entry.result.users) and inner:
+        spread_inward(loop, entry)
+
+
+def _with_clauses(loop: acc.Loop) -> list[Operation]:
+    """The operations of the loop's clauses, brought next to it, and then the loop."""
+    entries = acc.entries((*loop.firstprivates, *loop.privates, *loop.reductions))
+    for entry in entries:
+        entry.move_before(loop)
+    return [*entries, loop]
