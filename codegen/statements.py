@@ -8,6 +8,7 @@ from itertools import groupby
 from accomp.codegen import layout, syntax, tree
 from accomp.codegen.arithmetic import literal
 from accomp.codegen.c_types import attribute_text, without_const
+from accomp.codegen.costs import is_simple
 from accomp.codegen.hints import name_for
 from accomp.codegen.identities import original
 from accomp.codegen.objects import element_of, initializer
@@ -65,6 +66,8 @@ def write_store(writer: Writer, op: memref.Store) -> None:
         declaration = _declare_variable(writer, alloca, declared_type(alloca.result))
         declaration.initializer = initializer(out, op.value, pointee_of(alloca.result_type))
         writer.add(declaration)
+        if len(writer.placement.uses[alloca.result]) == 1 and _is_plain_copy(writer, op.value):
+            writer.make_optional(declaration)
         return
     target = element_of(out, op.memref, op.indices)
     source = out.passed(op.value, subscripted(op.memref.type, len(op.indices)))
@@ -72,6 +75,12 @@ def write_store(writer: Writer, op: memref.Store) -> None:
         writer.copy(target, source, op.value.type)
     else:  # Compilers warn of `x = x`.
         writer.names.forget(target.text + source.text)
+
+
+def _is_plain_copy(writer: Writer, value: Value) -> bool:
+    load = value.owner
+    plain = isinstance(load, memref.Load) and not writer.placement.writes(load)
+    return plain and not writer.types.from_c and is_simple(value)
 
 
 def _store(writer: Writer, op: memref.Store) -> None:
@@ -276,8 +285,7 @@ def _return(writer: Writer, op: func.Return | lang.Return) -> None:
         if (
             plain
             and values[0].type == op.values[0].type
-            and isinstance(op, func.Return)
-            and not writer.labels
+            and not writer.placement.timeline.has_labels
         ):
             texts = [last.initializer]
             writer.body.pop()

@@ -256,8 +256,7 @@ class Writer:
             and not isinstance(op, memref.Alloc)
             and declaration.initializer
         ):
-            declaration.is_optional = True
-            self._optional.append(declaration)
+            self.make_optional(declaration)
         elif isinstance(op, func.CallLike) and op.block not in self.placement.shared_scope:
             self._spent[self._slot(value)] = name, self.placement.demand_of(value).until
 
@@ -275,6 +274,10 @@ class Writer:
         self.add(tree.Simple(assignment(self.out.natural(value), source)))
         self._spent[slot] = name, self.placement.demand_of(value).until
         return True
+
+    def make_optional(self, declaration: tree.Declaration) -> None:
+        declaration.is_optional = True
+        self._optional.append(declaration)
 
     def drop_unused_locals(self) -> None:
         """Simplifying subscripts may have left some without a use."""

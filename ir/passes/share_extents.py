@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.diagnostics import Diagnostics
-from accomp.ir.dialects import arith, memref, omp, scf
+from accomp.ir.dialects import arith, lang, memref, omp, scf
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass, bodies
@@ -42,6 +42,10 @@ def _is_extent(op: Operation) -> bool:
     return isinstance(op, arith.MaxSI) and op.result.type == INDEX and integer_of(op.rhs) == 0
 
 
+def _loads_dummy(op: Operation) -> bool:
+    return isinstance(op, memref.Load) and isinstance(op.memref.owner, lang.Declare)
+
+
 def _only_ends(user: Operation, extent: Value) -> bool:
     """Whether a loop runs from 0 to the extent, where a negative one would do as well."""
     if not isinstance(user, scf.For) or extent.users[user] > 1:
@@ -65,7 +69,8 @@ class _Numbering:
                 self._note_writes(op)
                 continue
             first = self._same_as[op.result] = self._first.setdefault(key, op.result)
-            if _is_extent(op) or (isinstance(op, arith.MulI) and shared.issuperset(op.operands)):
+            product = isinstance(op, arith.MulI) and shared.issuperset(op.operands)
+            if product or _is_extent(op) or _loads_dummy(op):
                 shared.add(first)
                 if first is not op.result:
                     op.replace_with([first])
