@@ -75,7 +75,7 @@ class Symbols:
 
     def _key(self, value: Value) -> Hashable:
         op = value.owner
-        if isinstance(op, Block) or isinstance(op, Storage) or op.regions:
+        if isinstance(op, Block | Storage) or op.regions:
             return value
         if isinstance(op, memref.Load) and not op.special_effects():
             steady = self._steady_scope(op)

@@ -1,10 +1,10 @@
 """Makes `auto` loops independent where the dependence analysis proves them so.
 
     acc.loop {auto} { s += a[i] }      ->   acc.loop reduction(%s) {independent}
-    acc.loop {auto} { p[i] = q[i] }    ->   scf.if (p and q lie apart) { {independent} } else { {seq} }
+    acc.loop {auto} { p[i] = q[i] }    ->   scf.if (p and q lie apart) {independent} else {seq}
 
-An inner loop that claims independence, yet updates one array element in every iteration, is a
-common mistake. It draws a warning, and becomes a reduction or else runs in order.
+A loop that claims independence, yet has a plain recurrence or updates one array element in every
+iteration, is a common mistake. It draws a warning, and becomes a reduction or else runs in order.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ class AccAutoParallelize(Pass):
         judge = _Judge(Accesses(module.symbols()), diagnostics)
         for function in bodies(module):
             for loop in reversed(function.find(acc.Loop)):
-                if loop.mode == "independent" and loop.lower and _is_inside_parallel_loop(loop):
+                if loop.mode == "independent" and loop.lower:
                     judge.repair(loop)
             for outermost in list(inner_loops(function)):
                 judge.visit(outermost)
@@ -102,7 +102,14 @@ class _Judge:
         return True
 
     def repair(self, loop: acc.Loop) -> None:
-        cell = next(updated_cells(loop, Dependences(loop, self._accesses)), None)
+        dependences = Dependences(loop, self._accesses)
+        if recurrence := dependences.recurrence(loop):
+            message = f"runs in order, whatever its directive says: {recurrence}"
+            self._diagnostics.warning(loop.location, f"this loop {message}")
+            self._remark(loop, message, False)
+            loop.mode = "seq"
+            return
+        cell = next(updated_cells(loop, dependences), None)
         if cell is None:
             return
         self._diagnostics.warning(
@@ -111,7 +118,8 @@ class _Judge:
             f"of '{variable_name(cell.store.memref)}'; use a reduction on a scalar, or 'seq'",
         )
         operator = None
-        if "gang" not in loop.levels and all(pair.by_overlap for pair in cell.rivals):
+        within_gang = "gang" not in loop.levels and _is_inside_parallel_loop(loop)
+        if within_gang and all(pair.by_overlap for pair in cell.rivals):
             scalar = promote(cell, _with_clauses(loop))
             if operator := reduction_operator(loop, scalar):
                 _add_reduction(loop, scalar, operator)

@@ -23,7 +23,7 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.interfaces import Loop, Variable
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.regions import inline_region, to_execute_region
-from accomp.ir.types import MemRefType
+from accomp.ir.types import MemRefType, pointee_of
 
 SMALL = 400
 """Operations in a routine that is inlined; one that holds a loop may have three times as many."""
@@ -163,9 +163,9 @@ def _forget_promises(function: func.Func) -> None:
         if isinstance(op, lang.Declare) and not op.optional:
             op.replace_with([op.address])
         elif isinstance(op, memref.Alloca):
-            assert isinstance(type_ := op.result_type, MemRefType)
-            kept = (word for word in type_.pointee.qualifiers if word != "restrict")
-            op.result.type = MemRefType(type_.pointee.qualified(*kept))
+            held = pointee_of(op.result_type)
+            kept = (word for word in held.qualifiers if word != "restrict")
+            op.result.type = MemRefType(held.qualified(*kept))
         elif not isinstance(op, memref.Alloc):
             op.exclusive = False
 

@@ -1,0 +1,289 @@
+"""Decides whether two iterations of a loop may touch the same memory, one of them writing.
+
+Subscripts are polynomials, so that C's `a[i * n + j]` is understood as well as `a(j, i)`. Two
+accesses are independent if in some dimension their ranges never meet, or if all that the inner
+loops add to the subscript is less than what one step of the loop adds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from accomp.ir.analysis.dependence_accesses import Access, Accesses, Route, route_to
+from accomp.ir.analysis.memory import variable_name
+from accomp.ir.analysis.polynomials import Polynomial, is_never_negative
+from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import func, lang, memref, scf
+from accomp.ir.interfaces import CountedLoop, Jump, Storage
+from accomp.ir.regions import crossing_jumps
+
+MOST_PAIRS = 20_000
+"""A loop with more pairs of accesses to compare than this is taken to be dependent."""
+
+
+class Reference(NamedTuple):
+    access: Access
+    route: Route | None
+    levels: Sequence[Level]
+    """The indices around it, innermost first."""
+
+
+class Dependence(NamedTuple):
+    write: Reference
+    other: Reference
+    by_overlap: bool = False
+    """The two go through different pointers, which may or may not lead to the same memory."""
+
+    def __str__(self) -> str:
+        first, second = self.write.access, self.other.access
+        for access in first, second:
+            if access.address is None and access.symbol is None:
+                what = f"'{access.op.callee}'" if isinstance(access.op, func.Call) else "the code"
+                return f"{what} on line {access.op.location.line} may touch any memory"
+        name, line = _name(first), first.op.location.line
+        verb = "written" if second.writes else "read"
+        where = f"{verb} on line {second.op.location.line}"
+        if self.by_overlap or _name(second) != name:
+            return f"'{name}', written on line {line}, may overlap '{_name(second)}', {where}"
+        if first.op is second.op:
+            return f"several iterations may write the same part of '{name}' on line {line}"
+        return f"'{name}' is written on line {line} and may be {where} by another iteration"
+
+
+def _name(access: Access) -> str:
+    return access.symbol or (access.address and variable_name(access.address)) or "memory"
+
+
+class Dependences:
+    """Answers for the loops of one nest; make a new one once the nest has changed."""
+
+    def __init__(self, nest: Operation, accesses: Accesses) -> None:
+        self.symbols = Symbols(nest)
+        self._accesses = accesses
+
+    def references(self, loop: Operation, code: Operation | None = None) -> list[Reference]:
+        """The accesses of `code`, by default all of `loop`, to memory that its iterations share."""
+        symbols, own = self.symbols, own_storage(loop)
+        found: dict[object, Reference] = {}
+        for access in self._accesses.within(code or loop):
+            route, place = None, None
+            if access.address is not None:
+                place = symbols.aliases.place(symbols.resolve(access.address))
+                if place.root in own or (
+                    place.root.is_defined_in(loop) and isinstance(place.root.owner, _LOCAL)
+                ):
+                    continue
+                route = route_to(access.address, loop, symbols)
+                if route is not None and not access.exact:
+                    route = Route(route.base, ())
+            levels = symbols.levels_around(access.op)
+            shape = route and (symbols.unknown(route.base), route.steps, place and place.path)
+            key = access.writes, shape or access, access.op.block
+            found.setdefault(key, Reference(access, route, levels))
+        return list(found.values())
+
+    def conflicts(
+        self, first: Sequence[Reference], second: Sequence[Reference]
+    ) -> Iterator[Dependence]:
+        """The writes of `first` paired with whatever in `second` may be the same object."""
+        for write in (each for each in first if each.access.writes):
+            for other in second:
+                if self._may_alias(write.access, other.access):
+                    yield Dependence(write, other, self._differ_in_base(write, other))
+
+    def _may_alias(self, write: Access, other: Access) -> bool:
+        if other.symbol is not None and write.address is not None:
+            place = self.symbols.aliases.place(write.address)
+            if isinstance(root := place.root.owner, memref.GetGlobal):
+                return root.symbol == other.symbol
+            return not place.is_identified
+        return self.symbols.may_alias(write.address, other.address)
+
+    def _differ_in_base(self, first: Reference, second: Reference) -> bool:
+        if first.route is None or second.route is None:
+            return False
+        return self.symbols.unknown(first.route.base) != self.symbols.unknown(second.route.base)
+
+    def carried(self, loop: CountedLoop, reduced: Container[Value] = ()) -> Iterator[Dependence]:
+        """What keeps the iterations in order, but for the updates of the `reduced` variables."""
+        references = self.references(loop)
+        writes = [each for each in references if each.access.writes]
+        if len(writes) * len(references) > MOST_PAIRS:
+            references = self._few(writes, references)
+        for count, pair in enumerate(self.conflicts(writes, references)):
+            write, other = pair.write.access, pair.other.access
+            if write.address is other.address and write.address in reduced:
+                continue
+            if write.op is other.op and _runs_last(write.op, loop):
+                continue
+            if pair.by_overlap or count > MOST_PAIRS or not self._is_independent(pair, loop):
+                yield pair
+
+    def _few(self, writes: list[Reference], references: list[Reference]) -> list[Reference]:
+        places = {
+            w.access.address and self.symbols.aliases.place(w.access.address): w for w in writes
+        }
+        return [
+            each
+            for each in references
+            if any(self._may_alias(write.access, each.access) for write in places.values())
+        ]
+
+    def _is_independent(self, pair: Dependence, loop: CountedLoop) -> bool:
+        levels = self.symbols.levels(loop)
+        return all(
+            self.never_meet(pair, loop, at) or self.distances(pair, loop, at) == range(1)
+            for at in range(len(levels))
+        )
+
+    def recurrence(self, loop: CountedLoop) -> Dependence | None:
+        """A dependence that is certain, as in `a[i] = a[i - 1]`, whatever a directive claims."""
+        if any(isinstance(op, Jump) for op in loop.walk()):
+            return None
+        references = [each for each in self.references(loop) if _always_runs(each.access.op, loop)]
+        writes = [each for each in references if each.access.writes and each.route]
+        indices = {level.unknown: level for level in self.symbols.levels(loop)}
+        for pair in islice(self.conflicts(writes, references), MOST_PAIRS):
+            dimensions = list(self._dimensions(pair))
+            unequal = [(a, b) for a, b in dimensions if a != b]
+            if len(unequal) != 1 or len(dimensions) != len(
+                pair.write.route.steps if pair.write.route else ()
+            ):
+                continue
+            ((a, b),) = unequal
+            gap = (a - b).constant
+            for name in a.unknowns.intersection(indices):
+                unit = (a.split(name)[0] * indices[name].step).constant
+                once = sum(name in form.unknowns for form, _ in dimensions) == 1
+                near = gap and unit and gap % unit == 0 and abs(gap // unit) in _NEAR
+                if near and once and not self.never_meet(pair, loop):
+                    return pair
+        return None
+
+    # Subscripts
+
+    def _dimensions(self, pair: Dependence) -> Iterator[tuple[Polynomial, Polynomial]]:
+        if pair.write.route is not None and pair.other.route is not None and not pair.by_overlap:
+            for a, b in zip(pair.write.route.steps, pair.other.route.steps, strict=False):
+                if isinstance(a, Polynomial) and isinstance(b, Polynomial):
+                    yield a, b
+                elif a != b:
+                    return
+
+    def facts(self, references: Iterable[Reference], loop: Operation) -> list[Polynomial]:
+        """What is not negative throughout `loop`, given that these accesses take place."""
+        found: dict[Polynomial, None] = {}
+        for level in (level for each in references for level in each.levels):
+            if level.least is not None and level.most is not None:
+                index = Polynomial.unknown(level.unknown)
+                for fact in level.most - level.least, index - level.least, level.most - index:
+                    if fact.unknowns and self.symbols.is_steady(fact, loop):
+                        found[fact] = None
+        return list(found)
+
+    def extreme(
+        self, form: Polynomial, levels: Iterable[Level], facts: Sequence[Polynomial], most: bool
+    ) -> Polynomial | None:
+        """A bound on `form` over all the values of these indices, given innermost first."""
+        for level in levels:
+            slope, rest = form.split(level.unknown)
+            if not slope.terms:
+                continue
+            rises = is_never_negative(slope, facts)
+            if level.unknown in slope.unknowns or not (rises or is_never_negative(-slope, facts)):
+                return None
+            end = level.most if rises == most else level.least
+            if end is None:
+                return None
+            form = slope * end + rest
+        return form
+
+    def _spread(
+        self, pair: Dependence, a: Polynomial, b: Polynomial, loop: CountedLoop, at: int
+    ) -> tuple[Polynomial | None, Polynomial | None]:
+        """Bounds on `a - b`, where the indices outside position `at` of `loop` are the same."""
+        fixed = {level.unknown for level in self.symbols.levels(loop)[:at]}
+        facts = self.facts(pair[:2], loop)
+
+        def bound(form: Polynomial, reference: Reference, most: bool) -> Polynomial | None:
+            free = (v for v in reference.levels if loop.contains(v.loop) and v.unknown not in fixed)
+            found = self.extreme(form, free, facts, most)
+            if found is None:
+                return None
+            values = (self.symbols.values[name] for name in found.unknowns - fixed)
+            return found if all(self.symbols.is_fixed_in(v, loop) for v in values) else None
+
+        ends = [
+            (bound(a, pair.write, most), bound(b, pair.other, not most)) for most in (False, True)
+        ]
+        least, most = (None if x is None or y is None else x - y for x, y in ends)
+        return least, most
+
+    def never_meet(self, pair: Dependence, loop: CountedLoop, at: int = 0) -> bool:
+        """Whether the two touch different elements, in whichever iterations."""
+        facts = self.facts(pair[:2], loop)
+        for a, b in self._dimensions(pair):
+            least, most = self._spread(pair, a, b, loop, at)
+            if least is not None and is_never_negative(least - 1, facts):
+                return True
+            if most is not None and is_never_negative(-most - 1, facts):
+                return True
+        return False
+
+    def distances(self, pair: Dependence, loop: CountedLoop, at: int = 0) -> range | None:
+        """By how many steps the other access's index may exceed the write's, where they meet."""
+        level = self.symbols.levels(loop)[at]
+        facts = self.facts(pair[:2], loop)
+        found = None
+        for a, b in self._dimensions(pair):
+            (slope, a_rest), (other_slope, b_rest) = a.split(level.unknown), b.split(level.unknown)
+            if not slope.terms or slope != other_slope or not self.symbols.is_steady(slope, loop):
+                continue
+            if not is_never_negative(slope, facts):
+                slope, a_rest, b_rest = -slope, -a_rest, -b_rest
+            least, most = self._spread(pair, a_rest, b_rest, loop, at)
+            if least is None or most is None:
+                continue
+            # Where they meet, `unit` times the distance lies between `least` and `most`.
+            unit = slope * level.step
+            if not is_never_negative(unit - 1, facts):
+                continue
+            low = next(
+                (d for d in _NEAR if is_never_negative(least - unit * (-d - 1) - 1, facts)), None
+            )
+            high = next(
+                (d for d in _NEAR if is_never_negative(unit * (d + 1) - most - 1, facts)), None
+            )
+            if low is None or high is None:
+                continue
+            if least == most and (apart := least.constant) and apart % (unit.constant or 1):
+                return range(1)
+            if found is None or low + high < len(found) - 1:
+                found = range(-low, high + 1)
+        return found
+
+
+_NEAR = range(5)
+_LOCAL = (Storage, lang.String)
+
+
+def _always_runs(op: Operation, loop: Operation) -> bool:
+    """Whether only loops stand between the two."""
+    between = takewhile(lambda outer: outer is not loop, op.ancestors())
+    return all(isinstance(outer, CountedLoop | scf.ExecuteRegion) for outer in between)
+
+
+def _runs_last(op: Operation, loop: Operation) -> bool:
+    guard = op.parent
+    if not isinstance(guard, scf.If) or not guard.last_iteration:
+        return False
+    return guard.enclosing(CountedLoop) is loop
+
+
+def leaves_early(loop: Operation) -> Operation | None:
+    """A jump that ends the loop before its last iteration, or enters it."""
+    ends = (op for op in loop.walk() if isinstance(op, lang.Break) and op.target is loop)
+    return next(ends, None) or next(iter(crossing_jumps(loop)), None)

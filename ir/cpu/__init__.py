@@ -1,0 +1,1 @@
+"""Loop transformations, and the cost model that chooses among them."""

@@ -1,0 +1,195 @@
+"""Builds the run-time test that the arrays behind different pointers do not overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from accomp.ir.analysis.addresses import is_dereferenceable
+from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
+from accomp.ir.analysis.polynomials import Polynomial
+from accomp.ir.analysis.symbolic import own_storage
+from accomp.ir.builder import Builder
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import memref, scf
+from accomp.ir.hoisting import is_speculatable
+from accomp.ir.types import CHAR_POINTER, ArrayType, MemRefType, ViewType
+
+Span = tuple[list[Polynomial], list[Polynomial]]
+"""Candidates for the least and for the greatest subscript of the slowest dimension."""
+
+MOST_TESTS = 48
+
+
+class OverlapTest:
+    """Collects pairs of accesses, which the test will show to lie apart throughout the nest."""
+
+    def __init__(self, dependences: Dependences) -> None:
+        self._dependences = dependences
+        self._symbols = dependences.symbols
+        self._nest = dependences.symbols.nest
+        self._pairs: dict[tuple[int, int], None] = {}
+        self._spans: dict[int, Span | None] = {}
+        self._references: list[Reference] | None = None
+        self._emitted: dict[int, Value] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._pairs)
+
+    def covers(self, dependences: Iterable[Dependence]) -> Dependence | None:
+        """Take on all of these, or none; gives the first that no test can rule out."""
+        pairs = dict(self._pairs)
+        for dependence in dependences:
+            bases = [self._base(each) for each in dependence[:2]] if dependence.by_overlap else []
+            known = sorted({base for base in bases if base is not None})
+            if len(known) < 2 or len(pairs) > MOST_TESTS:
+                return dependence
+            pairs[known[0], known[1]] = None
+        self._pairs = pairs
+        return None
+
+    def _base(self, reference: Reference) -> int | None:
+        """Its base, if that and all the subscripts on it can be bounded before the nest."""
+        assert reference.route is not None
+        name = self._symbols.unknown(reference.route.base)
+        if name not in self._spans:
+            self._spans[name] = self._span(name) if self._is_known(name) else None
+        return name if self._spans[name] is not None else None
+
+    def _span(self, base: int) -> Span | None:
+        value = self._symbols.values[base]
+        if _has_extent(value):
+            return [], []
+        if self._references is None:
+            self._references = self._dependences.references(self._nest)
+        root = self._symbols.aliases.place(value).root
+        ends: Span = [], []
+        for each in self._references:
+            route, address = each.route, each.access.address
+            if route is None:
+                if address is not None and self._symbols.aliases.place(address).root is root:
+                    return None
+                continue
+            if self._symbols.unknown(route.base) != base:
+                continue
+            slowest = value.type.rank - 1 if isinstance(value.type, ViewType) else 0
+            steps = route.steps or (Polynomial.number(0),)
+            if not each.access.exact or not isinstance(form := steps[slowest], Polynomial):
+                return None
+            facts = self._dependences.facts([each], self._nest)
+            for most, found in zip((False, True), ends, strict=True):
+                end = self._dependences.extreme(form, each.levels, facts, most)
+                if end is None or not all(map(self._is_known, end.unknowns)):
+                    return None
+                _keep_outermost(found, end, most)
+        return ends if ends[0] and not self._symbols.may_wrap else None
+
+    def _is_known(self, name: int) -> bool:
+        """Whether an unknown can be computed before the nest."""
+        value = self._symbols.values[name]
+        if not value.is_defined_in(self._nest):
+            return value not in own_storage(self._nest)
+        op = value.owner
+        if not isinstance(op, Operation) or self._symbols.varies_in(value):
+            return False
+        safe = is_dereferenceable(op.memref) if isinstance(op, memref.Load) else is_speculatable(op)
+        return safe and all(self._is_known(self._symbols.unknown(each)) for each in op.operands)
+
+    # Building
+
+    def build(self) -> Value:
+        """Compute the condition just before the nest."""
+        builder = Builder.before(self._nest)
+        bases = dict.fromkeys(base for pair in self._pairs for base in pair)
+        ranges = {base: self._range(builder, base) for base in bases}
+        tests = []
+        for first, second in self._pairs:
+            (a_start, a_end), (b_start, b_end) = ranges[first], ranges[second]
+            if a_start.type != b_start.type:
+                a_start, a_end, b_start, b_end = (
+                    builder.convert(each, CHAR_POINTER) for each in (a_start, a_end, b_start, b_end)
+                )
+            sides = builder.compare("le", a_end, b_start), builder.compare("le", b_end, a_start)
+            tests.append(builder.binary("|", *sides))
+        return reduce(lambda both, test: builder.binary("&", both, test), tests)
+
+    def _range(self, builder: Builder, base: int) -> tuple[Value, Value]:
+        value, span = self._value(builder, base), self._spans[base]
+        assert span is not None
+        if isinstance(value.type, ViewType):
+            data, strides = builder.first_element(value), builder.view_dims(value, "stride")
+            if span[0]:
+                least, most = self._ends(builder, span)
+                lower = builder.view_dim(value, "lower", value.type.rank - 1)
+                first, end = (
+                    builder.mul(builder.sub(e, lower), strides[-1]) for e in (least, most)
+                )
+                return builder.offset(data, first), builder.offset(data, end)
+            first, end = builder.index(0), builder.index(1)
+            for extent, stride in zip(builder.view_dims(value, "extent"), strides, strict=True):
+                reach = builder.mul(builder.sub(extent, 1), stride)
+                if value.type.layout == "strided":
+                    first = builder.add(first, builder.binary("min", reach, 0))
+                    reach = builder.binary("max", reach, 0)
+                end = builder.add(end, reach)
+            return builder.offset(data, first), builder.offset(data, end)
+        least, most = self._ends(builder, span) if span[0] else (builder.index(0), builder.index(1))
+        return builder.offset(value, least), builder.offset(value, most)
+
+    def _ends(self, builder: Builder, span: Span) -> tuple[Value, Value]:
+        lows = [self._sum(builder, form) for form in span[0]]
+        highs = [self._sum(builder, form + 1) for form in span[1]]
+        return (
+            reduce(lambda a, b: builder.binary("min", a, b), lows),
+            reduce(lambda a, b: builder.binary("max", a, b), highs),
+        )
+
+    def _sum(self, builder: Builder, form: Polynomial) -> Value:
+        total = builder.index(0)
+        for names, factor in sorted(form.terms.items(), key=lambda term: -len(term[0])):
+            product = builder.product([*(self._value(builder, n) for n in names), abs(factor)])
+            total = builder.binary("+" if factor > 0 else "-", total, product)
+        return total
+
+    def _value(self, builder: Builder, name: int) -> Value:
+        value = self._symbols.values[name]
+        if not value.is_defined_in(self._nest):
+            return value
+        if name not in self._emitted:
+            op = value.owner
+            assert isinstance(op, Operation)
+            inputs = {v: self._value(builder, self._symbols.unknown(v)) for v in op.operands}
+            self._emitted[name] = builder.value(op.clone(inputs))
+        return self._emitted[name]
+
+
+def _has_extent(base: Value) -> bool:
+    """Whether the whole object's size is known, so that its subscripts do not matter."""
+    op = base.owner
+    if isinstance(base.type, ViewType):
+        # Old Fortran and C's pointers to arrays give a contiguous view a nominal last extent.
+        return base.type.layout != "contiguous"
+    assert isinstance(base.type, MemRefType)
+    unsized = isinstance(base.type.pointee, ArrayType) and base.type.pointee.length is None
+    return isinstance(op, memref.Alloca | memref.GetGlobal) and not unsized
+
+
+def _keep_outermost(ends: list[Polynomial], new: Polynomial, most: bool) -> None:
+    for position, old in enumerate(ends):
+        if (gap := (new - old).constant) is not None:
+            ends[position] = new if (gap > 0) == most else old
+            return
+    ends.append(new)
+
+
+def version(code: Sequence[Operation], condition: Value) -> list[Operation]:
+    """Run these neighbouring operations if the condition holds, or else the copy that is given."""
+    builder = Builder.before(code[0])
+    choice = builder.insert(scf.If(condition))
+    mapping: dict[Value, Value] = {}
+    with builder.inside(choice.otherwise):
+        copies = [builder.insert(op.clone(mapping)) for op in code]
+    with builder.inside(choice.then):
+        for op in code:
+            builder.insert(op.detach())
+    return copies
