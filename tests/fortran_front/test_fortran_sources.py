@@ -72,6 +72,8 @@ def test_options(read):
         ({"a.f90": "include 'b.h'\nend", "b.h": "\nreal(5) x"}, "b.h:2:6: real has no kind"),
         ({"a.F90": '#include "b.h"\nreal(K) x\nend', "b.h": "#define K 5"}, "a.F90:2:6:"),
         ({"a.f90": 'x = 1 + &\n# 70 "first.F90"\n  .true.\nend'}, "a.f90:1:7:"),
+        ({"a.F90": "#define F(a) (a + a)\nx = F(1) + F(22) + y%z\nend"}, "a.F90:2:22:"),
+        ({"a.F90": "#define BAD 1 + y%z\nx = 2 * BAD\nend"}, "a.F90:2:9:"),
         ({"a.f90": '# 70 "first.F90"\nx = )\nend'}, "first.F90:70:5:"),
         ({"a.f90": "include 'gone.h'\nend"}, "a.f90:1:9: cannot find the include file"),
         ({"a.f90": "include 'a.f90'"}, "a.f90:1:9: includes are nested"),

@@ -12,15 +12,33 @@ MAX_INCLUDE_DEPTH = 100
 _SUPPLIED = str(Path(__file__).parents[3] / "runtime" / "modules")
 
 
+class Expansion(NamedTuple):
+    """The offsets of a macro's call in the line as written, and of what replaced it."""
+
+    written: range
+    replacement: range
+
+
 class Line(NamedTuple):
     """A physical line."""
 
     file: str
     number: int
     text: str
+    expansions: tuple[Expansion, ...] = ()
 
     def at(self, offset: int) -> Location:
         return Location(self.file, self.number, offset + 1)
+
+    def as_written(self, location: Location) -> Location:
+        """What a macro produced is at the macro's name."""
+        offset = column = location.column - 1
+        for written, replacement in self.expansions:
+            if offset < replacement.start:
+                break
+            after = offset - replacement.stop
+            column = written.start if after < 0 else written.stop + after
+        return self.at(column)
 
 
 class Files:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from accomp.frontend.fortran.source.conditions import evaluate
-from accomp.frontend.fortran.source.files import Files, Line
+from accomp.frontend.fortran.source.files import Expansion, Files, Line
 from accomp.frontend.options import SourceOptions
 from accomp.ir.diagnostics import Diagnostics, error
 from accomp.ir.location import Location
@@ -185,8 +185,11 @@ class Preprocessor:
             following = following[6:] if self._fixed else following.lstrip().removeprefix("&")
             return self._without_comments(following, line, lines)[0]
 
-        expanded = self._expanded(code, line, more)
-        return line._replace(text=text[:margin] + expanded + comment)
+        expansions: list[Expansion] = []
+        self._budget = MAX_EXPANSION
+        expanded = self._expand(" " * margin + code, line, frozenset(), more, expansions)
+        text = text[:margin] + expanded[margin:] + comment
+        return line._replace(text=text, expansions=tuple(expansions))
 
     def _without_comments(self, text: str, line: Line, lines: Iterator[Line]) -> tuple[str, str]:
         """The code without its C comments, and the Fortran comment after it."""
@@ -203,17 +206,22 @@ class Preprocessor:
                 text = text[:position] + rest.partition("*/")[2]
         return text, ""
 
-    def _expanded(self, text: str, line: Line, more: Callable[[], str] | None = None) -> str:
+    def _expanded(self, text: str, line: Line) -> str:
         self._budget = MAX_EXPANSION
-        return self._expand(text, line, frozenset(), more)
+        return self._expand(text, line, frozenset())
 
     def _expand(
-        self, text: str, line: Line, hidden: frozenset[str], more: Callable[[], str] | None = None
+        self,
+        text: str,
+        line: Line,
+        hidden: frozenset[str],
+        more: Callable[[], str] | None = None,
+        expansions: list[Expansion] | None = None,
     ) -> str:
         self._budget -= len(text) + 1
         if self._budget < 0:
             raise error(line.at(0), f"macros expand to over {MAX_EXPANSION} characters here")
-        done, position = [], 0
+        done, position, length = [], 0, len(text)
         while match := _TOKEN.search(text, position):
             name = match[0]
             done.append(text[position : match.start()])
@@ -227,6 +235,7 @@ class Preprocessor:
             body = {"__FILE__": f'"{line.file}"', "__LINE__": str(line.number)}.get(
                 name, macro.body
             )
+            start = length - len(text) + match.start()
             if macro.parameters is not None:
                 arguments, text = _arguments(text[position:].lstrip(), name, line, more)
                 position = 0
@@ -239,6 +248,10 @@ class Preprocessor:
                 text, position = body + text[position:], 0
             else:
                 done.append(self._expand(body, line, hidden | {name}))
+                if expansions is not None:
+                    end = sum(map(len, done))
+                    written = range(max(start, 0), length - len(text) + position)
+                    expansions.append(Expansion(written, range(end - len(done[-1]), end)))
         return "".join(done) + text[position:]
 
 

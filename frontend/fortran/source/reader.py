@@ -106,7 +106,7 @@ class _Reader:
                 raise _unprocessed(line)
             elif joiner.continued and not joiner.in_string:
                 joiner.add_code(" ", line.at(start))
-            yield from joiner.add(line.text[start:], line.at(start))
+            yield from joiner.add_line(line, start)
             if not joiner.continued:
                 yield from joiner.finish()
         yield from joiner.finish()
@@ -171,7 +171,7 @@ class _Reader:
                 raise error(line.at(5), "a directive cannot stand inside a statement")
             held.clear()
             width = self._width - 6 if self._width else 0
-            yield from joiner.add(text[start:][: width or None], line.at(start), width)
+            yield from joiner.add_line(line, start + len(line.text) - len(text), width)
         yield from joiner.finish()
         yield from held
 

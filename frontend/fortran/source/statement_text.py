@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from accomp.frontend.fortran.source.files import Line
 from accomp.ir.location import Location
 
 NAME = r"[a-z][a-z0-9_$]*"
@@ -22,11 +23,14 @@ class StatementText(NamedTuple):
     locations: list[Location]
     """Where the piece that starts at each of `offsets` is."""
     fixed: bool
+    expanded: dict[int, Line]
+    """Its lines in which macros were expanded, by number."""
 
     def at(self, offset: int) -> Location:
         piece = bisect_right(self.offsets, offset) - 1
         file, line, column = self.locations[piece]
-        return Location(file, line, column + offset - self.offsets[piece])
+        location = Location(file, line, column + offset - self.offsets[piece])
+        return self.expanded[line].as_written(location) if line in self.expanded else location
 
 
 class Joiner:
@@ -44,8 +48,17 @@ class Joiner:
         self._offsets: list[int] = []
         self._locations: list[Location] = []
         self._length = 0
+        self._expanded: dict[int, Line] = {}
         self._quote = ""
         self._hollerith = 0
+
+    def add_line(self, line: Line, start: int, width: int = 0) -> Iterator[StatementText]:
+        """The statement field, which starts at `start` and has `width` columns if it is fixed."""
+        for statement in self.add(line.text[start:][: width or None], line.at(start), width):
+            statement.expanded.update({line.number: line} if line.expansions else {})
+            yield statement
+        if line.expansions:
+            self._expanded[line.number] = line
 
     def add(self, text: str, location: Location, width: int = 0) -> Iterator[StatementText]:
         """Yields the statements that a `;` ends. An open string is padded to `width`."""
@@ -126,7 +139,9 @@ class Joiner:
 
     def finish(self) -> Iterator[StatementText]:
         code = "".join(self._code).rstrip()
-        text = StatementText(code, "".join(self._raw), self._offsets, self._locations, self._fixed)
+        text = StatementText(
+            code, "".join(self._raw), self._offsets, self._locations, self._fixed, self._expanded
+        )
         self._reset()
         if code:
             yield text
@@ -136,4 +151,4 @@ def fragment_text(text: str, location: Location) -> StatementText:
     """Text from a directive's clause, as if it were a statement."""
     joiner = Joiner(fixed=False)
     statements = [*joiner.add(text, location), *joiner.finish()]
-    return statements[0] if statements else StatementText("", "", [0], [location], False)
+    return statements[0] if statements else StatementText("", "", [0], [location], False, {})
