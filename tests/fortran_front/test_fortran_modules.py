@@ -47,8 +47,10 @@ def build(tmp_path):
 def test_symbols_survive_and_keep_their_identity(build):
     original = build(BASE).units[0].symbols
     build(MIDDLE)
-    user = "use middle\nuse base\nuse iso_c_binding\ntype(node) n\nn = head\nn%handle = c_null_ptr\nend"
-    loaded = build(user).units[0].scope.symbols
+    uses = "use middle\nuse base\nuse iso_c_binding\n"
+    loaded = (
+        build(uses + "type(node) n\nn = head\nn%handle = c_null_ptr\nend").units[0].scope.symbols
+    )
     assert loaded["head"].type.derived is loaded["node"]
     for name in ("third", "roots"):
         assert loaded[name].initial.value == original[name].initial.value

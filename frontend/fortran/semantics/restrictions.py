@@ -84,7 +84,8 @@ def _check_generic(analysis: Analysis, generic: Generic) -> None:
         if other.name != procedure.name:
             raise error(
                 generic.location,
-                f"'{generic.name}' is ambiguous: '{other.name}' and '{procedure.name}' take the same arguments",
+                f"'{generic.name}' is ambiguous: '{other.name}' and '{procedure.name}' "
+                "take the same arguments",
             )
 
 
@@ -111,7 +112,11 @@ def check_file(analysis: Analysis, units: list[Procedure | Scope]) -> None:
 
 
 def _defined(unit: Procedure | Scope) -> Iterator[Procedure | Variable]:
-    yield from (unit,) if isinstance(unit, Procedure) else (*unit.variables, *unit.procedures)
+    if isinstance(unit, Procedure):
+        yield unit
+    else:
+        yield from unit.variables
+        yield from unit.procedures
 
 
 def _needs_interface(procedure: Procedure) -> Variable | None:
@@ -134,7 +139,8 @@ def _check_implicit_call(analysis: Analysis, call: tree.Call, definition: Proced
     if variable := _needs_interface(definition):
         raise error(
             location,
-            f"'{name}' needs an explicit interface because of '{variable.name}'; put it in a module",
+            f"'{name}' needs an explicit interface because of '{variable.name}'; "
+            "put it in a module",
             defined,
         )
     if is_subroutine(definition) != is_subroutine(call.procedure):
