@@ -26,7 +26,6 @@ from accomp.ir.dialects import complex as complex_
 from accomp.ir.types import BOOL, F64, I32, I64, INDEX, U64, ComplexType, FloatType, IntType, Type
 
 RELATIONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_LIBM_SUFFIXES = {16: "f", 32: "f", 64: "", 80: "l", 128: "f128"}
 _LIBM_NAMES = {math.AbsF: "fabs", math.PowF: "pow", arith.RemF: "fmod"}
 _COMPLEX_NAMES = {
     complex_.Conj: "conj", complex_.Re: "creal", complex_.Im: "cimag", complex_.Abs: "cabs",
@@ -42,6 +41,10 @@ def _width(type_: Type) -> int:
     real = type_.element if isinstance(type_, ComplexType) else type_
     assert isinstance(real, IntType | FloatType)
     return real.width
+
+
+def _suffix(type_: Type) -> str:
+    return FloatType(_width(type_)).libm_suffix
 
 
 def _library(out: Expressions, header: str, name: str, arguments: list[Expr], type_: Type) -> Expr:
@@ -178,7 +181,7 @@ def _extremum(out: Expressions, op: arith.Binary, symbol: str, left: Expr, right
     if isinstance(op, arith.FloatExtremum):
         if op.ignore_nans:
             return _runtime(out, _REAL_PREFIXES[width] + symbol, [left, right], type_)
-        return _library(out, "<math.h>", f"f{symbol}{_LIBM_SUFFIXES[width]}", [left, right], type_)
+        return _library(out, "<math.h>", f"f{symbol}{_suffix(type_)}", [left, right], type_)
     result: Type
     if isinstance(op, _UNSIGNED):
         wide = IntType(128, signed=False)
@@ -273,7 +276,7 @@ def _libm(out: Expressions, op: arith.Elementwise) -> Expr:
         arguments = [out.exact(op.operand)]
     else:
         arguments = [_argument(out, value) for value in op.operands]
-    return _library(out, "<math.h>", name + _LIBM_SUFFIXES[_width(type_)], arguments, type_)
+    return _library(out, "<math.h>", name + _suffix(type_), arguments, type_)
 
 
 def _integer_absolute(out: Expressions, op: math.AbsI) -> Expr:
@@ -293,7 +296,7 @@ def _power(out: Expressions, op: math.FPowI | math.IPowI) -> Expr:
     arguments = [_argument(out, op.lhs), out.number(op.rhs)]
     width = _width(type_)
     if isinstance(op, math.FPowI):
-        return _runtime(out, "powi" + _LIBM_SUFFIXES[width], arguments, type_)
+        return _runtime(out, "powi" + _suffix(type_), arguments, type_)
     name = "i128pow" if width > 64 else "lpow" if width == 64 else "ipow"
     return _runtime(out, name, arguments, promoted(type_))
 
@@ -311,14 +314,14 @@ def _bit_count(out: Expressions, op: math.IntUnary) -> Expr:
 
 
 def _complex_function(out: Expressions, op: complex_.ComplexUnary) -> Expr:
-    name = _COMPLEX_NAMES[type(op)] + _LIBM_SUFFIXES[_width(op.operand.type)]
+    name = _COMPLEX_NAMES[type(op)] + _suffix(op.operand.type)
     return _library(out, COMPLEX_HEADER, name, [out.exact(op.operand)], op.result.type)
 
 
 def _complex_number(out: Expressions, op: complex_.Create) -> Expr:
     type_ = op.result.type
     if op.lhs.type == F64 or _width(type_) in (32, 80):
-        name = "CMPLX" + _LIBM_SUFFIXES[_width(type_)].upper()
+        name = "CMPLX" + _suffix(type_).upper()
         return _library(out, COMPLEX_HEADER, name, [*map(out.assigned, op.operands)], type_)
     return syntax.call("__builtin_complex", map(out.exact, op.operands), type_)
 

@@ -15,8 +15,9 @@ from accomp.ir.arithmetic import OPERATOR_OF
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import arith, memref, omp
-from accomp.ir.types import BOOL, ComplexType, Type, pointee_of
+from accomp.ir.types import BOOL, Type, estimated_size, pointee_of
 
+_WIDEST_SWAP = 8
 _OPERATORS = frozenset(("+", "-", "*", "/", "&", "|", "^", "<<", ">>"))
 
 
@@ -53,13 +54,13 @@ def _atomic(writer: Writer, op: omp.Atomic) -> None:
     update = None
     if parts.update is not None:
         update = _update_form(out, op, parts, x)
-        if update is None or isinstance(x.type, ComplexType):
+        if update is None:
             _compare_and_swap(writer, op, parts, x)
             return
     body = [] if update is None else [update]
     if parts.capture is not None:
         captures_new = _captures_new(op, parts)
-        text = f"{_captured(out, parts.capture).text} = {x.text}"
+        text = assignment(_captured(out, parts.capture), x)
         body.insert(len(body) if captures_new else 0, tree.Simple(text))
     words = ["compare"] if isinstance(update, tree.If) else []
     if parts.capture is None:
@@ -139,6 +140,8 @@ def _compare_and_swap(writer: Writer, op: omp.Atomic, parts: Parts, x: Expr) -> 
     """Runs the body on a copy of `x`, until `x` has not changed meanwhile."""
     out = writer.out
     type_: Type = pointee_of(op.x.type).qualified()
+    if (estimated_size(type_) or 0) > _WIDEST_SWAP:
+        raise error(op.location, "this atomic update needs a type of at most 8 bytes")
     order = "__ATOMIC_RELAXED" if op.memory_order in (None, "relaxed") else "__ATOMIC_SEQ_CST"
     address = syntax.address_of(x, op.x.type).item
     stem = variable_name(op.x) or "value"

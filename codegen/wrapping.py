@@ -16,9 +16,10 @@ _TOKEN = re.compile(QUOTED + r"|[][(){}]|[,;] | (?:[-+*/%&|^<>=!?:]|<<|>>|&&|\|\
 _BRACKETS = re.compile(r"\((?:[^()]|\([^()]*\)){0,60}\)")
 _COSTS = {
     ";": 0, ",": 1, "?": 2, ":": 2, "||": 2, "&&": 3, "+": 5, "-": 5, "*": 7, "/": 7, "%": 7,
+    "=": 8,
 }  # fmt: skip
 _OTHER_OPERATOR_COST = 6
-_NESTING_COST = 4
+_NESTING_COST = 6
 
 
 class Break(NamedTuple):
@@ -93,6 +94,8 @@ def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
         pieces.append(" " * margin + line[start : chosen.at])
         margin = columns.get(chosen.opening, 0)
         if not 0 < margin <= indent + _DEEPEST_ALIGNMENT or line[chosen.opening - 1] == "{":
-            margin = indent + _CONTINUATION * (1 + bool(chosen.opening and chosen.cost > 8))
+            margin = indent + _CONTINUATION * (
+                1 + bool(chosen.opening and chosen.cost > 2 * _NESTING_COST)
+            )
         start, first, cost = chosen.at + 1, index + 1, chosen.cost
     return [*pieces, " " * margin + line[start:]]

@@ -82,6 +82,11 @@ class FloatType(Type):
         self.width = width
         super().__init__(width)
 
+    @property
+    def libm_suffix(self) -> str:
+        """What the C library adds to `sqrt` and the like for this type."""
+        return {64: "", 80: "l", 128: "f128"}.get(self.width, "f")
+
     def round(self, number: float) -> float:
         """`number` as this type holds it."""
         if self.width >= 64:

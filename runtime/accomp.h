@@ -112,32 +112,42 @@ ACCOMP_EXTREMA(accomp_u, unsigned long)
 ACCOMP_EXTREMA(accomp_f, float)
 ACCOMP_EXTREMA(accomp_d, double)
 
-/* `base` to an integer power, by repeated squaring. */
+/* Sets `result` to `base` to the power `bits`, by repeated squaring. A small constant power leaves
+ * no loop, so that the loop around it can be vectorised. */
+#define ACCOMP_RAISE(result, base, bits) \
+    result = bits & 1 ? base : 1; \
+    ACCOMP_SQUARE(result, base, bits) \
+    ACCOMP_SQUARE(result, base, bits) \
+    ACCOMP_SQUARE(result, base, bits) \
+    while (bits > 1) \
+        ACCOMP_SQUARE(result, base, bits)
+
+#define ACCOMP_SQUARE(result, base, bits) \
+    if (bits >>= 1) { \
+        base *= base; \
+        result = bits & 1 ? result * base : result; \
+    }
+
 #define ACCOMP_POWER(name, type) \
-    static inline type name(type base, long power) \
+    __attribute__((always_inline)) static inline type name(type base, long power) \
     { \
-        type result = power & 1 ? base : 1; \
-        for (long rest = power / 2; rest; rest /= 2) { \
-            base *= base; \
-            if (rest & 1) \
-                result *= base; \
-        } \
+        unsigned long bits = power < 0 ? -(unsigned long)power : (unsigned long)power; \
+        type result; \
+        ACCOMP_RAISE(result, base, bits) \
         return power < 0 ? 1 / result : result; \
     }
 
 ACCOMP_POWER(accomp_powif, float)
 ACCOMP_POWER(accomp_powi, double)
 
-/* The same for integers, where a negative power gives 0 unless the base is 1 or -1. */
+/* For integers a negative power gives 0, unless the base is 1 or -1. */
 #define ACCOMP_INTEGER_POWER(name, type) \
-    static inline type name(type base, type power) \
+    __attribute__((always_inline)) static inline type name(type base, type power) \
     { \
         if (power < 0) \
             return base == 1 || base == -1 ? (power & 1 ? base : 1) : 0; \
-        unsigned type result = 1; \
-        for (unsigned type factor = base; power; power /= 2, factor *= factor) \
-            if (power & 1) \
-                result *= factor; \
+        unsigned type result, factor = base; \
+        ACCOMP_RAISE(result, factor, power) \
         return result; \
     }
 
