@@ -41,6 +41,11 @@ def linear_form(value: Value) -> Linear:
             lhs, rhs = linear_form(op.lhs), linear_form(op.rhs)
             if not lhs.terms or not rhs.terms:
                 return lhs.times(rhs.constant) if lhs.terms else rhs.times(lhs.constant)
+        if isinstance(op, arith.MaxSI | arith.MinSI):
+            lhs, rhs = linear_form(op.lhs), linear_form(op.rhs)
+            if not lhs.terms and not rhs.terms:
+                extremum = max if isinstance(op, arith.MaxSI) else min
+                return Linear(extremum(lhs.constant, rhs.constant), {})
         if isinstance(op, arith.ExtSI | arith.IndexCast):
             source = op.operand.type
             if isinstance(source, IntType) and source.width <= value.type.width:
