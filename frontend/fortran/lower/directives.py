@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 
 from accomp.frontend.directives.model import Association, Clause, Fragment
-from accomp.frontend.directives.scope import DataObject
+from accomp.frontend.directives.scope import Borrowing, DataObject
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import boxes, designators, functions, lifetime, statics
 from accomp.frontend.fortran.lower.context import Context
-from accomp.frontend.fortran.lower.traversal import Designator, named_by, root_of
-from accomp.frontend.fortran.lower.types import has_open_parts, is_boxed
+from accomp.frontend.fortran.lower.signatures import captured_by
+from accomp.frontend.fortran.lower.traversal import (
+    Designator,
+    named_by,
+    root_of,
+    variables_in,
+    walk,
+)
+from accomp.frontend.fortran.lower.types import has_open_parts, is_boxed, is_sized
 from accomp.frontend.fortran.lower.values import Entity, Place
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
@@ -25,10 +32,12 @@ class Names:
     """The `SourceScope` of a Fortran directive."""
 
     clauses: Sequence[Clause] = ()
+    body: Sequence[tree.Statement] = ()
 
     def __init__(self, ctx: Context, statement: tree.DirectiveStatement) -> None:
         self.ctx = ctx
         self.names = statement.names
+        self.body = statement.body
         self.clauses = statement.directive.clauses
 
     def expression(self, fragment: Fragment) -> tree.Expr:
@@ -104,13 +113,27 @@ class Names:
     def procedure(self, name: Fragment) -> str:
         return functions.function_for(self.ctx.unit, self.names.procedure(name)).sym_name
 
+    def borrowed(self) -> Mapping[Value, Borrowing]:
+        ctx = self.ctx
+        hosts = captured_by(ctx.unit, ctx.procedure) if ctx.procedure else []
+        kinds: dict[tree.Variable, Borrowing] = dict.fromkeys(hosts, "host")
+        # What only an internal procedure names is passed to it, but is no part of the construct.
+        called = (node.procedure for node in walk(self.body) if isinstance(node, tree.Call))
+        if passed := {variable for callee in called for variable in callee.host_variables}:
+            kinds.update(dict.fromkeys(passed - variables_in(self.body), "associate"))
+        kinds.update(dict.fromkeys(ctx.selectors, "associate"))
+        return {ctx.entities[v].value: kind for v, kind in kinds.items() if v in ctx.entities}
+
     def type_named(self, name: Fragment) -> Type:
         return self.ctx.types.stored(self.names.type_named(name))
 
     @contextmanager
     def binding(self, name: str, type_name: Fragment, address: Value) -> Iterator[None]:
         outer, names = self.ctx, self.names
-        variable, self.names = names.binding(name, type_name)
+        variable, inner = names.binding(name, type_name)
+        if is_sized(variable.type):
+            raise error(type_name.location, "a character or polymorphic type is not supported here")
+        self.names = inner
         # The code goes into a region of its own, which cannot see the values of any function.
         self.ctx = type(outer)(outer.unit)
         self.ctx.entities = {v: e for v, e in outer.entities.items() if v.scope is None}
