@@ -217,7 +217,7 @@ static void end_file(accomp_io *io)
     io_unit *unit = io->unit;
     if (unit && !unit->file) {
         open_new(io, NULL);
-        taken = !io->status;
+        taken = unit->form_undecided = !io->status;
     }
     if (!taken)
         return;

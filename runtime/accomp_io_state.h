@@ -70,6 +70,7 @@ typedef struct io_unit {
     unsigned char modes[IO_MODES];
     bool reserved; /* handed out by NEWUNIT= */
     bool formatted, swapped, utf8, asynchronous, seekable;
+    bool form_undecided; /* ENDFILE connected it, so its first transfer chooses the form. */
     bool eager; /* flushed after each statement: someone may be watching */
     bool writing, reading, after_end, may_have_tail;
     long long recl, next_record;

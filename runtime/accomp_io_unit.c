@@ -362,6 +362,9 @@ bool accomp_io_start_transfer(accomp_io *io, bool formatted)
     io_unit *unit = io->unit;
     if (!unit->internal && !unit->file && !connect_by_default(io, formatted))
         return false;
+    if (unit->form_undecided)
+        unit->formatted = formatted;
+    unit->form_undecided = false;
     memcpy(io->modes, unit->modes, sizeof io->modes);
     accomp_io_read_modes(io, io->modes);
     io->advancing = accomp_io_choice(io, "advance", "NO YES", true);

@@ -12,7 +12,6 @@ from accomp.frontend.fortran.lower.types import is_c_address
 from accomp.frontend.fortran.lower.values import Array, Place, Scalar, Text, length_of
 from accomp.ir.arithmetic import Relation
 from accomp.ir.core import Value
-from accomp.ir.diagnostics import error
 from accomp.ir.types import BOOL, I32, I64, VOID_POINTER, MemRefType, RecordType, Type
 
 _HEADERS = {
@@ -212,7 +211,6 @@ class _Statement:
                         with b.if_(self._library("accomp_io_failed", [self.io], BOOL)):
                             b.break_()
                 continue
-            _check_transferable(item.type, item)
             with ctx.temporaries():
                 in_place = self.source.verb == "read" and not item.rank
                 self._item(ctx.reference(item) if in_place else ctx.evaluate(item), item.type)
@@ -266,7 +264,6 @@ class _Statement:
         self._call("accomp_namelist", group.name)
         for name, variable in group.members:
             whole = tree.Name(self.source.location, variable.type, variable.shape, variable)
-            _check_transferable(variable.type, whole)
             member = self.ctx.array(whole) if variable.rank else self.ctx.reference(whole)
             self._describe(name, member, variable.type, 0)
 
@@ -342,19 +339,3 @@ def _is_plain(item: tree.Expr | tree.ImpliedDo) -> bool:
     if isinstance(item, tree.ImpliedDo):
         return all(map(_is_plain, item.items))
     return item.type.category in (*_BY_VALUE, "character") and item.type.kind <= 8
-
-
-def _check_transferable(type_: tree.Type, item: tree.Expr) -> None:
-    if type_.polymorphic or (type_.derived is None and type_.category not in _PLURALS):
-        raise error(item.location, "an I/O item cannot be polymorphic or a procedure")
-    if type_.derived is None:
-        return
-    if any(name.startswith(("read(", "write(")) for name in type_.derived.generics):
-        raise error(item.location, "user-defined derived-type I/O is not supported")
-    for component in type_.derived.components:
-        if component.allocatable or component.pointer:
-            message = (
-                f"an I/O item cannot have the allocatable or pointer component '{component.name}'"
-            )
-            raise error(item.location, message)
-        _check_transferable(component.type, item)

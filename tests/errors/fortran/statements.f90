@@ -3,6 +3,10 @@ module tools
   type cell
     real :: density
   end type
+  type bag
+    real, allocatable :: items(:)
+  end type
+  type(bag) :: sack
   integer :: calls
 contains
   subroutine scale(a, factor)
@@ -55,6 +59,7 @@ program statements
   go to 20 ! ERROR: no statement has the label 20
   exit ! ERROR: not inside a DO loop
   write (*, 30) a ! ERROR: no FORMAT statement
+  print *, sack ! ERROR: holds pointers or allocatables
   open (1, fille='x') ! ERROR: did you mean 'file'?
   integer :: late ! ERROR: before the first executable
 end

@@ -42,6 +42,11 @@ C     A comment between continuation lines.
    60 CALL START(5)
       CALL STEP(I)
       CALL STEP(J)
+      ENDFILE 8
+      REWIND 8
+      READ (8, END=70) I
+      STOP 1
+   70 CLOSE (8, STATUS='DELETE')
 	PRINT *, I, J,
 	1 NEXT(1), LAST()
       END
