@@ -25,11 +25,11 @@ from accomp.frontend.directives.nesting import check_nesting, enclosing_compute,
 from accomp.frontend.directives.omp_devices import lower_target_data
 from accomp.frontend.directives.omp_sharing import apply_implicit_rules
 from accomp.frontend.directives.omp_standalone import lower_standalone
-from accomp.frontend.directives.scope import SourceScope
+from accomp.frontend.directives.scope import Borrowing, SourceScope
 from accomp.frontend.directives.site import Frame, Site, enclose, is_empty, unstage
 from accomp.ir import interfaces
 from accomp.ir.builder import Builder
-from accomp.ir.core import Block, Operation
+from accomp.ir.core import Block, Operation, Value
 from accomp.ir.diagnostics import Diagnostics, error
 from accomp.ir.dialects import acc, lang, omp, scf
 
@@ -53,6 +53,7 @@ class DirectiveLowering:
         self._overruled: set[Operation] = set()
         self._declarations: list[Directive] = []
         self._sources: dict[Operation, Directive] = {}
+        self._borrowed: dict[Value, Borrowing] = {}
         self._labels: dict[Block, tuple[Operation, Directive]] = {}
 
     def standalone(self, directive: Directive, scope: SourceScope) -> None:
@@ -93,7 +94,7 @@ class DirectiveLowering:
             if staging not in self._overruled:
                 self._close(site, staging)
             if not any(frame.directive.family == "omp" for frame in self._frames):
-                apply_implicit_rules(self.builder.table, staging, self._sources)
+                apply_implicit_rules(self.builder.table, staging, self._sources, self._borrowed)
                 self._sources.clear()
             unstage(staging)
 
@@ -210,6 +211,7 @@ class DirectiveLowering:
         else:
             op, *_ = ops = omp_constructs.lower_construct(site, staging, self._declarations)
             self._sources.update(dict.fromkeys(ops, directive))
+            self._borrowed.update(site.scope.borrowed())
         op.directive = directive.text
         for label in labels_in(op):
             self._labels.setdefault(label, (op, directive))

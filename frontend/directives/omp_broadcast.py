@@ -16,7 +16,6 @@ from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.dialects import memref, omp
 from accomp.ir.storage import Copier, is_plain, owns_data
-from accomp.ir.types import ViewType
 
 
 def add_copyin(site: Site, op: omp.Parallel) -> None:
@@ -65,14 +64,6 @@ def _receive(builder: Builder, published: Sequence[tuple[Item, Value]]) -> None:
         copier = Copier(own, item.location)
         first, second = (builder.first_element(each) for each in (source, own))
         with builder.if_(builder.compare("ne", first, second)):
-            if owns_data(held_type(own)) and not isinstance(own.type, ViewType):
-                _reallocate(builder, copier, source, own)
-            copier.copy(builder, source, own, ())
+            copier.assign(builder, source, own)
     if published:
         builder.insert(omp.Barrier())
-
-
-def _reallocate(builder: Builder, copier: Copier, source: Value, own: Value) -> None:
-    """Give the thread's allocatables the source's state and bounds."""
-    copier.destroy(builder, source, own, ())
-    builder.store(builder.load(copier.create(builder, source, ())), own)

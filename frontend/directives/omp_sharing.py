@@ -12,6 +12,7 @@ from accomp.frontend.directives.addresses import global_of, name_of
 from accomp.frontend.directives.items import Item, element_type, implied_item, items
 from accomp.frontend.directives.model import Directive
 from accomp.frontend.directives.reductions import openmp_reduction
+from accomp.frontend.directives.scope import Borrowing
 from accomp.frontend.directives.site import Site
 from accomp.ir.analysis.addresses import held_type, is_variable, storage_of
 from accomp.ir.analysis.loops import counted_form
@@ -168,14 +169,19 @@ def _hides(table: SymbolTable, user: Operation, variable: Value) -> bool:
 
 
 def apply_implicit_rules(
-    table: SymbolTable, root: Operation, directives: Mapping[Operation, Directive]
+    table: SymbolTable,
+    root: Operation,
+    directives: Mapping[Operation, Directive],
+    borrowed: Mapping[Value, Borrowing],
 ) -> None:
     for op in root.find(omp.Sharing):
         if isinstance(op, _HAS_OWN_DATA) and op in directives:
-            _decide(table, op, directives[op])
+            _decide(table, op, directives[op], borrowed)
 
 
-def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
+def _decide(
+    table: SymbolTable, op: omp.Sharing, directive: Directive, borrowed: Mapping[Value, Borrowing]
+) -> None:
     clause = directive.clause("default")
     default = clause.modifiers[-1].name if clause else None
     is_task, listed = isinstance(op, omp.Deferrable), set(op.shared_vars)
@@ -184,7 +190,12 @@ def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
         home, is_const = global_of(table, variable), "const" in held_type(variable).qualifiers
         if _is_threadprivate(table, variable):
             _recompute_inside(op, variable)
-        elif variable in listed or default == "shared" or _is_always_shared(variable, home):
+        elif (
+            variable in listed
+            or default == "shared"
+            or _is_always_shared(variable, home)
+            or borrowed.get(variable) == "associate"
+        ):
             continue
         elif default == "none" and not is_const:
             raise error(
@@ -195,7 +206,7 @@ def _decide(table: SymbolTable, op: omp.Sharing, directive: Directive) -> None:
         elif default == "private":
             op.add_private(variable, privatizer(table, variable, "private"))
         elif default == "firstprivate" or (
-            is_task and not home and not _is_shared_by_team(variable, op)
+            is_task and not (home or variable in borrowed or _is_shared_by_team(variable, op))
         ):
             op.add_private(variable, privatizer(table, variable, "firstprivate"))
 

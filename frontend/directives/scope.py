@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from accomp.frontend.directives.model import Fragment
 
 if TYPE_CHECKING:
     from accomp.ir.core import Value
     from accomp.ir.types import Type
+
+Borrowing = Literal["host", "associate"]
 
 
 class DataObject(NamedTuple):
@@ -58,6 +60,9 @@ class SourceScope(Protocol):
 
     def procedure(self, name: Fragment) -> str:
         """The IR symbol of a procedure, which is then declared in the module."""
+
+    def borrowed(self) -> Mapping[Value, Borrowing]:
+        """The variables whose memory belongs to a Fortran host procedure or ASSOCIATE selector."""
 
     def type_named(self, name: Fragment) -> Type:
         """The type that `struct cell`, `real(8)` or, in Fortran, `cell` names."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from accomp.frontend.c import tree
@@ -16,7 +16,7 @@ from accomp.frontend.c.tree import Expr, Symbol
 from accomp.frontend.c.types import CType
 from accomp.frontend.directives.marks import Attributes, marks
 from accomp.frontend.directives.model import Association, Directive, Fragment
-from accomp.frontend.directives.scope import DataObject
+from accomp.frontend.directives.scope import Borrowing, DataObject
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang
@@ -101,6 +101,9 @@ class ClauseScope:
         if not isinstance(named, tree.Name) or named.symbol.kind != "function":
             raise error(name.location, f"'{name.text}' is not a function")
         return self._expressions.symbols.function(named.symbol).sym_name
+
+    def borrowed(self) -> Mapping[Value, Borrowing]:
+        return {}
 
     def type_named(self, name: Fragment) -> Type:
         return self._expressions.symbols.type(self._type(name))

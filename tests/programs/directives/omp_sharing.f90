@@ -25,6 +25,29 @@ contains
     !$omp taskwait
   end subroutine
 
+  ! A host's variable and an associate name stay shared.
+  integer function borrowed()
+    integer :: count, pair(2)
+    count = 0
+    pair = 0
+    call bump
+    associate (part => pair(2:))
+      !$omp parallel default(none) num_threads(1)
+      !$omp task
+      part = 20
+      !$omp end task
+      !$omp end parallel
+    end associate
+    borrowed = count + sum(pair)
+  contains
+    subroutine bump
+      !$omp task
+      count = count + 1
+      !$omp end task
+      !$omp taskwait
+    end subroutine
+  end function
+
   subroutine broadcast(row)
     integer :: row(:)
     !$omp single
@@ -93,6 +116,7 @@ program sharing
   !$omp end task
   !$omp taskwait
   if (weights(3) /= 6) error stop
+  if (borrowed() /= 21) error stop
 
   range = span(0, 0)
   !$omp parallel num_threads(1) private(range)
