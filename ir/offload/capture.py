@@ -44,6 +44,11 @@ class Request(NamedTuple):
     """Nothing is mapped; the region uses the device's copy if there is one."""
     modifiers: tuple[str, ...] = ()
 
+    def map(self, builder: Builder, span: Span) -> omp.MapInfo:
+        info = span.map(builder, self.map_type, self.name)
+        info.implicit = self.implicit
+        return info
+
     @property
     def is_member(self) -> bool:
         """Whether its data hang from a pointer inside other data, which must be attached."""

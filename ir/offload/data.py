@@ -65,7 +65,7 @@ def lower_data(op: acc.Data | acc.KernelEnvironment, table: SymbolTable) -> None
     if leaves_early or not mapped:
         to_scope(op)
         return
-    maps = [span.map(builder, request.map_type, request.name).result for request, span in mapped]
+    maps = [request.map(builder, span).result for request, span in mapped]
     region = omp.TargetData(if_expr=op.if_cond, map_vars=maps, directive=op.directive)
     move_body(op.body, builder.insert(region).body)
     op.erase()

@@ -42,6 +42,7 @@ PASS_NAMES = (
     "infer-purity",
     "inline-routines",
     "lang-loop-to-scf",
+    "omp-drop-repeated-maps",
     "omp-implicit-data",
     "omp-legalize-data",
     "omp-legalize-reductions",

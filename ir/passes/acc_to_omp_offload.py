@@ -122,9 +122,8 @@ class _Launch:
         used = {base for value in outer_values(target) for base in _bases(value)}
         for request, span in located:
             if alone or span.base in used:
-                target.add_map(
-                    span.map(builder, request.map_type if alone else "alloc", request.name)
-                )
+                own = request if alone else request._replace(map_type="alloc", implicit=True)
+                target.add_map(own.map(builder, span))
         target.if_expr = self.op.if_cond
         target.is_device_ptr_vars = [pointer for pointer in device_pointers if pointer in used]
 
@@ -137,9 +136,7 @@ class _Launch:
             leave_comment(op, op.directive)
             to_scope(op)
             return
-        maps = [
-            span.map(builder, request.map_type, request.name).result for request, span in mapped
-        ]
+        maps = [request.map(builder, span).result for request, span in mapped]
         region = omp.TargetData(if_expr=op.if_cond, map_vars=maps, directive=op.directive)
         move_body(op.body, builder.insert(region).body)
         op.erase()

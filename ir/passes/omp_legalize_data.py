@@ -42,7 +42,7 @@ def _request(info: omp.MapInfo) -> Request:
 def _map(builder: Builder, request: Request, span: Span) -> omp.MapInfo:
     if "present" in request.modifiers:
         runtime.require_present(builder, span, request.name)
-    info = span.map(builder, request.map_type, request.name)
+    info = request.map(builder, span)
     info.modifiers = tuple(each for each in request.modifiers if each != "present")
     return info
 
@@ -65,7 +65,7 @@ def _legalize_target(op: omp.Target, table: SymbolTable) -> None:
     slots = [pair for pair in located if not pair[0].implicit and must_attach(pair[0], table)]
     if slots:
         # Pointers are attached once the data is there, and before the region starts.
-        maps = [span.map(locator.builder, r.map_type, r.name).result for r, span in located]
+        maps = [request.map(locator.builder, span).result for request, span in located]
         _wait_for_dependences(op)
         region = wrap(op, omp.TargetData(if_expr=op.if_expr, device=op.device, map_vars=maps))
         _attach(Builder.before(op, table), region, slots)

@@ -70,6 +70,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if options.optimize:
         yield Step("share-extents")
         yield Step("forward-descriptors")
+    if options.target != "host":
+        yield Step("omp-drop-repeated-maps")
     yield Step("canonicalize")
     if options.device == "nvptx":
         yield Step("omp-tune-for-nvptx")
