@@ -41,6 +41,8 @@ def evaluate(expression: Expr) -> int | float | None:
 
 def _converted(value: int | float, kind: CType) -> int | float | None:
     if kind.kind == "floating":
+        if kind.width > 8:
+            return None  # Python has no long double; the C compiler works these out
         return c_float(value).value if kind.width == 4 else float(value)
     if kind.name == "_Bool":
         return int(value != 0)
@@ -55,6 +57,12 @@ def _unconverted(expression: Expr) -> int | float | None:
             return None if isinstance(value, complex) else value
         case tree.Name(symbol=symbol):
             return symbol.value if symbol.kind == "enumerator" else None
+        case tree.Convert(operand=tree.Number(value=float(written))) if (
+            not expression.type.is_integer
+        ):
+            # As in DBL_MAX, the literal may be a long double.
+            exact = evaluate(expression.operand)
+            return written if exact is None else exact
         case tree.Convert(operand=inner) | tree.SystemMacro(expansion=inner):
             return evaluate(inner)
         case tree.Binary():

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from accomp.frontend.c.tokens import NUMBER, Token, spell
 from accomp.frontend.directives import parser
 from accomp.frontend.directives.model import Directive, Fragment
@@ -49,6 +51,8 @@ def sort_pragmas(
 
 
 def _pack(pragma: Token, packing: list[list[Token]]) -> None:
+    if not re.fullmatch(r"#pragma pack ?\(.*\)", pragma.value):
+        raise error(pragma.location, "'#pragma pack' needs a list in parentheses")
     words = (pragma.words or [])[2:-1]
     size = [word for word in words if word.type == NUMBER]
     action = [word.value for word in words if word.type not in (NUMBER, "COMMA")]

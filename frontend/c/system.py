@@ -23,6 +23,7 @@ _WORD = re.compile(r"[A-Za-z_$][\w$]*")
 _SHAPE = re.compile(rf"[\w$]+|[(){{}}*]|{_LITERAL}")
 _FUNCTION_HEAD = re.compile(r"\)\s*$")
 _TAG_HEAD = re.compile(r"\b(struct|union|enum)\s*(__attribute__\s*\(\(.*\)\)\s*)+$", re.DOTALL)
+_BEFORE_TAG = r"\b(struct|union|enum)\s+(__attribute__\s*\(\([^;{]*?\)\)\s*)*"
 _TYPEDEF = re.compile(r"\s*(__extension__\s*)?typedef\b")
 
 
@@ -45,7 +46,7 @@ class SystemDeclarations:
         return self._home(name) is not None
 
     def is_type(self, name: str, before: int | None = None) -> bool:
-        home = self._home(name)
+        home = None if name in BUILTIN_TYPEDEFS else self._home(name)
         if home is None or home == before:
             return name in BUILTIN_TYPEDEFS
         return bool(_TYPEDEF.match(self._texts[home])) and any(
@@ -59,18 +60,18 @@ class SystemDeclarations:
 
     def definition_of(self, tag: str) -> list[c_ast.Node]:
         """The declaration that holds the body of a struct, union or enum."""
-        body = re.compile(rf"(\b(struct|union|enum)|\)\))\s*\b{re.escape(tag)}\s*{{")
+        body = re.compile(rf"{_BEFORE_TAG}{re.escape(tag)}\s*{{")
         for index in self._mentions.get(tag, ()):
             if body.search(self._texts[index]):
                 return self._parse(index)
         return []
 
     def mentions_tag(self, tag: str) -> bool:
-        use = re.compile(rf"\b(struct|union|enum)\s+{re.escape(tag)}\b")
+        use = re.compile(rf"{_BEFORE_TAG}{re.escape(tag)}\b")
         return any(use.search(self._texts[index]) for index in self._mentions.get(tag, ()))
 
     def _home(self, name: str) -> int | None:
-        if name not in self._mentions:
+        if name not in self._mentions or name in self.dialect.keywords:
             return None
         if name not in self._homes:
             candidates = self._mentions[name]
@@ -114,9 +115,10 @@ def _declares(declaration: str, name: str) -> bool:
     """
     words = _SHAPE.findall(declaration)
     visible, previous, in_enum = [True], "", False
-    for word, following in zip(words, [*words[1:], ""], strict=True):
-        if word == "(":
-            visible.append(visible[-1] and following == "*")
+    for index, word in enumerate(words):
+        if word == "(":  # a declarator starts `(*` or `(name)(`; anything else is a list
+            ahead = words[index + 1 : index + 4]
+            visible.append(visible[-1] and (ahead[:1] == ["*"] or ahead[1:] == [")", "("]))
         elif word == "{":
             visible.append(in_enum)
             in_enum = False

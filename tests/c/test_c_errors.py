@@ -95,6 +95,7 @@ AT_FILE_LEVEL = [
     ("#include <stdarg.h>\nvoid f(int n, ...) { va_list l; @va_arg(l, float); }", "'double'"),
     ("#include @<no_such_header.h>", "no_such_header.h"),
     ("#@error stop here", "stop here"),
+    ("@#pragma pack 1", "parentheses"),
     ("@#pragma weak g", "not supported"),
     ("#pragma @acc routine seq\nint x;", "before a function"),
     ("#pragma @omp declare target\nint x;", "has no 'omp end declare target'"),

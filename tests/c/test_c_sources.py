@@ -74,6 +74,29 @@ def test_flags_reach_the_preprocessor(accomp, write):
     assert accomp("run", "flags.c", "-Iinc", "-DSIZE=3").stdout == "202211 201511 3 6\n"
 
 
+def test_library_headers_are_read_as_needed(accomp, tool, write):
+    library = """
+        typedef int (visitor)(int);
+        typedef float lanes __attribute__((vector_size(16)));
+        struct __attribute__((packed)) wire { char tag; long value; };
+        static inline int (apply)(visitor *visit, int count) { __asm__(""); return visit(count); }
+    """
+    source = """#include <library.h>
+        static int count(int n) { char bytes[sizeof(struct wire)]; return sizeof bytes + n; }
+        int main(void) { return apply(count, 1); }
+        #ifdef VECTORS
+        lanes wide;
+        #endif
+    """
+    write({"user.c": source, "system/library.h": library})
+    accomp("-isystem", "system", "user.c", "-o", "user", command="accomp-cc")
+    tool("./user", status=10)
+    refused = accomp(
+        "-isystem", "system", "-DVECTORS", "-c", "user.c", command="accomp-cc", status=1
+    )
+    assert "user.c:5:9: error: cannot use the system's 'lanes': vector types" in refused.stderr
+
+
 def test_long_expressions_and_chains(accomp, write):
     terms = " + ".join(f"x * {i}" for i in range(1000))
     chain = " else ".join(f"if (x == {i}) r = {2 * i};" for i in range(1000))

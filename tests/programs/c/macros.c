@@ -72,6 +72,7 @@ lit = __COUNTER__;
     printf("%s %g %d\n", strchrnul("gnu", 'n'), M_SQRT2, isnan(NAN) && isinf(INFINITY));
     struct sigaction action = {.sa_handler = SIG_IGN};
     printf("%d\n", action.sa_handler == SIG_IGN);
+    printf("%Lg\n", cbrtl(27) + truncl(0.5L));
     int digraphs<:2:> = <%1, 2%>;
 #line 500 "elsewhere.c"
     printf("%s:%d %d\n", __FILE__, __LINE__, digraphs<:1:>);

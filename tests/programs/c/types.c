@@ -65,7 +65,8 @@ int main(void)
     z *= w, __real__ z += 1;
     printf("%g %g %g %g %d\n", creal(z), __imag__ z, fabs(z * 2), cimag(~z / 2.0), z != w);
     long double third = 1.0L / 3;
-    printf("%.19Lf %a\n", third, 0x1.8p1);
+    static long double tiny[] = {1e-4000L};
+    printf("%.19Lf %a %d %d\n", third, 0x1.8p1, tiny[0] > 0, 1e-4000L > 0);
 
     colour c = GREEN;
     enum wide big = HIGH;
