@@ -31,6 +31,9 @@ class Step(NamedTuple):
 
 
 def steps(options: PipelineOptions) -> Iterator[Step]:
+    tunes = (
+        options.optimize and options.target == "host" and "ACCOMP_TUNE" in __import__("os").environ
+    )
     yield Step("omp-scalar-privatization", "omp")
     if options.optimize:
         yield Step("infer-purity")
@@ -59,20 +62,29 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("acc-to-omp-host")
         if options.optimize:
             yield Step("inline-routines")
+        if tunes:
+            yield Step("omp-loops-to-scf", "omp")
         yield Step("hoist-invariant-loads")
+        if tunes:
+            yield Step("canonicalize")
+            yield Step("schedule-loops")
     else:
         yield Step("omp-legalize-reductions", "omp")
         yield Step("omp-legalize-data", "omp")
         yield Step("acc-to-omp-offload")
         yield Step("hoist-invariant-loads")
-    yield Step("convert-scf-to-openmp")
+    yield Step("convert-scf-to-openmp", None, {"optimize": tunes})
+    if tunes:
+        yield Step("privatize-atomics")
+        yield Step("vectorize-math", None, {"strict_fp": options.strict_fp})
     yield Step("omp-legalize-reductions")
     if options.optimize:
         yield Step("share-extents")
         yield Step("forward-descriptors")
+    yield Step("canonicalize")
     if options.target != "host":
         yield Step("omp-drop-repeated-maps")
-    yield Step("canonicalize")
+        yield Step("canonicalize")
     if options.device == "nvptx":
         yield Step("omp-tune-for-nvptx")
     yield Step("omp-legalize-teams")
