@@ -8,6 +8,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.semantics.intrinsics import modules
 from accomp.frontend.fortran.semantics.values import is_pointer, is_variable, path
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Procedure, Scope, Symbol, Type, Variable
@@ -155,6 +156,9 @@ class Environment:
         return symbol
 
     def suggest(self, name: str, *kinds: type) -> str:
+        for module in modules.NAMES:
+            if name in modules.intrinsic_module(module).symbols:
+                return f"; the module {module} has it"
         names = (
             known
             for environment in self.outward()

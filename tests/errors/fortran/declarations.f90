@@ -3,6 +3,7 @@ module declarations
   implicit none
   integer :: n
   real :: n ! ERROR: already has a type
+  real(real64) :: wide ! ERROR: the module iso_fortran_env has it
   real(3) :: odd ! ERROR: has no kind 3
   real :: sized(n) ! ERROR: must be constant
   real :: open(:) ! ERROR: must be allocatable or a pointer
