@@ -18,6 +18,7 @@ from accomp.ir.core import Block, Operation, Region, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import cf, lang, memref, omp, scf
 from accomp.ir.regions import replace_terminator
+from accomp.ir.types import BOOL
 
 SECTION_LABEL = "omp section"
 """The name of a block that a `section` directive starts, until its construct closes."""
@@ -116,8 +117,6 @@ def _taskloop(site: Site) -> omp.OmpConstruct:
 
 
 def _target(site: Site) -> omp.OmpConstruct:
-    if clause := site.directive.clause("in_reduction"):
-        raise error(clause.location, "'in_reduction' on 'target' is not supported")
     if (clause := site.directive.clause("thread_limit")) and "teams" not in site.directive.name:
         raise error(clause.location, "'thread_limit' is supported only with 'teams'")
     op = omp.Target(if_expr=condition_for(site, "target"), device=device_number(site))
@@ -183,7 +182,19 @@ def lower_construct(
             _share(site, sharing, op, ops)
     if nest and names[-1] == "simd" and names[0] in ("simd", "parallel") and not site.has("bind"):
         define_indices_after(ops[0], nest, staging, sharing)
+    if isinstance(ops[0], omp.Target) and site.has("in_reduction"):
+        _join_task_reduction(site, staging, sharing, ops[0])
     return ops
+
+
+def _join_task_reduction(
+    site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses, target: omp.Target
+) -> None:
+    """An undeferred task takes part in the reduction, and the region maps that task's copy."""
+    task = omp.Task(if_expr=site.builder.constant(0, BOOL))
+    task.depend_vars, task.depend_kinds = target.depend_vars, target.depend_kinds
+    target.depend_vars, target.depend_kinds, target.nowait = (), (), False
+    sharing.add_reductions(enclose(task, staging), "in_reduction")
 
 
 def _share(site: Site, sharing: SharingClauses, op: omp.Sharing, ops: Sequence[Operation]) -> None:

@@ -173,7 +173,7 @@ def finish_target(site: Site, op: omp.Target, sharing: SharingClauses, combined:
     covered.update(op.is_device_ptr_vars)
     for mapped in explicit:
         op.add_map(mapped.build(builder))
-    for item in sharing.of("reduction", "lastprivate", "linear"):
+    for item in sharing.of("reduction", "in_reduction", "lastprivate", "linear"):
         if item.var not in covered:
             covered.add(item.var)
             op.add_map(Mapped(item, "tofrom").build(builder, implicit=True))

@@ -35,6 +35,15 @@ int main(void)
         total += i;
     }
     printf("%d %d %d %.1f %d\n", grid[N - 1][2], scalar, heap[N - 1], s.values[N - 1], total);
+
+#pragma omp parallel
+#pragma omp single
+#pragma omp taskgroup task_reduction(+: total)
+    for (int i = 0; i < 5; i++) {
+#pragma omp target in_reduction(+: total) nowait
+        total += i;
+    }
+    printf("%d\n", total);
     free(heap);
     free(s.values);
     return 0;

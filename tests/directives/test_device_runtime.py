@@ -17,3 +17,19 @@ def test_counts_attachment_and_queues_with_separate_memory(tool):
     for case, problem in ("absent", "is not present"), ("partly", "is only partly present"):
         message = tool("./a.out", case, status=2).stderr
         assert f"solver.c:12: runtime error: 'a[0:16]' {problem} on the device" in message
+
+
+@pytest.mark.needs("x86")
+def test_unified_shared_memory_is_required_before_the_runtime_is_included(accomp, write):
+    lines = [
+        "!$omp requires unified_shared_memory",
+        "integer, allocatable :: a(:)",
+        "a = [1, 2]",
+        "!$omp target",
+        "a(2) = 7",
+        "!$omp end target",
+        "print '(i1)', a(2)",
+        "end",
+    ]
+    write({"unified.f90": "\n".join(["program unified", *lines, ""])})
+    assert accomp("run", "-O0", "--device=x86", "unified.f90").stdout == "7\n"
