@@ -126,6 +126,31 @@ class Copier:
 
         _each_part(builder, [original, copy], bounds, assign, whole=lambda t: not owns_data(t))
 
+    def assign(self, builder: Builder, source: Value, target: Value) -> None:
+        """As `copy`, but the target's allocatables first take the source's state and bounds."""
+        self._conform(builder, source, target)
+        self.copy(builder, source, target, ())
+
+    def _conform(self, builder: Builder, source: Value, target: Value) -> None:
+        if isinstance(source.type, ViewType):
+            if owns_data(source.type.element):
+                with _elements(builder, source, target) as pair:
+                    self._conform(builder, *pair)
+            return
+        for origin, holder in _allocatables(builder, source, target):
+            wanted, held = builder.load(origin), builder.load(holder)
+            differ = builder.compare("ne", *(is_allocated(builder, v) for v in (wanted, held)))
+            for part in "lower", "extent":
+                for both in zip(*(builder.view_dims(v, part) for v in (wanted, held)), strict=True):
+                    differ = builder.binary("|", differ, builder.compare("ne", *both))
+            with builder.if_(differ) as test:
+                _free_parts(builder, holder)
+                self._allocate_parts(builder, origin, holder)
+            assert isinstance(wanted.type, ViewType)
+            if owns_data(wanted.type.element):
+                with builder.inside(test.otherwise), builder.if_(is_allocated(builder, wanted)):
+                    self._conform(builder, wanted, held)
+
     def destroy(self, builder: Builder, _: Value, copy: Value, bounds: Sequence[Value]) -> None:
         if isinstance(self.type, ViewType):
             _free_array(builder, copy)

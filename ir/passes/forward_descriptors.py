@@ -156,10 +156,9 @@ def _is_host_code(op: Operation) -> bool:
 
 def _writes(op: Operation, threaded: bool) -> Iterable[_Written]:
     if threaded and isinstance(op, omp.OmpDirective):
-        return ("anything",)
-    if isinstance(op, memref.Store) and is_arithmetic(op.value.type):
-        return ()
-    return (effect.address for effect in op.effects() if effect.kind == "write")
+        yield "anything"
+    if not (isinstance(op, memref.Store) and is_arithmetic(op.value.type)):
+        yield from (effect.address for effect in op.effects() if effect.kind == "write")
 
 
 def _accesses_descriptor(op: memref.Load | memref.Store) -> bool:

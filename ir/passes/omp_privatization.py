@@ -197,9 +197,9 @@ class _Clause:
         nest, copier = sole_nest(self.op), Copier(original, self.op.location)
         if nest is None:
             for end in self.op.body.entry.body()[-1].regions[0].exits():
-                copier.copy(Builder.before(end), own, original, ())
+                copier.assign(Builder.before(end), own, original)
             return
         for end in exits_of(nest.body):
             builder = Builder.before(end)
             with builder.if_(is_last_iteration(builder, nest)):
-                copier.copy(builder, own, original, ())
+                copier.assign(builder, own, original)
