@@ -54,23 +54,23 @@ class Actual:
 
 def evaluate_actual(ctx: Context, dummy: tree.Variable, expr: tree.Expr | None) -> Actual | None:
     """None if it is absent."""
-    b = ctx.builder
     if expr is None:
         return None
     if isinstance(expr, tree.Null) and not (dummy.pointer or dummy.allocatable):
         return None if dummy.optional else Actual(expr, Place(ctx.null(_pointer(ctx, expr))))
     if is_boxed(dummy):
-        return Actual(expr, _box_for(ctx, dummy, expr))
+        box = _box_for(ctx, dummy, expr)
+        return Actual(expr, box._replace(address=_if_given(ctx, named_by(expr), box.address)))
     variable = named_by(expr)
     if not dummy.optional or variable is None or variable.type.category == "procedure":
         return Actual(expr, designators.locate(ctx, expr))
-    if variable.optional and (box := designators.box_of(ctx, expr)):
-        empty = boxes.new_box(ctx, variable, "absent")
-        box = box._replace(
-            address=b.select(b.compare("ne", box.address, 0), box.address, empty.address)
-        )
-        return Actual(expr, boxes.contents(ctx, box), boxes.is_set(ctx, box))
     return Actual(expr, designators.locate(ctx, expr), ctx.is_present(expr))
+
+
+def _if_given(ctx: Context, variable: tree.Variable | None, address: Value) -> Value:
+    if variable not in ctx.given:
+        return address
+    return ctx.builder.select(ctx.given[variable], address, ctx.null(address.type))
 
 
 def _pointer(ctx: Context, expr: tree.Expr) -> Type:
@@ -199,4 +199,5 @@ def pass_captured(ctx: Context, variable: tree.Variable, mode: Mode) -> Passed:
     if mode == "address" and isinstance(entity.value.type, ViewType):
         length = b.view_dim(entity.value, "extent", 0)
         return Passed(b.first_element(entity.value), length, entity.dynamic)
-    return Passed(entity.value, entity.size, entity.dynamic)
+    main = _if_given(ctx, variable, entity.value) if mode == "box" else entity.value
+    return Passed(main, entity.size, entity.dynamic)

@@ -108,7 +108,7 @@ class Context(ABC):
         self.known: dict[tree.Variable, Scalar | Array] = {}
         """Names for what is already computed, such as the indices of FORALL."""
         self.given: dict[tree.Variable, Value] = {}
-        """Whether each optional VALUE dummy is present."""
+        """Whether each optional dummy is present, where its address does not tell."""
         self.closures: dict[tree.Procedure, Value] = {}
         self.selectors: dict[tree.Variable, tree.Expr] = {}
         """What each associate name is another name for."""

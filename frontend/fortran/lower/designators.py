@@ -310,8 +310,6 @@ def is_present(ctx: Context, expr: tree.Expr) -> Value | None:
     box = box_of(ctx, expr)
     if box is None:
         return is_given(ctx, variable) if variable.optional else None
-    if variable.optional:
-        return ctx.builder.and_then(is_given(ctx, variable), lambda: boxes.is_set(ctx, box))
     return boxes.is_set(ctx, box)
 
 

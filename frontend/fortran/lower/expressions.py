@@ -30,7 +30,6 @@ _RELATIONS: dict[str, Relation] = {
     "==": "eq", "/=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
     ".eqv.": "eq", ".neqv.": "ne",
 }  # fmt: skip
-_LIBM_SUFFIXES = {32: "f", 64: "", 80: "l", 128: "f128"}
 
 
 def is_spelled_out(expr: tree.Expr) -> bool:
@@ -151,7 +150,7 @@ def _power(ctx: Context, base: Value, exponent: Value) -> Value:
     whole = isinstance(exponent.type, IntType)
     if not isinstance(type_, ComplexType):
         return b.value((math.FPowI if whole else math.PowF)(base, exponent))
-    suffix = _LIBM_SUFFIXES[type_.element.width]
+    suffix = type_.element.libm_suffix
     header, name = (RUNTIME, "accomp_cpowi") if whole else ("<complex.h>", "cpow")
     return b.call_library(header, name + suffix, [base, exponent], type_, "none").result
 

@@ -59,9 +59,8 @@ def _named_view(
 
 def _declare(ctx: Context, variable: tree.Variable, address: Value) -> Value:
     exclusive = statics.is_exclusive(ctx.unit, variable)
-    return ctx.builder.declare(
-        address, variable.name, exclusive=exclusive, optional=variable.optional
-    )
+    optional = variable.optional and not is_boxed(variable)
+    return ctx.builder.declare(address, variable.name, exclusive=exclusive, optional=optional)
 
 
 def _allocate(ctx: Context, variable: tree.Variable, type_: Type) -> Value:
@@ -93,6 +92,12 @@ def bind_argument(
         return
     if mode == "box":
         length = passed.length or _computed_length(ctx, variable)
+        if variable.optional:
+            # An empty box stands in for an absent one, so that clauses may always look inside.
+            ctx.given[variable] = b.compare("ne", main, 0)
+            main = b.select(
+                ctx.given[variable], main, boxes.new_box(ctx, variable, "absent").address
+            )
         entity = Entity(_declare(ctx, variable, main), size=length)
     elif mode == "view":
         entity = Entity(_unpacked(ctx, variable, main, captured), passed.dynamic)

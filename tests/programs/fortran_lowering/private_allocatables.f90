@@ -13,6 +13,9 @@ program p
   type(t) :: a, b
   type(inner), allocatable :: w
   integer :: i, bad
+  integer, allocatable :: grown(:)
+  integer, pointer :: last(:)
+  integer, target :: pair(2) = [8, 9]
   x = 5; y = 0; a%s = 3; a%g = inner([1.,2.]); a%name = 'abc'; bad = 0
   !$omp parallel firstprivate(x, a) private(b) reduction(+:bad) num_threads(4)
   x = x + 1; a%s = a%s + 1; a%g%v = [a%g%v, 3.]; a%name = a%name//'d'
@@ -25,6 +28,13 @@ program p
     y = y + i; x = i
   end do
   print *, bad, x, y, a%s, size(a%g%v), a%name
+  allocate(last(2)); last = 1; grown = [1]
+  !$omp parallel do lastprivate(last, grown)
+  do i = 1, 4
+    last => pair; grown = spread(i, 1, i)
+  end do
+  print *, last(1), grown
+  call absent()
   allocate(w); allocate(w%v(10))
   !$acc enter data copyin(w) create(w%v)
   !$acc parallel loop present(w) copy(x)
@@ -37,4 +47,13 @@ program p
     y = y + x
   end do
   print *, int(sum(w%v)), y
+contains
+  subroutine absent(extra)
+    integer, allocatable, optional :: extra(:)
+    logical :: seen
+    !$acc serial copy(extra) copyout(seen)
+    seen = present(extra)
+    !$acc end serial
+    print *, seen
+  end subroutine
 end
