@@ -5,10 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import closures, directives, functions, lifetime, variables
+from accomp.frontend.fortran.lower import (
+    closures,
+    directives,
+    functions,
+    lifetime,
+    locality,
+    variables,
+)
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.signatures import Passed, Signature, signature_of, slot_name
-from accomp.frontend.fortran.lower.traversal import find_labels, name_of, root_of, statements_in
+from accomp.frontend.fortran.lower.traversal import (
+    find_labels,
+    name_of,
+    root_of,
+    statements_in,
+    variables_in,
+)
 from accomp.ir.core import Block, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import func
@@ -56,7 +69,7 @@ def lower_late_values(outer: Context) -> None:
 
 
 def _copied(procedure: tree.Procedure, signature: Signature) -> set[tree.Variable]:
-    """The INTENT(IN) numbers whose addresses nothing needs."""
+    """The numbers that the procedure only reads, and whose addresses nothing needs."""
     assert procedure.body is not None
     bodies: list[Sequence[tree.Statement]] = [procedure.body, procedure.scope.directives]
     bodies += [internal.body or [] for internal in procedure.scope.procedures]
@@ -67,10 +80,15 @@ def _copied(procedure: tree.Procedure, signature: Signature) -> set[tree.Variabl
         if isinstance(statement, tree.DirectiveStatement)
         for name in directives.mapped_names(statement)
     }
+    # With no INTENT, only what a bound reads on entry is sure to be there to be read.
+    bounds = [v.bounds for v in procedure.scope.variables if v.used and not v.optional]
+    unchanged = {v for v in variables_in(bounds) if v.dummy and v.intent is None}
+    if unchanged:
+        unchanged -= locality.may_define([statement for body in bodies for statement in body])
     return {
         dummy
         for dummy in procedure.dummies
-        if dummy.intent == "in"
+        if (dummy.intent == "in" or dummy in unchanged)
         and dummy.type.category in ("integer", "real", "complex", "logical")
         and signature.modes[dummy] == "address"
         and not (dummy.rank or dummy.optional or dummy.target or dummy.volatile)

@@ -153,7 +153,7 @@ def _by_value(ctx: Context, variable: tree.Variable, passed: Passed) -> Entity:
 
 
 def copy_in(ctx: Context, variable: tree.Variable, passed: Passed) -> None:
-    """An INTENT(IN) number as a local variable, which no store can be thought to change."""
+    """A number that is only read, as a local variable, which no store can be thought to change."""
     loaded = passed._replace(main=ctx.builder.load(passed.main))
     ctx.entities[variable] = _by_value(ctx, variable, loaded)
 
