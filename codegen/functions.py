@@ -61,7 +61,7 @@ def _parameter(writer: Writer, argument: Value) -> str:
         type_ = declared if declared == type_ else type_
     else:
         name = writer.out.locals[argument] = writer.names.local(parameter_name(argument))
-        if _is_exclusive(argument):
+        if _is_exclusive(argument) and argument not in writer.out.unit.passed_twice:
             type_ = type_.qualified(*dict.fromkeys((*type_.qualifiers, "restrict")))
     return writer.types.declare(type_, name.token)
 

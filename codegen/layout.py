@@ -38,7 +38,7 @@ def printed(body: Sequence[Statement]) -> Iterator[Statement]:
     """The statements that appear, with blank lines around each construct."""
     previous: Statement | None = None
     for statement in _grouped(_visible(body)):
-        if isinstance(previous, Label | Case):
+        if _is_open_label(previous):
             # In C11 a label needs a statement after it.
             if isinstance(statement, Declaration | Comment | Pragma):
                 yield Simple("")
@@ -46,8 +46,12 @@ def printed(body: Sequence[Statement]) -> Iterator[Statement]:
             yield Blank()
         yield statement
         previous = statement
-    if isinstance(previous, Label | Case):
+    if _is_open_label(previous):
         yield Simple("")
+
+
+def _is_open_label(statement: Statement | None) -> bool:
+    return isinstance(statement, Label) or (isinstance(statement, Case) and statement.body is None)
 
 
 def _stand_apart(first: Statement, second: Statement) -> bool:

@@ -31,6 +31,7 @@ def is_reserved(word: str) -> bool:
         word in _words("keywords")
         or word in _words("macros")
         or word in _C23_KEYWORDS
+        or word == "main"
         or word.startswith("ACCOMP_")
     )
 

@@ -82,7 +82,10 @@ def _offset(out: Expressions, op: lang.Offset) -> Expr:
         return pointer
     if pointer.text.startswith('"'):  # Compilers warn of a number added to a string.
         return syntax.address_of(syntax.subscript(pointer, count, VOID), op.result.type)
-    if (back := count.prefixed("-")) is not None and not _is_accessed(op.result):
+    back = count.prefixed("-")
+    if (number := out.plain_integer(op.count)) is not None and number < 0:
+        back = literals.integer(-number)
+    if back is not None and not _is_accessed(op.result):
         return syntax.binary("-", pointer, back, op.result.type)
     if pointer.operator == "decay":
         pointer = pointer.operands[0].operands[0]
@@ -202,7 +205,7 @@ def _braces(out: Expressions, op: Operation) -> str:
     if isinstance(op, lang.View):
         return views.descriptor(out, op)
     if not isinstance(op, lang.Aggregate) or not op.values:
-        return "{0}"
+        return "{0}" if _starts_with_scalar(op.result.type) else "{}"
     type_ = op.result_type
     positions = op.positions or range(len(op.values))
     if (text := _as_string(out, op)) is not None:
@@ -220,6 +223,14 @@ def _braces(out: Expressions, op: Operation) -> str:
         items.append(designator + initializer(out, value, _part_type(type_, position)))
         expected = position + 1
     return "{" + ", ".join(items) + "}"
+
+
+def _starts_with_scalar(type_: Type) -> bool:
+    if isinstance(type_, RecordType):
+        return bool(type_.members) and is_scalar(type_.members[0].type)
+    if isinstance(type_, ArrayType):
+        return bool(type_.length) and is_scalar(type_.element)
+    return True
 
 
 def _part_type(whole: Type, position: int) -> Type:

@@ -21,7 +21,7 @@ from accomp.codegen.identities import (
 )
 from accomp.codegen.timeline import Boundary, Timeline, boundary_of
 from accomp.ir.core import Block, Effect, Operation, Region, Value
-from accomp.ir.dialects import arith, func, lang, math, memref, omp, scf
+from accomp.ir.dialects import arith, cf, func, lang, math, memref, omp, scf
 from accomp.ir.interfaces import Bounds, CountedLoop, Loop, Projection, SymbolOp, Yield
 from accomp.ir.types import (
     BOOL,
@@ -53,7 +53,7 @@ class Demand(NamedTuple):
     """It would move into a loop."""
     boundary: Boundary = Boundary.NONE
     after: tuple[Operation, ...] = ()
-    """The calls that it is an argument of, which C runs later."""
+    """What C runs later: calls that it is an argument of, and the arms of its `?:`."""
     in_clause: bool = False
     """An OpenMP clause has to name it."""
 
@@ -173,10 +173,10 @@ class Placement:
         demand = self.demand_of(op.result)
         if not (forced or self._may_inline(op, demand)):
             return False
-        if op in self.timeline.effects:
-            demand = demand._replace(after=(*demand.after, op))
         if op.regions:
             self._moved[op] = demand
+        if op.regions or op in self.timeline.effects:
+            demand = demand._replace(after=(*demand.after, op))
         if isinstance(op, lang.Element | lang.Offset):
             demand = demand._replace(wanted=1)
         if demand.in_clause and not isinstance(op, lang.Cast | lang.Section | omp.MapInfo):
@@ -196,10 +196,12 @@ class Placement:
         if len(uses) != 1 or len(value.users) != 2 or isinstance(value.owner, (Block, *CONSTANTS)):
             return False
         site, demand = uses[0]
-        if not demand.once or not value.block is store.block is site.block:
+        if not demand.once or value.block is not store.block:
+            return False
+        if store.block not in (site.block, _straight_block(site)):
             return False
         # With one more step the statement's own store counts, and C would not order the two.
-        until = demand.until + 1
+        until = demand.until + (not self.timeline.is_jump(demand.until))
         effects = Effect("write", address), Effect("read", address)
         if not self.timeline.may_delay(store, effects, until, demand.after):
             return False
@@ -282,7 +284,7 @@ class Placement:
         born = self.timeline.birth(value)
         total: Demand | None = None
         for site, demand in self.uses[value]:
-            if site.block is not value.block:
+            if value.block not in (site.block, _straight_block(site)):
                 demand = self._from_outside(site, demand, born)
             total = demand if total is None else total.merged(demand)
         assert total is not None
@@ -424,6 +426,14 @@ def _is_assignable(address: Value) -> bool:
     """Whether an assignment to it has the value that was assigned; a bit-field's has not."""
     plain = bit_width(address) is None and not isinstance(address.owner, lang.Macro)
     return plain and is_scalar(pointee_of(address.type))
+
+
+def _straight_block(site: Operation) -> Block:
+    """The block around a `switch`, for what its first block evaluates; else the site's own."""
+    block = site.block
+    scope = block.parent
+    opens_switch = isinstance(scope, scf.ExecuteRegion) and isinstance(block.last, cf.Switch)
+    return scope.block if opens_switch and not block.users and not scope.results else block
 
 
 def _is_bare_exit(op: Operation) -> bool:

@@ -17,7 +17,7 @@ from accomp.codegen.writer import Breakable, Handler, Writer
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import cf, func, lang, memref, scf
 from accomp.ir.interfaces import Yield
-from accomp.ir.types import ArrayType, Type, pointee_of, split_array, subscripted
+from accomp.ir.types import ArrayType, Type, is_arithmetic, pointee_of, split_array, subscripted
 
 _SHORTEST_CASE_RANGE = 8
 
@@ -40,13 +40,28 @@ def _declare_variable(writer: Writer, op: memref.Alloca, type_: Type) -> tree.De
     return declaration
 
 
-def declare_variable(writer: Writer, op: memref.Alloca) -> None:
-    writer.add(_declare_variable(writer, op, without_const(pointee_of(op.result_type))))
+def declare_variable(writer: Writer, op: memref.Alloca) -> tree.Declaration:
+    declaration = _declare_variable(writer, op, without_const(pointee_of(op.result_type)))
+    writer.add(declaration)
+    return declaration
 
 
 def _alloca(writer: Writer, op: memref.Alloca) -> None:
     if op not in writer.variables.declared_later and op.result not in writer.placement.hoisted:
-        declare_variable(writer, op)
+        declaration = declare_variable(writer, op)
+        type_ = pointee_of(op.result_type)
+        # Fortran often sets a variable on only the paths that matter, which C compilers warn of.
+        if (
+            not writer.types.from_c
+            and is_arithmetic(type_)
+            and _is_first_used_by_name(writer, op.result)
+        ):
+            declaration.initializer = literal(writer.out, 0, type_).text
+
+
+def _is_first_used_by_name(writer: Writer, variable: Value) -> bool:
+    sites = (use.site for use in writer.placement.uses[variable])
+    return isinstance(min(sites, key=writer.placement.timeline.position.__getitem__), memref.Access)
 
 
 def declared_type(variable: Value) -> Type:

@@ -11,7 +11,7 @@ from operator import itemgetter
 from accomp.ir.analysis.memory import DATA, Aliases
 from accomp.ir.core import Block, Effect, Operation, Region, Value
 from accomp.ir.dialects import memref, omp
-from accomp.ir.interfaces import Construct, Loop
+from accomp.ir.interfaces import Construct, Jump, Loop
 
 _SEARCH_LIMIT = 200
 """After this many accesses a search assumes a conflict, which keeps the time linear."""
@@ -70,6 +70,7 @@ class Timeline:
         self._accesses: dict[tuple[str, Value | None], list[_Access]] = {}
         self._all: dict[str, list[_Access]] = {"read": [], "write": []}
         self._directives: list[int] = []
+        self._jumps: list[int] = []
         self._labelled: list[tuple[int, Block]] = []
         self._number(region, None)
         self._labels = [
@@ -107,6 +108,8 @@ class Timeline:
 
     def _record(self, op: Operation, at: int) -> None:
         effects = list(op.effects())
+        if isinstance(op, Jump):
+            self._jumps.append(at)
         if isinstance(op, omp.OmpDirective):
             self._directives.append(at)
             if isinstance(op, omp.OmpConstruct):
@@ -157,21 +160,29 @@ class Timeline:
         if self.is_entered(start, until):
             return False
         busy = any(self.any_access(kind, start, until) for kind in self._all)
-        if not busy and not self.synchronises(start, until):
+        may_leave = _any_between(self._jumps, start, until)
+        if not (busy or may_leave or self.synchronises(start, until)):
             return True
         for kind, address, _ in effects:
+            if may_leave and kind == "write":
+                return False
             span = self._span_seen_by_threads(op, address, start, until)
             for other in ("write",) if kind == "read" else ("write", "read"):
                 accesses = self._accesses.get((other, self.aliases.private_root(address)), [])
-                for count, (_, between, touched) in enumerate(_between(accesses, *span)):
+                for count, (at, between, touched) in enumerate(_between(accesses, *span)):
                     if count > _SEARCH_LIMIT:
                         return False
-                    if between not in after and self.aliases.may_alias(touched, address):
+                    if between in after or not self.aliases.may_alias(touched, address):
+                        continue
+                    if not any(self.position[o] < at < self.end[o] for o in after if o.regions):
                         return False
         return True
 
+    def is_jump(self, at: int) -> bool:
+        return _any_between(self._jumps, at - 1, at + 1)
+
     def synchronises(self, start: int, end: int) -> bool:
-        return bisect_right(self._directives, start) < bisect_left(self._directives, end)
+        return _any_between(self._directives, start, end)
 
     def _span_seen_by_threads(
         self, op: Operation, address: Value | None, start: int, end: int
@@ -190,6 +201,10 @@ class Timeline:
     def birth(self, value: Value) -> int:
         owner = value.owner
         return self.position.get(owner.parent if isinstance(owner, Block) else owner, 0)
+
+
+def _any_between(positions: list[int], start: int, end: int) -> bool:
+    return bisect_right(positions, start) < bisect_left(positions, end)
 
 
 def _between(accesses: list[_Access], start: int, end: int) -> Iterator[_Access]:

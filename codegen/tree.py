@@ -61,6 +61,8 @@ class Case(Statement):
 
     def __init__(self, value: str | None) -> None:
         self.value = value
+        self.body: Body | None = None
+        """Its statements, if they stand in braces."""
 
 
 class Comment(Statement):

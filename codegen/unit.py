@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
+
 from accomp.codegen.c_types import Types
 from accomp.codegen.headers import Headers
 from accomp.codegen.names import Name, Names
 from accomp.codegen.syntax import Expr, atom
+from accomp.ir.analysis.addresses import same_value
+from accomp.ir.analysis.memory import place_of
+from accomp.ir.core import Value
+from accomp.ir.dialects import func
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.dialects.func import Linked
+from accomp.ir.interfaces import SymbolOp
 from accomp.ir.types import I32, Type
 
 
@@ -25,6 +32,21 @@ class NamedConstant:
         return self.type == I32
 
 
+def _passed_twice(module: Module, symbols: Mapping[str, SymbolOp]) -> Iterator[Value]:
+    """The parameters that some call gives one address; gcc warns of that if they are `restrict`."""
+    for call in module.find(func.Call) if module.language != "c" else ():
+        callee = symbols[call.callee]
+        if not isinstance(callee, func.Func) or not callee.body.blocks:
+            continue
+        seen: dict[Value, list[tuple[Value, Value]]] = {}
+        for given, parameter in zip(call.arguments, callee.body.entry.arguments, strict=False):
+            earlier = seen.setdefault(place_of(given).root, [])
+            for other, its_parameter in earlier:
+                if same_value(given, other):
+                    yield from (parameter, its_parameter)
+            earlier.append((given, parameter))
+
+
 class Unit:
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -35,6 +57,7 @@ class Unit:
         self.constants: dict[tuple[str, str, Type], NamedConstant] = {}
         self.reductions: dict[tuple[str, Type], Name] = {}
         """The reductions that C lacks and the file uses, by symbol and element type."""
+        self.passed_twice = set(_passed_twice(module, self.symbols))
         self.has_simd = False
         self.mentioned: set[str] = set()
         """The symbols that have been referred to so far."""

@@ -94,8 +94,7 @@ def _pieces(line: str, indent: int, is_pragma: bool) -> list[str]:
         pieces.append(" " * margin + line[start : chosen.at])
         margin = columns.get(chosen.opening, 0)
         if not 0 < margin <= indent + _DEEPEST_ALIGNMENT or line[chosen.opening - 1] == "{":
-            margin = indent + _CONTINUATION * (
-                1 + bool(chosen.opening and chosen.cost > 2 * _NESTING_COST)
-            )
+            deep = chosen.cost > 2 * _NESTING_COST
+            margin = indent + _CONTINUATION * (1 + deep)
         start, first, cost = chosen.at + 1, index + 1, chosen.cost
     return [*pieces, " " * margin + line[start:]]

@@ -146,10 +146,10 @@ class Writer:
         exit_label: tree.Label,
     ) -> None:
         cases = self.cases.get(block, ())
-        for case in cases:
-            self.add(case)
         if block.users:
             self.add(self.label(block))
+        for case in cases:
+            self.add(case)
         start = len(self.body)
         for op in block:
             if isinstance(op, Yield) and not isinstance(op, func.Return):
@@ -159,12 +159,11 @@ class Writer:
                     self.jump(exit_label)
             elif op not in self.placement.skipped:
                 self.operation(op)
-        if (
-            cases
-            and block not in self.placement.shared_scope
-            and layout.declares(self.body[start:])
-        ):
-            self.body[start:] = [tree.Scope(self.body[start:])]
+        inside = self.body[start:] if cases else []
+        if len(inside) == 1 and isinstance(inside[0], tree.Scope):
+            cases[-1].body, self.body[start:] = inside[0].body, []
+        elif layout.declares(inside) and block not in self.placement.shared_scope:
+            cases[-1].body, self.body[start:] = inside, []
 
     # Jumps
 

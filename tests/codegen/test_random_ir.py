@@ -5,6 +5,7 @@ The front ends never make such IR, but passes may. CODEGEN_SEEDS=0:500 runs more
 
 import os
 import random
+from contextlib import suppress
 from pathlib import Path
 
 import accomp
@@ -124,7 +125,8 @@ class Program:
         b = self.b
         for _ in range(count):
             kinds = ["value"] * 6 + ["store"] * 3 + ["show", "declare", "step"]
-            match self.pick(*kinds, *["if", "for", "goto"] * (depth > 0)):
+            in_loop = isinstance(b.region.parent, scf.For)
+            match self.pick(*kinds, *["leave"] * 2 * in_loop, *["if", "for", "goto"] * (depth > 0)):
                 case "value":
                     self.values.append(self.expression(depth))
                 case "store":
@@ -145,6 +147,9 @@ class Program:
                         self.values.append(i)
                         self.scoped(depth - 1, 6)
                         self.values.pop()
+                case "leave":
+                    with b.if_(self.condition()):
+                        b.continue_()
                 case "goto":
                     self.loop_of_jumps(depth - 1)
 
@@ -158,6 +163,10 @@ class Program:
             turn = b.add(again.arguments[0], 1)
             b.insert(cf.CondBr(b.compare("lt", turn, 2), again, done, [turn]))
             b.place(done)
+
+
+class NextIteration(Exception):
+    pass
 
 
 class Interpreter:
@@ -176,6 +185,8 @@ class Interpreter:
                     block, arguments = op.destination, given
                 elif isinstance(op, cf.CondBr):
                     block, arguments = (op.if_true, given[1:]) if given[0] else (op.if_false, [])
+                elif isinstance(op, lang.Continue):
+                    raise NextIteration
                 elif op.is_terminator:
                     return given[0] if given else None
                 else:
@@ -216,7 +227,8 @@ class Interpreter:
                 self.region(op.body, [], values)
             case scf.For():
                 for index in range(*given):
-                    self.region(op.body, [index], values)
+                    with suppress(NextIteration):
+                        self.region(op.body, [index], values)
         return 0
 
 

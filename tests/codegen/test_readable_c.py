@@ -18,7 +18,7 @@ int walk(node *list, const char *text, char *copy, enum colour c, int n, double 
     for (node *p = list; p && !(p->flags & 2); p = p->next) k -= -n;
     if (n < 0) k = 1; else if (n == 0 || (n > 5 && k)) k = 2; else k <<= (n + 1) & 3;
     switch (c) { case RED: if (n) break; k++; default: k *= 2; break; }
-    do n /= 2; while (n > 1);
+    do n /= 2; while (getchar() > 1 && getchar() < n);
 #pragma acc parallel loop copy(a[0:n])
     for (int i = n - 1; i >= 0; i--) a[i] = (a[i] + i) / 2;
     return k;
@@ -39,7 +39,7 @@ else if (n == 0 || (n > 5 && k))
 k <<= (n + 1) & 3;
 case RED:
 break;
-} while (n > 1);
+} while (getchar() > 1 && getchar() < n);
 /* walk.c:15: acc parallel loop copy(a[0:n]) */
 #pragma omp target teams distribute parallel for simd map(tofrom: a[0:n])
 for (int i = n - 1; i >= 0; i--)

@@ -18,7 +18,6 @@ from accomp.ir.types import BOOL, ComplexType, FloatType, IntType, Type
 
 SYSTEM = '"accomp_system.h"'
 STRING = '"accomp_string.h"'
-_LIBM_SUFFIXES = {32: "f", 64: "", 80: "l", 128: "f128"}
 
 
 class Site:
@@ -42,7 +41,7 @@ class Site:
         if isinstance(type_, ComplexType):
             header, name, part = "<complex.h>", f"c{name}", type_.element
         assert isinstance(part, FloatType)
-        name += _LIBM_SUFFIXES[part.width]
+        name += part.libm_suffix
         return self.b.call_library(header, name, arguments, result or type_, "none").result
 
     def value_or(self, keyword: str, default: Value) -> Value:
