@@ -21,7 +21,7 @@ from accomp.ir.analysis.affine import known_integer
 from accomp.ir.arithmetic import OPERATOR_OF, relation_of
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import OPERATIONS
-from accomp.ir.dialects import arith, lang, math, scf
+from accomp.ir.dialects import arith, func, lang, math, scf
 from accomp.ir.dialects import complex as complex_
 from accomp.ir.types import BOOL, F64, I32, I64, INDEX, U64, ComplexType, FloatType, IntType, Type
 
@@ -216,11 +216,27 @@ def _comparison(out: Expressions, op: arith.Comparison) -> Expr:
         left, right = (_as_signedness(out, side, ordering == "s") for side in op.operands)
     elif isinstance(op, arith.CmpI):
         left, right = _integers(out, op.lhs, op.rhs)
+        if _is_named_constant(out, op.rhs):
+            left = _without_enum_type(out, op.lhs, left)
+        if _is_named_constant(out, op.lhs):
+            right = _without_enum_type(out, op.rhs, right)
         if right.text == "false":
             right = literals.integer(0)
     else:
         left, right = out.operands(op.lhs, op.rhs)
     return syntax.binary(RELATIONS[relation], left, _unwritten(right, op.implicit), BOOL)
+
+
+def _is_named_constant(out: Expressions, value: Value) -> bool:
+    op = out.inlined(value)
+    return isinstance(op, arith.Constant) and bool(op.constant_name)
+
+
+def _without_enum_type(out: Expressions, value: Value, expr: Expr) -> Expr:
+    """The OpenACC and OpenMP routines may return enums, which gcc will not compare with ours."""
+    op = out.inlined(value)
+    from_library = isinstance(op, func.Call) and op.callee.startswith(("acc_", "omp_"))
+    return out.cast(expr, value.type) if from_library and not out.types.from_c else expr
 
 
 def _unwritten(zero: Expr, implicit: bool) -> Expr:
