@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, cast, dataclass_transform
 
 from accomp.ir.declaration import (
     OPERAND_ROLES,
@@ -238,19 +238,18 @@ class Operation(metaclass=OperationMeta):
             other = other.parent
         return other is self
 
-    def walk(self) -> Iterator[Operation]:
-        """This operation and all inside it, in source order. To change them, use `find`."""
-        pending: list[Operation] = [self]
-        while pending:
-            op = pending.pop()
-            yield op
-            if op.next is not None and op is not self:
-                pending.append(op.next)
-            for inner in reversed(op.regions):
-                pending += [b.first for b in reversed(inner.blocks) if b.first is not None]
+    def walk(self) -> list[Operation]:
+        """This operation and all inside it as they are now, in source order."""
+        found = [self]
+        if self.regions:
+            _collect(self, found.append)
+        return found
 
     def find(self, kind: type[OpT]) -> list[OpT]:
-        return [op for op in self.walk() if isinstance(op, kind)]
+        ops = self.walk()
+        # Failing an `isinstance` is slow, so each class is asked about once.
+        wanted = {each for each in set(map(type, ops)) if issubclass(each, kind)}
+        return cast("list[OpT]", [op for op in ops if type(op) in wanted] if wanted else [])
 
     # Changes
 
@@ -268,7 +267,7 @@ class Operation(metaclass=OperationMeta):
 
     def erase(self) -> None:
         """Remove this operation and all inside it; nothing that stays may use its results."""
-        for op in list(self.walk()) if self.regions else (self,):
+        for op in self.walk():
             op._note_uses(op.operands, -1)
             op._note_uses(op.successors, -1)
             op.operands, op.successors, op.segments = [], [], [0] * len(op.segments)
@@ -316,6 +315,17 @@ class Operation(metaclass=OperationMeta):
                 for op in block:
                     copied.insert(op._copy(values, blocks, made))
         return twin
+
+
+def _collect(parent: Operation, add: Callable[[Operation], None]) -> None:
+    for inner in parent.regions:
+        for block in inner.blocks:
+            op = block.first
+            while op is not None:
+                add(op)
+                if op.regions:
+                    _collect(op, add)
+                op = op.next
 
 
 class Block:

@@ -134,14 +134,18 @@ def operand_list(role: Role, given: Any) -> Sequence[Value]:
 
 
 def _operand_property(group: int, role: Role, leading: bool) -> property:
-    def get(op: Operation) -> Value | Sequence[Value] | None:
-        values = op.operand_group(group)
-        return values if role == "variadic" else values[0] if values else None
+    def single(op: Operation) -> Value | None:
+        return op.operands[sum(op.segments[:group])] if op.segments[group] else None
+
+    def several(op: Operation) -> Sequence[Value]:
+        return op.operand_group(group) if op.segments[group] else ()
 
     def put(op: Operation, given: Any) -> None:
         op.set_operand_group(group, operand_list(role, given))
 
-    return property(_item_getter("operands", group) if leading else get, put)
+    if leading:
+        return property(lambda op: op.operands[group], put)
+    return property(several if role == "variadic" else single, put)
 
 
 def _attribute_property(field: Field) -> property:
