@@ -171,6 +171,8 @@ class Symbol(NamedTuple):
     comments: Sequence[Comment | Pragma] = ()
     pragmas: Sequence[Pragma] = ()
     on_device: bool = False
+    compact: bool = False
+    """A helper of one statement, which goes on one line."""
     optional: bool = False
     """A prototype that is needed only to carry a `label`."""
 
