@@ -84,6 +84,16 @@ def _translate(given: argparse.Namespace) -> None:
     export(Session(options), sources, product, given.output)
 
 
+def _explain(given: argparse.Namespace) -> None:
+    from accomp.driver.explain import explain
+
+    if given.after and given.format != "html":
+        raise UsageError("--after needs --format html")
+    targets = [given.target] if given.target else ["host", "offload"]
+    options = _build_options(given, "host")
+    explain(options, _sources(given.files), targets, given.format, given.after, given.output)
+
+
 def _opt(given: argparse.Namespace) -> None:
     from accomp.driver import opt
 
@@ -155,6 +165,14 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--after", metavar="PASS", help="with --emit ir: stop after this pass, or 'frontend'")
     _add_build_options(translate, "offload")
 
+    explain = command("explain", "FILE...", "say what became of each directive and loop, and why")
+    explain.set_defaults(action=_explain)
+    add = explain.add_argument
+    add("--format", choices=("text", "json", "html"), default="text", help="(default: text)")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the result there")
+    add("--after", metavar="PASS", help="with --format html: the pass that the page opens at")
+    _add_build_options(explain, "both")
+
     opt = command("opt", "FILE.mlir", "run passes on IR and print the result")
     opt.set_defaults(action=_opt)
     add = opt.add_argument
@@ -165,10 +183,10 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     for add in translate.add_argument, opt.add_argument:
         add("--generic", action="store_true", help="print IR in MLIR's generic syntax")
         add("--upstream", action="store_true", help="print IR that mlir-opt accepts")
-    return parser, {"run": run, "translate": translate, "opt": opt}
+    return parser, {"run": run, "translate": translate, "explain": explain, "opt": opt}
 
 
-def _add_build_options(parser: argparse.ArgumentParser, default_target: Target) -> None:
+def _add_build_options(parser: argparse.ArgumentParser, default_target: str) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="Fortran and C sources, in any order")
     add(

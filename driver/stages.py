@@ -30,7 +30,7 @@ def translate(request: Request, folders: Folders) -> Translation:
 def _translate(request: Request, folders: Folders) -> Translation:
     folders.scratch.mkdir()
     diagnostics = Diagnostics()
-    text, symbols = "", Symbols((), {}, {})
+    text, symbols, studied = "", Symbols((), {}, {}), None
     with diagnostics.recovering():
         module = _read(request, diagnostics, folders)
         diagnostics.raise_errors()
@@ -39,11 +39,17 @@ def _translate(request: Request, folders: Folders) -> Translation:
         ]
         if request.product.emit != "modules":
             symbols = _symbols(module)
+        if request.product.emit in ("report", "page"):
+            from accomp.driver.explain.study import study
+
+            options = _pipeline_options(request, strict=False)
+            studied = study(module, options, request.product, diagnostics, folders.templates)
+        elif request.product.emit != "modules":
             text = _lower(module, request, diagnostics, folders)
     diagnostics.raise_errors()
     modules = {path.name: path.read_bytes() for path in sorted(folders.scratch.iterdir())}
     stamp = stamp_of(request, files_read)
-    return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp)
+    return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp, studied)
 
 
 def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
@@ -93,8 +99,9 @@ def _is_declaration(symbol: Operation) -> bool:
     return isinstance(symbol, memref.Global) and symbol.external
 
 
-def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: Folders) -> str:
-    product, check = request.product, Verifier()
+def _pipeline_options(request: Request, strict: bool = True) -> PipelineOptions:
+    """Unless `strict`, the pass that the request names may be one of the other target's."""
+    product = request.product
     options = PipelineOptions(
         target=request.target,
         optimize=request.optimize,
@@ -103,10 +110,17 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: 
         device=request.device,
         device_symbols=frozenset(request.device_symbols),
     )
-    stops = dict.fromkeys([FRONT_END, *(step.name for step in steps(options))])
+    targets = [request.target] if strict else ["host", "offload"]
+    planned = (step for target in targets for step in steps(options._replace(target=target)))
+    stops = dict.fromkeys([FRONT_END, *(step.name for step in planned)])
     if product.after is not None and product.after not in stops:
         hint = suggestion(product.after, stops) or f"; it has {', '.join(stops)}"
         raise UsageError(f"the {request.target} pipeline has no pass '{product.after}'{hint}")
+    return options
+
+
+def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: Folders) -> str:
+    product, options, check = request.product, _pipeline_options(request), Verifier()
     check(FRONT_END, module)
     if product.after != FRONT_END:
         run_pipeline(module, options, diagnostics, stop_after=product.after, after_pass=check)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,13 +11,15 @@ from accomp.driver.stamps import Stamp
 from accomp.frontend.options import SourceOptions
 from accomp.ir.diagnostics import Diagnostic
 from accomp.ir.location import Location
+from accomp.ir.report import Report
 
 FRONT_END = "frontend"
 """As the name of a pass: the point before the first one."""
 
 
 class Product(NamedTuple):
-    emit: Literal["c", "ir", "modules"] = "c"
+    emit: Literal["c", "ir", "modules", "report", "page"] = "c"
+    """The last two are for `explain`: a `Study`, without and with its listings."""
     after: str | None = None
     """The pass to stop after."""
     generic: bool = False
@@ -59,6 +61,17 @@ class Symbols(NamedTuple):
     """Where it first uses each symbol that it does not define."""
 
 
+Listing = Sequence[tuple[str, Location]]
+"""Lines of IR or C, each with its place in the source."""
+
+
+class Study(NamedTuple):
+    report: Report
+    passes: Sequence[tuple[str, Listing | None]] = ()
+    """The IR after each pass; None where that changed nothing."""
+    c: Listing = ()
+
+
 class Translation(NamedTuple):
     source: Source
     text: str
@@ -67,6 +80,7 @@ class Translation(NamedTuple):
     symbols: Symbols
     warnings: tuple[Diagnostic, ...]
     stamp: Stamp
+    study: Study | None = None
     fresh: bool = True
     """False if it came from the cache."""
 

@@ -66,6 +66,10 @@ class Diagnostics:
     def __init__(self) -> None:
         self._seen: dict[Diagnostic, None] = {}
         self.remarks: list[Remark] = []
+        self.nests: dict[Location, list[Location]] = {}
+        """For `explain`: the source's loops that each loop directive has taken over."""
+        self.listed: set[tuple[Location, str | None]] = set()
+        """For `explain`: each OpenMP directive with each name in its data-sharing clauses."""
 
     def __iter__(self) -> Iterator[Diagnostic]:
         return iter(self._seen)

@@ -79,6 +79,7 @@ def find_nest(site: Site, staging: scf.ExecuteRegion, depth: int) -> Nest:
     if joined < depth:
         message = "runs in order, since it is not perfectly nested with fixed bounds"
         site.remark(loops[joined].loop.location, f"this loop of the collapsed nest {message}")
+    site.diagnostics.nests[site.directive.location] = [e.loop.location for e in loops[:joined]]
     return Nest(loops[:joined], loops[joined:])
 
 

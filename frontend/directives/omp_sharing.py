@@ -42,7 +42,6 @@ class SharingClauses:
         self.items: dict[Value, dict[str, Item]] = {}
         for item in items(site, *CLAUSES):
             self._add(item)
-        self.named = frozenset(self.items)
 
     def _add(self, item: Item) -> None:
         name = item.clause.name
@@ -59,9 +58,10 @@ class SharingClauses:
         if others and {name, *others} not in ({name}, {"firstprivate", "lastprivate"}):
             raise item.error(f"is in both '{next(iter(others))}' and '{name}'")
         others[name] = item
+        self.site.diagnostics.listed.add((self.site.directive.location, name_of(item.var)))
 
-    def imply_private(self, variable: Value) -> None:
-        self.items.setdefault(variable, {"private": implied_item(self.site, "private", variable)})
+    def imply(self, clause: str, variable: Value) -> None:
+        self.items.setdefault(variable, {clause: implied_item(self.site, clause, variable)})
 
     def of(self, *names: str) -> list[Item]:
         return [each[name] for each in self.items.values() for name in names if name in each]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.location import Location
 
 
 def print_module(module: Module, *, generic: bool = False, upstream: bool = False) -> str:
@@ -10,6 +11,13 @@ def print_module(module: Module, *, generic: bool = False, upstream: bool = Fals
     from accomp.ir.text.printer import Printer
 
     return Printer(module, generic=generic, upstream=upstream).text()
+
+
+def print_lines(module: Module) -> list[tuple[str, Location]]:
+    """Each line of the text, with the location of the operation that starts on it."""
+    from accomp.ir.text.printer import LocatingPrinter
+
+    return LocatingPrinter(module).lines()
 
 
 def parse_module(text: str, file: str = "<input>") -> Module:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from accomp.ir.core import Block, Operation, Region, Value
 from accomp.ir.dialects import arith, func, memref, scf
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.location import UNKNOWN, Location
 from accomp.ir.text.departures import Departures
 from accomp.ir.text.draft import Printed
 from accomp.ir.text.formats import syntax_of
@@ -213,6 +214,25 @@ class Printer:
             text += f" {self.attribute(draft.attributes)}"
         inputs = self.type.join(value.type for value in operands)
         return f"{text} : ({inputs}) -> {self.type.results([r.type for r in op.results])}"
+
+
+class LocatingPrinter(Printer):
+    """Puts the number of each operation's location before it, between zero bytes."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module, generic=False, upstream=False)
+        self._locations: list[Location] = []
+
+    def lines(self) -> list[tuple[str, Location]]:
+        split = (line.split("\0") for line in self.text().split("\n")[:-1])
+        return [
+            ("".join(parts[::2]), self._locations[int(parts[1])] if parts[1:] else UNKNOWN)
+            for parts in split
+        ]
+
+    def _operation(self, op: Operation) -> str:
+        self._locations.append(op.location)
+        return f"\0{len(self._locations) - 1}\0{super()._operation(op)}"
 
 
 def _is_implied(op: Operation) -> bool:

@@ -1,0 +1,46 @@
+"""Takes one file's module through the pipeline, keeping what `explain` shows of it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from accomp.driver.translation import FRONT_END, Listing, Product, Study
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline
+from accomp.ir.report.survey import Survey
+from accomp.ir.text import print_lines
+
+_MOST_LINES_OF_IR = 10_000
+"""A longer file's page would be too large with every pass in it."""
+_END = "all passes"
+
+
+def study(
+    module: Module,
+    options: PipelineOptions,
+    product: Product,
+    diagnostics: Diagnostics,
+    templates: Path,
+) -> Study:
+    survey = Survey(module, diagnostics)
+    if product.emit == "report":
+        run_pipeline(module, options, diagnostics, after_pass=survey)
+        return Study(survey.report(module))
+    from accomp.codegen import emit_lines
+
+    latest = print_lines(module)
+    passes: list[tuple[str, Listing | None]] = [(FRONT_END, latest)]
+    is_long = len(latest) > _MOST_LINES_OF_IR
+
+    def after_pass(name: str, module: Module) -> None:
+        nonlocal latest
+        survey(name, module)
+        if not is_long or name in (product.after, _END):
+            before, latest = latest, print_lines(module)
+            passes.append((name, None if latest == before else latest))
+
+    run_pipeline(module, options, diagnostics, after_pass=after_pass)
+    if is_long:
+        after_pass(_END, module)
+    return Study(survey.report(module), passes, emit_lines(module, templates))
