@@ -48,7 +48,8 @@ def lower_data(op: acc.Data | acc.KernelEnvironment, table: SymbolTable) -> None
     for end in ends:
         last = Builder.before(end, table)
         last.location = op.location
-        if pending and owns and not op.is_async:
+        waited = isinstance(end.previous, func.Call) and end.previous.callee == "acc_wait_all"
+        if pending and owns and not (op.is_async or waited):
             # Queued work must not outlive the data that it was given.
             last.call_library(runtime.HEADER, "acc_wait_all")
         runtime.drain(last, op)

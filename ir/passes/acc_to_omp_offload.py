@@ -81,7 +81,10 @@ class _Launch:
         alone = len(targets) == 1 and targets[0].parent is op and not clauses.slots
         # A queued task would read a mapped scalar later than the program means it to.
         late = any(r.implicit and is_scalar_variable(r.var) and not r.ranges for r, _ in located)
-        queued = op.is_async and alone and not (self.at_once or late or clauses.needs_host)
+        # LLVM 22's runtime deadlocks when teams reduce inside a deferred task.
+        reduces = any(teams.reduction_vars for teams in op.find(omp.Teams))
+        deferrable = alone and not (self.at_once or late or reduces or clauses.needs_host)
+        queued = op.is_async and deferrable
         builder = Builder.before(op, table)
         runtime.wait_clauses(builder, op)
         if not queued:

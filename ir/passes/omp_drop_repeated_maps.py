@@ -27,7 +27,11 @@ class OmpDropRepeatedMaps(Pass):
             certain = (op for op in around if op.if_expr is None and op.device is target.device)
             found = {info.var for op in certain for info in op.maps() if _found_unaided(info)}
             for info in target.take_maps():
-                if info.implicit and info.var in found and _found_unaided(info):
+                if (
+                    info.implicit
+                    and _found_unaided(info)
+                    and (info.var in found or _is_empty(info))
+                ):
                     info.erase()
                 else:
                     target.add_map(info)
@@ -38,3 +42,8 @@ def _found_unaided(info: omp.MapInfo) -> bool:
     if is_nameable(info.var):
         return not info.bounds and not is_scalar_variable(info.var)
     return all(known_integer(lower) == 0 for lower, _ in ranges_of(info.bounds))
+
+
+def _is_empty(info: omp.MapInfo) -> bool:
+    """`p[0:0]` is what OpenMP makes of a pointer with no clause."""
+    return bool(info.bounds) and known_integer(ranges_of(info.bounds)[-1][1]) == 0
