@@ -210,8 +210,12 @@ class FileWriter:
             parameters, body = functions.define(unit, op.body, statics, bool(op.declare_target))
         self._parameters[op.sym_name] = parameters
         symbol = self._symbol(op, self._function_text(op, parameters))
-        is_ours = op.private and not op.source_name and not unit.types.from_c
-        compact = is_ours and len(body) == 1 and isinstance(body[0], tree.Simple)
+        compact = (
+            op.private
+            and not unit.types.from_c
+            and len(body) == 1
+            and isinstance(body[0], tree.Simple)
+        )
         return symbol._replace(body=body, comments=self._remarks[op], compact=compact)
 
     def _static(self, op: memref.Global) -> list[tree.Statement]:

@@ -172,7 +172,7 @@ class Symbol(NamedTuple):
     pragmas: Sequence[Pragma] = ()
     on_device: bool = False
     compact: bool = False
-    """A helper of one statement, which goes on one line."""
+    """A private Fortran procedure of one statement, which goes on one line."""
     optional: bool = False
     """A prototype that is needed only to carry a `label`."""
 

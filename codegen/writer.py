@@ -145,7 +145,7 @@ class Writer:
         on_exit: Callable[[Sequence[Value]], None] | None,
         exit_label: tree.Label,
     ) -> None:
-        cases = self.cases.get(block, ())
+        cases = self.cases.get(block, [])
         if block.users:
             self.add(self.label(block))
         for case in cases:
