@@ -10,14 +10,15 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from accomp.frontend.directives.site import Site, flatten
-from accomp.ir.analysis.addresses import same_value
+from accomp.ir.analysis.addresses import same_value, storage_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import CompileError, error
 from accomp.ir.dialects import acc, arith, lang, memref, omp, scf
 from accomp.ir.dialects import complex as complex_
-from accomp.ir.interfaces import Jump, Loop, Storage
-from accomp.ir.types import is_scalar, pointee_of
+from accomp.ir.interfaces import Directive, Loop, Storage
+from accomp.ir.regions import move_body
+from accomp.ir.types import ComplexType, MemRefType, is_scalar, pointee_of
 
 Kind = Literal["read", "write", "update", "capture"]
 
@@ -35,15 +36,16 @@ def lower_atomic(
 ) -> acc.Atomic | omp.Atomic:
     kind: Kind = next((each for each in _FORMS if each != "update" and site.has(each)), "update")
     flatten(staging)
-    if len(staging.body.blocks) > 1 or any(isinstance(op, Jump | Loop) for op in staging.walk()):
+    if len(staging.body.blocks) > 1:
         raise _wrong_form(site, kind)
     stores = [op for op in staging.find(memref.Store) if not _is_temporary(op.memref, staging)]
     if not site.has("compare") and len(stores) != (2 if kind == "capture" else 1):
         raise _wrong_form(site, kind)
     loads, store = _accesses(staging, stores, kind)
-    if not loads and store is None:
+    accesses: list[memref.Load | memref.Store] = [*loads, *filter(None, [store])]
+    if not accesses or any(_is_repeated(access, staging) for access in [*accesses, *stores]):
         raise _wrong_form(site, kind)
-    x = _address([*loads, *filter(None, [store])], staging)
+    x = _address(accesses, staging)
     if not is_scalar(pointee_of(x.type)):
         raise error(site.directive.location, "an atomic access needs a scalar of a basic type")
     if store is not None and store.parent is not staging:
@@ -51,11 +53,54 @@ def lower_atomic(
             raise _wrong_form(site, kind)
         _make_unconditional(store, loads[0], staging)
     inside = _indivisible(staging, loads, store)
+    if any(isinstance(op, memref.Store) and op not in stores for op in inside):
+        raise _wrong_form(site, kind)
     if site.has("compare") and store is not None:
         inside = _with_captures_after(inside, store, staging)
     op = kind_of_op(x=x, kind=kind)
     _gather(op, inside, staging)
     return op
+
+
+def without_complex_access(op: acc.Atomic | omp.Atomic, may_lock: bool) -> Directive:
+    """gcc has no complex atomics. The host takes a lock; a device adds each part atomically."""
+    type_ = pointee_of(op.x.type)
+    if not isinstance(type_, ComplexType):
+        return op
+    builder = Builder.before(op)
+    first: Directive
+    if may_lock:
+        first = builder.insert(omp.Critical("accomp_complex_atomic"))
+        move_body(op.body, first.body)
+    else:
+        match op.body.entry.body():
+            case [
+                memref.Load(result=old),
+                complex_.Add() | complex_.Sub() as step,
+                memref.Store(),
+            ] if op.kind == "update" and (step.lhs is old or isinstance(step, complex_.Add)):
+                first = _add_by_parts(builder, op, step, step.rhs if step.lhs is old else step.lhs)
+            case _:
+                raise error(op.location, "here an atomic may only add to a complex, or subtract")
+    op.erase()
+    return first
+
+
+def _add_by_parts(
+    builder: Builder, op: acc.Atomic | omp.Atomic, step: Operation, amount: Value
+) -> Directive:
+    amounts = [builder.value(part(amount)) for part in (complex_.Re, complex_.Im)]
+    parts = builder.convert(op.x, MemRefType(amounts[0].type), explicit=True)
+    updates = [builder.insert(type(op)(x=builder.offset(parts, at))) for at in (0, 1)]
+    for update, part in zip(updates, amounts, strict=True):
+        update.attributes.update(op.attributes)
+        with builder.inside(update.body):
+            old = builder.load(update.x)
+            new = (
+                builder.add(old, part) if isinstance(step, complex_.Add) else builder.sub(old, part)
+            )
+            builder.store(new, update.x)
+    return updates[0]
 
 
 def _wrong_form(site: Site, kind: Kind) -> CompileError:
@@ -64,7 +109,12 @@ def _wrong_form(site: Site, kind: Kind) -> CompileError:
 
 
 def _is_temporary(address: Value, staging: Operation) -> bool:
-    return isinstance(address.owner, Storage) and address.is_defined_in(staging)
+    storage = storage_of(address)
+    return isinstance(storage.owner, Storage) and storage.is_defined_in(staging)
+
+
+def _is_repeated(access: Operation, staging: Operation) -> bool:
+    return any(isinstance(op, Loop) and staging.contains(op) for op in access.ancestors())
 
 
 def _accesses(

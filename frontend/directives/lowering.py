@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from accomp.frontend.directives import acc_constructs, omp_constructs
-from accomp.frontend.directives.atomic import lower_atomic
+from accomp.frontend.directives.atomic import lower_atomic, without_complex_access
 from accomp.frontend.directives.device_types import for_this_device
 from accomp.frontend.directives.grammar import MEMORY_ORDERS, leaves
 from accomp.frontend.directives.jumps import (
@@ -21,7 +21,7 @@ from accomp.frontend.directives.jumps import (
 )
 from accomp.frontend.directives.metadirective import chosen_variant
 from accomp.frontend.directives.model import Association, Directive
-from accomp.frontend.directives.nesting import check_nesting, enclosing_compute, misplaced
+from accomp.frontend.directives.nesting import around, check_nesting, enclosing_compute, misplaced
 from accomp.frontend.directives.omp_devices import lower_target_data
 from accomp.frontend.directives.omp_sharing import apply_implicit_rules
 from accomp.frontend.directives.omp_standalone import lower_standalone
@@ -219,7 +219,7 @@ class DirectiveLowering:
     def _atomic(self, site: Site, staging: scf.ExecuteRegion) -> interfaces.Directive:
         if site.directive.family == "acc" or enclosing_compute(self._frames):
             site.condition("if")
-            return lower_atomic(site, staging, acc.Atomic)
+            return without_complex_access(lower_atomic(site, staging, acc.Atomic), may_lock=False)
         omp_constructs.check_clauses(site, ())
         op = lower_atomic(site, staging, omp.Atomic)
         assert isinstance(op, omp.Atomic)
@@ -232,7 +232,8 @@ class DirectiveLowering:
         if order == "acq_rel":
             order = {"read": "acquire", "capture": order}.get(op.kind, "release")
         op.memory_order = None if order == "relaxed" else order
-        return op
+        enclosing = (leaf for leaf, _ in around(self._frames, "omp"))
+        return without_complex_access(op, may_lock={"target", "simd", "loop"}.isdisjoint(enclosing))
 
     @contextmanager
     def _declaration(self, site: Site) -> Iterator[None]:

@@ -10,7 +10,7 @@ from accomp.frontend.directives.model import Association, Directive
 from accomp.frontend.directives.nesting import lock_name
 from accomp.frontend.directives.omp_broadcast import add_copyin, add_copyprivate
 from accomp.frontend.directives.omp_devices import device_number, finish_target
-from accomp.frontend.directives.omp_loops import constructs_of, define_indices_after, lower_nest
+from accomp.frontend.directives.omp_loops import constructs_of, lower_nest
 from accomp.frontend.directives.omp_sharing import SharingClauses
 from accomp.frontend.directives.site import Site, enclose, flatten, statements, wrap
 from accomp.ir.builder import Builder
@@ -180,8 +180,6 @@ def lower_construct(
         inner = op if inner else None
         if isinstance(op, omp.Sharing):
             _share(site, sharing, op, ops)
-    if nest and names[-1] == "simd" and names[0] in ("simd", "parallel") and not site.has("bind"):
-        define_indices_after(ops[0], nest, staging, sharing)
     if isinstance(ops[0], omp.Target) and site.has("in_reduction"):
         _join_task_reduction(site, staging, sharing, ops[0])
     return ops

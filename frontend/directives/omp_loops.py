@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from accomp.frontend.directives.addresses import name_of
 from accomp.frontend.directives.grammar import leaves
 from accomp.frontend.directives.items import Item
 from accomp.frontend.directives.nesting import around
@@ -60,22 +61,52 @@ def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) 
     op = omp.LoopNest()
     lowered = LoweredNest(op, [form.variable for _, form in nest.joined], join(nest, op, staging))
     for variable in inner_variables(nest, op):
-        sharing.imply_private(variable)
+        sharing.imply("private", variable)
     for variable, index, control in zip(
         lowered.variables, op.indices, lowered.controls, strict=True
     ):
-        clauses = sharing.items.get(variable, {})
-        if clauses.keys() & {"lastprivate", "linear"}:
-            builder = Builder.at_start(op.body)
-            builder.store(_position(builder, control, builder.add(index, control.step)), variable)
-        elif clauses.keys() - {"private", "shared"}:
-            raise next(iter(clauses.values())).error("is the loop's index, so it must be private")
-        else:
-            sharing.items.pop(variable, None)
+        if not variable.is_defined_in(staging):
+            _keep_final_index(site, sharing, variable, index, control)
     for item in sharing.of("linear"):
         if item.var not in lowered.variables:
             _follow_linearly(site, lowered, item)
     return lowered
+
+
+def _keep_final_index(
+    site: Site, sharing: SharingClauses, variable: Value, index: Value, control: Control
+) -> None:
+    """The variable of a `simd` loop, or a lastprivate one, ends as a plain loop would leave it."""
+    clauses = sharing.items.pop(variable, {})
+    if others := clauses.keys() - {"private", "shared", "lastprivate", "linear"}:
+        raise clauses[others.pop()].error("is the loop's index, so it must be private")
+    if not clauses.keys() & {"lastprivate", "linear"} and (
+        "private" in clauses or not _is_implicitly_linear(site, name_of(variable))
+    ):
+        return
+    nest = index.block.parent
+    assert isinstance(nest, omp.LoopNest)
+    if leaves("omp", site.directive.name)[0] in ("simd", "for", "parallel", "loop"):
+        # The body has its own index, so the value can be stored first; the loop's barrier follows.
+        builder = Builder.before(nest)
+        last = index_after(builder, control, trip_count(builder, control))
+    else:
+        sharing.imply("lastprivate", variable)
+        builder = Builder.at_start(nest.body)
+        last = builder.add(index, control.step)
+    builder.store(_position(builder, control, last), variable)
+
+
+def _is_implicitly_linear(site: Site, name: str) -> bool:
+    """Whether this is a `simd` loop, and the constructs around it let its index's value out."""
+    for directive in (site.directive, *(outer for _, outer in around(site.outer, "omp"))):
+        default = directive.clause("default")
+        closed = default and default.modifier("none") and directive is not site.directive
+        offloads = "target" in leaves("omp", directive.name) and site.directive.name != "simd"
+        listed = (v.base.text.lower() for clause in directive.clauses for v in clause.variables)
+        if (closed or offloads) and name.lower() not in listed:
+            return False
+    return site.directive.name.endswith("simd")
 
 
 def _has_scan(staging: Operation) -> bool:
@@ -116,14 +147,3 @@ def _follow_linearly(site: Site, nest: LoweredNest, item: Item) -> None:
 def _width(control: Control) -> int:
     assert isinstance(control.step.type, IntType)
     return control.step.type.width
-
-
-def define_indices_after(
-    op: Operation, nest: LoweredNest, staging: scf.ExecuteRegion, sharing: SharingClauses
-) -> None:
-    """After a `simd` loop its variables hold what a plain loop would leave in them."""
-    builder = Builder.after(op)
-    for variable, control in zip(nest.variables, nest.controls, strict=True):
-        if variable not in sharing.named and not variable.is_defined_in(staging):
-            last = index_after(builder, control, trip_count(builder, control))
-            builder.store(_position(builder, control, last), variable)

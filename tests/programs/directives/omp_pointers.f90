@@ -1,10 +1,12 @@
-! Pointers, scalar allocatables, optional dummies and device addresses in target regions.
+! In target regions: pointers, optional dummies, device addresses, simd indices, complex atomics.
 program pointers
   implicit none
   real(8), target :: field(10), level
   real(8), pointer :: window(:), scalar
   integer, allocatable :: counter
   real(8) :: other(10)
+  complex(8) :: wave
+  integer :: i, j, k
   field = 2
   level = 1
   other = 3
@@ -32,6 +34,30 @@ program pointers
   !$omp end target data
   !$omp end target data
   print '(4f6.1,i3)', field(4:5), level, other(1), counter
+
+  wave = 0
+  !$omp target map(from: i) map(wave)
+  !$omp teams distribute parallel do simd
+  do i = 1, 10, 4
+    !$omp atomic
+    wave = wave - cmplx(i, 1, 8)
+  end do
+  !$omp end target
+  !$omp parallel default(none) shared(j, wave, field)
+  !$omp do simd
+  do j = 10, 1, -3
+    field(j) = 0
+  end do
+  !$omp single
+  !$omp simd
+  do k = 1, 2
+    field(k) = 1
+  end do
+  !$omp atomic
+  wave = wave*(0, 1)
+  !$omp end single
+  !$omp end parallel
+  print '(2i3,2f6.1)', i, j, wave
 contains
   subroutine add(x, y)
     real(8) :: x(:)

@@ -135,10 +135,10 @@ program sharing
   print '(3i6,l2)', mine, range, every
 
   total = 0
-  !$omp parallel do default(private) shared(total, n, every)
+  !$omp parallel do default(private) shared(total, n, every, weights)
   do i = 1, 100
     !$omp atomic
-    n = max(n, i, 7)
+    n = max(n, i, count(weights > 0))
     !$omp atomic
     every = every .neqv. i > 1
     !$omp atomic capture
