@@ -28,6 +28,7 @@ from accomp.ir.types import MemRefType, ViewType, pointee_of
 @dataclass(frozen=True)
 class OmpLegalizeReductions(Pass):
     name = "omp-legalize-reductions"
+    may_be_clang: bool = True
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         table = SymbolTable(module)
@@ -38,7 +39,7 @@ class OmpLegalizeReductions(Pass):
                     chain = _chain(op, copy)
                     done.update(each for _, each in chain)
                     _legalize(chain, item, table)
-        for lanes in module.find(omp.Simd):
+        for lanes in module.find(omp.Simd) if self.may_be_clang else ():
             _bound_lanes(lanes)
 
 

@@ -34,6 +34,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     tunes = (
         options.optimize and options.target == "host" and "ACCOMP_TUNE" in __import__("os").environ
     )
+    for_compiler = {"may_be_clang": options.device != "nvptx"}
     yield Step("omp-scalar-privatization", "omp")
     if options.optimize:
         yield Step("infer-purity")
@@ -69,7 +70,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("canonicalize")
             yield Step("schedule-loops")
     else:
-        yield Step("omp-legalize-reductions", "omp")
+        yield Step("omp-legalize-reductions", "omp", for_compiler)
         yield Step("omp-legalize-data", "omp")
         yield Step("acc-to-omp-offload")
         yield Step("hoist-invariant-loads")
@@ -77,7 +78,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if tunes:
         yield Step("privatize-atomics")
         yield Step("vectorize-math", None, {"strict_fp": options.strict_fp})
-    yield Step("omp-legalize-reductions")
+    yield Step("omp-legalize-reductions", None, for_compiler)
     if options.optimize:
         yield Step("share-extents")
         yield Step("forward-descriptors")
@@ -87,6 +88,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("canonicalize")
     if options.device == "nvptx":
         yield Step("omp-tune-for-nvptx")
+        yield Step("canonicalize")
     yield Step("omp-legalize-teams")
     yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
     yield Step("sink-variables")
