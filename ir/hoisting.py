@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from accomp.ir.analysis.addresses import may_be_absent, same_value
+from accomp.ir.analysis.addresses import may_be_absent, same_value, users_in
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.loops import computation
 from accomp.ir.analysis.memory import variable_name
@@ -12,8 +12,17 @@ from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Region, Value
 from accomp.ir.dialects import arith, lang, memref
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.interfaces import Storage
-from accomp.ir.types import MemRefType, ViewType, array_of, split_array
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.interfaces import Bounds, Storage
+from accomp.ir.types import (
+    FunctionType,
+    MemRefType,
+    ViewType,
+    VoidType,
+    array_of,
+    pointee_of,
+    split_array,
+)
 
 
 def is_speculatable(op: Operation) -> bool:
@@ -175,3 +184,24 @@ def hoist_presence_tests(construct: Operation) -> None:
 
 def _whole(address: Value) -> Value:
     return address.owner.view if isinstance(address.owner, lang.ViewData) else address
+
+
+def target_count(builder: Builder, pointer: Value) -> Value:
+    """How many objects a Fortran scalar pointer, given its address, points at."""
+    return builder.select(builder.compare("ne", builder.load(pointer), 0), 1, 0)
+
+
+def implied_target(region: Operation, var: Value, kind: type[Bounds]) -> list[Value]:
+    """The bounds of what goes to the device with a pointer that no clause names.
+
+    That is a Fortran data pointer's target, unless the region points it elsewhere.
+    """
+    module, pointer = region.enclosing(Module), pointee_of(var.type)
+    if module is None or module.language != "fortran":
+        return []
+    if isinstance(pointee_of(pointer), VoidType | FunctionType) or any(
+        isinstance(user, memref.Store) and user.memref is var for user in users_in(region, var)
+    ):
+        return []
+    builder = Builder.before(region)
+    return [builder.value(kind(builder.index(0), target_count(builder, var)))]

@@ -14,6 +14,7 @@ from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import CompileError, error
 from accomp.ir.dialects.arith import integer_of
+from accomp.ir.hoisting import target_count
 from accomp.ir.interfaces import Bounds
 from accomp.ir.location import Location
 from accomp.ir.types import ArrayType, IntType, MemRefType, Type, ViewType, split_array
@@ -54,7 +55,7 @@ class Item(NamedTuple):
         indirect = self.object.pointer or self.object.allocatable
         if self.ranges or not indirect or not isinstance(held_type(self.var), MemRefType):
             return self
-        return self._replace(ranges=[Range(builder.index(0), builder.index(1))])
+        return self._replace(ranges=[Range(builder.index(0), target_count(builder, self.var))])
 
     def require_contiguous(self) -> None:
         if any(each.stride is not None for each in self.ranges):

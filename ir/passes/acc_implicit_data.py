@@ -29,7 +29,7 @@ from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, memref
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.hoisting import hoist_presence_tests, is_invariant, recompute
+from accomp.ir.hoisting import hoist_presence_tests, implied_target, is_invariant, recompute
 from accomp.ir.interfaces import Storage, SymbolOp, Variable
 from accomp.ir.passes import Pass
 from accomp.ir.types import MemRefType
@@ -109,6 +109,8 @@ class _Region:
             if moved and isinstance(self.compute, acc.Kernels):
                 self._add(var, "copy")
                 return
+            if bounds := implied_target(self.compute, var, acc.Bounds):
+                self._add(var, "present" if self.default == "present" else "copy", bounds)
         elif var not in self.own:
             self._add(
                 var, "deviceptr" if entry.clause == "deviceptr" else "no_create", entry.bounds

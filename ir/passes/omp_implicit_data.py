@@ -25,7 +25,7 @@ from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import memref, omp
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.hoisting import hoist_presence_tests
+from accomp.ir.hoisting import hoist_presence_tests, implied_target
 from accomp.ir.passes import Pass
 from accomp.ir.recipes import privatizer
 from accomp.ir.types import MemRefType
@@ -76,6 +76,9 @@ def _decide(target: omp.Target, var: Value, changes: Changes, table: SymbolTable
     builder = Builder.before(target)
     bounds = visible.bounds if visible else ()
     if by_value and not (pointer and bounds):
+        if pointer and (bounds := implied_target(target, var, omp.MapBounds)):
+            info = omp.MapInfo(var, "tofrom", bounds, implicit=True, var_name=variable_name(var))
+            target.add_map(builder.insert(info))
         return
     kind: omp.MapType = "tofrom" if changes.may_change(var) else "to"
     info = omp.MapInfo(var, kind, bounds, implicit=True, var_name=variable_name(var))
