@@ -54,7 +54,8 @@ def _atomic(writer: Writer, op: omp.Atomic) -> None:
     update = None
     if parts.update is not None:
         update = _update_form(out, op, parts, x)
-        if update is None:
+        # clang 22 captures the old value whichever side of a comparison the capture is on.
+        if update is None or (isinstance(update, tree.If) and _captures_new(op, parts)):
             _compare_and_swap(writer, op, parts, x)
             return
     body = [] if update is None else [update]

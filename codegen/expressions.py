@@ -255,10 +255,10 @@ class Expressions:
         return self.natural(value)
 
     def passed(self, value: Value, type_: Type) -> Expr:
-        """As `assigned`, with a cast where a pointer loses its `const`."""
+        """As `assigned`, with a cast where a pointer loses its `const` or `volatile`."""
         expr = self.assigned(value)
-        drops_const = _points_to_const(expr.type) and not _points_to_const(type_)
-        return self.cast(expr, type_) if drops_const and isinstance(type_, MemRefType) else expr
+        dropped = _target_qualifiers(expr.type) - _target_qualifiers(type_)
+        return self.cast(expr, type_) if dropped and isinstance(type_, MemRefType) else expr
 
     def size_of(self, op: lang.SizeOf) -> Expr:
         operator = "_Alignof" if op.alignment else "sizeof"
@@ -329,10 +329,10 @@ def _reshapes(op: lang.Cast) -> bool:
     return isinstance(op.operand.type, MemRefType) and not op.explicit and not is_plain_recast(op)
 
 
-def _points_to_const(type_: Type) -> bool:
+def _target_qualifiers(type_: Type) -> set[str]:
     target = type_.pointee if isinstance(type_, MemRefType) else type_
     is_address = isinstance(type_, MemRefType | ArrayType)
-    return is_address and "const" in split_array(target)[0].qualifiers
+    return {"const", "volatile"} & set(split_array(target)[0].qualifiers) if is_address else set()
 
 
 def _converts_silently(source: MemRefType, target: MemRefType) -> bool:

@@ -23,6 +23,7 @@ from accomp.ir.types import (
     pointee_of,
     split_array,
 )
+from accomp.ir.values import Operand
 
 
 def is_speculatable(op: Operation) -> bool:
@@ -186,9 +187,14 @@ def _whole(address: Value) -> Value:
     return address.owner.view if isinstance(address.owner, lang.ViewData) else address
 
 
+def unless_null(builder: Builder, pointer: Value, count: Operand) -> Value:
+    """`count`, or 0 for a null pointer. With no branch: clang 22 miscompiles one in a clause."""
+    return builder.mul(builder.index(builder.compare("ne", pointer, 0)), builder.index(count))
+
+
 def target_count(builder: Builder, pointer: Value) -> Value:
     """How many objects a Fortran scalar pointer, given its address, points at."""
-    return builder.select(builder.compare("ne", builder.load(pointer), 0), 1, 0)
+    return unless_null(builder, builder.load(pointer), 1)
 
 
 def implied_target(region: Operation, var: Value, kind: type[Bounds]) -> list[Value]:

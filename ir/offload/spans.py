@@ -21,6 +21,7 @@ from accomp.ir.hoisting import (
     hoist_loads,
     loaded_before,
     merge_loads_before,
+    unless_null,
     unpack,
     view_over,
 )
@@ -185,7 +186,7 @@ class Locator:
         unpacked_scalar = isinstance(var.type, ViewType) and var.type.rank == 0
         if not (may_be_absent(var) or unpacked_scalar):
             return count
-        return self.builder.select(self.builder.compare("ne", pointer, 0), count, 0)
+        return unless_null(self.builder, pointer, count)
 
     def _full(self, type_: Type) -> list[Range]:
         shape = reversed(split_array(type_)[1])
