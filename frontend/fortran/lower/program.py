@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import closures, directives, functions, procedures, statics
@@ -15,8 +16,16 @@ from accomp.ir.dialects import lang
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
 
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
 
-def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+
+def lower_file(
+    source: tree.SourceFile,
+    options: SourceOptions,
+    diagnostics: Diagnostics,
+    exports: Exports | None = None,
+) -> Module:
     module = Module(language="fortran", dependencies=tuple(source.dependencies))
     module.location = Location(source.path)
     unit = Unit(Builder.for_module(module), options, diagnostics)
@@ -35,6 +44,10 @@ def lower_file(source: tree.SourceFile, options: SourceOptions, diagnostics: Dia
                 for variable in scope.variables if scope in unit.modules else ():
                     statics.define(ctx, variable)
                 directives.module_declarations(ctx, scope)
+        if exports is not None:
+            from accomp.frontend.fortran.lower.exports import describe
+
+            describe(ctx, source.units, exports)
     unit.pending += defined
     _lower_pending(ctx)
     if unit.late:

@@ -162,6 +162,12 @@ def define(ctx: Context, variable: tree.Variable) -> None:
         _global(ctx, variable)
 
 
+def symbol_of(ctx: Context, variable: tree.Variable) -> str:
+    """The global that holds a variable of a module or a COMMON block."""
+    storage = variable.storage
+    return (_global(ctx, variable) if storage is None else shared_global(ctx, storage)).sym_name
+
+
 def shared_global(ctx: Context, storage: tree.Storage) -> memref.Global:
     """All of a file's declarations of a COMMON block are one global, typed after the largest."""
     unit, name = ctx.unit, storage.name

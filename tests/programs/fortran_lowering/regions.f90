@@ -78,6 +78,16 @@ program regions
   !$acc end kernels
   print '(f10.2)', sum(b)
 
+  j = n
+  !$acc parallel loop copy(j) copyout(lengths)
+  do i = 1, n
+    !$acc atomic capture
+    j = min(j, n - i)
+    lengths(i) = j
+    !$acc end atomic
+  end do
+  print '(i3,l2)', j, all(lengths <= [(n - i, i=1, n)])
+
   m%n = n; m%h = s
   call m%relax(b(2, :))
   print '(f10.2)', sum(m%h)
