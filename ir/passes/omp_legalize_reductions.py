@@ -39,8 +39,24 @@ class OmpLegalizeReductions(Pass):
                     chain = _chain(op, copy)
                     done.update(each for _, each in chain)
                     _legalize(chain, item, table)
-        for lanes in module.find(omp.Simd) if self.may_be_clang else ():
-            _bound_lanes(lanes)
+        for lanes in module.find(omp.Simd):
+            _reduce_on_the_loop(lanes)
+            if self.may_be_clang:
+                _bound_lanes(lanes)
+
+
+def _reduce_on_the_loop(lanes: omp.Simd) -> None:
+    """`for simd reduction` reduces across threads too, so `parallel` must leave that to it."""
+    loop = lanes.parent
+    team = loop.parent if isinstance(loop, omp.WsLoop) else None
+    if not isinstance(loop, omp.WsLoop) or not isinstance(team, omp.Parallel):
+        return
+    rows = zip(team.reduction_vars, team.reduction_arguments, team.reduction_syms, strict=True)
+    for var, copy, declaration in list(rows):
+        if list(copy.users) == [lanes] and not isinstance(var.owner, lang.Section):
+            copy.replace_uses(var)
+            team.remove_reduction(copy)
+            loop.add_reduction(var, declaration)
 
 
 def _bound_lanes(op: omp.Simd) -> None:
