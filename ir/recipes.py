@@ -15,7 +15,7 @@ from accomp.ir.declaration import Symbol
 from accomp.ir.dialects import acc, omp
 from accomp.ir.dialects.sharing import Recipe, ReductionOperator
 from accomp.ir.storage import Copier, is_plain
-from accomp.ir.types import INDEX, Type, ViewType, pointee_of
+from accomp.ir.types import BOOL, INDEX, Type, ViewType, pointee_of
 
 
 def acc_recipe(table: SymbolTable, entry: acc.PrivateCopy) -> Symbol:
@@ -59,6 +59,8 @@ def privatizer(table: SymbolTable, var: Value, kind: omp.PrivateKind) -> Symbol:
 
 def reduction_declaration(table: SymbolTable, var: Value, operator: ReductionOperator) -> Symbol:
     type_ = var.type if isinstance(var.type, ViewType) else pointee_of(var.type)
+    if type_ == BOOL and operator == "add":
+        operator = "lor"  # The same for C's `bool`, whose sum gcc 12 leaves greater than 1.
     return _once(
         table, f"omp_{operator}", var, 0, lambda name: omp.DeclareReduction(name, type_, operator)
     )
