@@ -103,6 +103,8 @@ class Units:
         specification = Specification(env, self._declare_interface)
         procedure = env.procedure if unit.keyword != "block" else None
         if procedure:
+            if procedure.kind != "external" and env.host:  # whose IMPLICIT is known only now
+                env.implicit, env.needs_external = dict(env.host.implicit), env.host.needs_external
             _start_heading(env, specification, procedure, unit)
         specification.collect(unit.body)
         contained = [each for part in unit.parts for each in part.body if each.keyword != "comment"]
