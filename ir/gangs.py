@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from accomp.ir.analysis.memory import effects_within, place_of
-from accomp.ir.builder import Builder
+from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, func, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.interfaces import SymbolOp
+from accomp.ir.loops import controls_of, index_after, trip_count
 from accomp.ir.reducing import combines
 from accomp.ir.regions import move_body
 from accomp.ir.types import I32
@@ -115,3 +116,21 @@ def routine_levels(op: Operation, symbols: dict[str, SymbolOp]) -> set[str]:
     """The levels of the routines that are called inside `op`."""
     callees = (symbols.get(call.callee) for call in op.find(func.Call))
     return {f.routine_level for f in callees if isinstance(f, func.Func) and f.routine_level}
+
+
+def take_gangs_share(loop: scf.Parallel, table: SymbolTable, header: str, *functions: str) -> None:
+    """Narrow a routine's gang loop to its caller's part. `functions` give the gang and gangs."""
+    builder, control = Builder.before(loop, table), controls_of(loop)[0]
+    gang, gangs = (
+        builder.index(builder.call_library(header, name, [], I32, "reads").result)
+        for name in functions
+    )
+    trips = trip_count(builder, control)
+    trips.name, gang.name, gangs.name = "trips", "gang", "gangs"
+    first, last = (
+        index_after(builder, control, builder.div(builder.mul(trips, share), gangs))
+        for share in (gang, builder.add(gang, 1))
+    )
+    first.name, last.name = "first", "end"
+    loop.lower, loop.upper = [first, *loop.lower[1:]], [last, *loop.upper[1:]]
+    loop.levels = tuple(level for level in loop.levels if level != "gang")

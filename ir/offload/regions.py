@@ -11,11 +11,11 @@ from accomp.ir.gangs import (
     gang_loops,
     region_reductions,
     routine_levels,
+    take_gangs_share,
     use_one_gang,
     writes_own_variables,
 )
 from accomp.ir.hoisting import hoist, is_invariant
-from accomp.ir.loops import controls_of, index_after, trip_count
 from accomp.ir.offload.spans import ranges_of
 from accomp.ir.recipes import reduction_declaration
 from accomp.ir.reducing import has_clause, init_of, is_own, use_clauses, use_recipe
@@ -112,27 +112,10 @@ def lower_loops(scope: Operation, table: SymbolTable, *, static: bool = False) -
                 # Starting threads in each iteration costs more than sharing the iterations.
                 loop.levels = ("gang", "worker")
         if "gang" in loop.levels and not isinstance(scope, omp.Sharing):
-            _take_teams_share(loop, table)
+            # A gang routine may be called outside any `teams`, where `distribute` is not allowed.
+            take_gangs_share(loop, table, "<omp.h>", "omp_get_team_num", "omp_get_num_teams")
+            loop.levels = ("worker", *loop.levels) if loop.levels else ()
         _lower_loop(loop, scope, table, static)
-
-
-def _take_teams_share(loop: scf.Parallel, table: SymbolTable) -> None:
-    """A gang routine may be called outside any `teams`, where `distribute` is not allowed."""
-    builder, control = Builder.before(loop, table), controls_of(loop)[0]
-    team, teams = (
-        builder.index(builder.call_library("<omp.h>", name, [], I32, "reads").result)
-        for name in ("omp_get_team_num", "omp_get_num_teams")
-    )
-    trips = trip_count(builder, control)
-    trips.name, team.name, teams.name = "trips", "team", "teams"
-    first, last = (
-        index_after(builder, control, builder.div(builder.mul(trips, share), teams))
-        for share in (team, builder.add(team, 1))
-    )
-    loop.lower, loop.upper = [first, *loop.lower[1:]], [last, *loop.upper[1:]]
-    loop.levels = tuple(level for level in loop.levels if level != "gang")
-    if loop.levels:
-        loop.levels = ("worker", *loop.levels)
 
 
 def _only_lanes_inside(loop: scf.Parallel, table: SymbolTable) -> bool:

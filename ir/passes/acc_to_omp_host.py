@@ -26,6 +26,7 @@ from accomp.ir.gangs import (
     leave_comment,
     region_reductions,
     routine_levels,
+    take_gangs_share,
     to_scope,
     writes_own_variables,
 )
@@ -35,6 +36,7 @@ from accomp.ir.reducing import init_of, is_scalar_reduction, use_clauses, use_re
 from accomp.ir.regions import move_body
 from accomp.ir.types import I32
 
+_GANGS = '"accomp_gang.h"'
 MOST_GANGS = 256
 """The standard lets an implementation use fewer gangs than `num_gangs` asks for."""
 
@@ -46,6 +48,9 @@ class AccToOmpHost(Pass):
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         require_materialized(module)
         table = SymbolTable(module)
+        for loop in gang_loops(module):
+            if loop.enclosing(acc.Compute) is None:
+                take_gangs_share(loop, table, _GANGS, "accomp_gang", "accomp_gangs")
         for compute in module.find(acc.Compute):
             _lower_compute(compute, table)
         for op in (*module.find(acc.DataDirective), *module.find(acc.Wait)):
@@ -77,6 +82,10 @@ def _lower_compute(compute: acc.Compute, table: SymbolTable) -> None:
             )
         move_body(compute.body, builder.insert(team).body)
         compute.erase()
+        if "gang" in routine_levels(team, table.symbols):
+            Builder.at_start(team.body, table).call_library(_GANGS, "accomp_start_gang")
+            for end in team.body.exits():
+                Builder.before(end, table).call_library(_GANGS, "accomp_end_gang")
         for copy in reductions:
             if is_scalar_reduction(copy) and not init_of(copy).var.is_defined_in(team):
                 use_clauses(copy, [team], table)
