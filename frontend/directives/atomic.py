@@ -14,7 +14,7 @@ from accomp.ir.analysis.addresses import same_value, storage_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import CompileError, error
-from accomp.ir.dialects import acc, arith, lang, memref, omp, scf
+from accomp.ir.dialects import acc, arith, func, lang, memref, omp, scf
 from accomp.ir.dialects import complex as complex_
 from accomp.ir.interfaces import Directive, Loop, Storage
 from accomp.ir.regions import move_body
@@ -38,6 +38,7 @@ def lower_atomic(
     flatten(staging)
     if len(staging.body.blocks) > 1:
         raise _wrong_form(site, kind)
+    _merge_arguments(staging)
     stores = [op for op in staging.find(memref.Store) if not _is_temporary(op.memref, staging)]
     if not site.has("compare") and len(stores) != (2 if kind == "capture" else 1):
         raise _wrong_form(site, kind)
@@ -111,6 +112,22 @@ def _wrong_form(site: Site, kind: Kind) -> CompileError:
 def _is_temporary(address: Value, staging: Operation) -> bool:
     storage = storage_of(address)
     return isinstance(storage.owner, Storage) and storage.is_defined_in(staging)
+
+
+def _merge_arguments(staging: scf.ExecuteRegion) -> None:
+    """The two calls in `h(f(i + 1)) = h(f(i + 1)) + 1` pass one temporary, and so look alike."""
+    kept: list[memref.Store] = []
+    for store in staging.body.entry.body():
+        if isinstance(store, memref.Store) and _is_temporary(store.memref, staging):
+            others = (user for user in store.memref.users if user is not store)
+            if not all(isinstance(user, func.CallLike | lang.Cast) for user in others):
+                continue
+            if twin := next((each for each in kept if same_value(each.value, store.value)), None):
+                temporary = store.memref
+                store.erase()
+                temporary.replace_uses(twin.memref)
+            else:
+                kept.append(store)
 
 
 def _is_repeated(access: Operation, staging: Operation) -> bool:

@@ -120,7 +120,10 @@ class Locator:
             return self._array(var, held, ranges or [*self._full(held.element), *whole])
         if is_nameable(var) and not by_pointer:
             return self._array(var, held, ranges)
-        pointer = self._as_pointer(var) if is_nameable(var) else var
+        # A C compiler maps the members of one record as one piece, which may be only partly there.
+        member = var.owner.member if isinstance(var.owner, lang.Field) else None
+        pointer = self._as_pointer(var) if is_nameable(var) or member else var
+        pointer.name = pointer.name or member
         one = self._unless_absent(var, pointer, self.builder.index(1))
         if not ranges and known_integer(one) == 1 and not by_pointer:
             return self._array(pointer, held, ())

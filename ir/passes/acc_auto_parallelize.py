@@ -41,8 +41,13 @@ class AccAutoParallelize(Pass):
             for loop in reversed(function.find(acc.Loop)):
                 if loop.mode == "independent" and loop.lower:
                     judge.repair(loop)
+            computes = function.find(acc.Parallel)
+            undecided = [op for op in computes if any(e.mode == "auto" for e in op.find(acc.Loop))]
             for outermost in list(inner_loops(function)):
                 judge.visit(outermost)
+            for compute in undecided:
+                if all(loop.mode != "independent" for loop in compute.find(acc.Loop)):
+                    compute.num_gangs = ()  # Each gang would run the whole of the loop.
 
 
 class _Judge:
@@ -88,8 +93,8 @@ class _Judge:
             if loop is root:
                 return False
         if test:
-            condition = test.build()
-            for loop in version(_with_clauses(root), condition)[-1].find(acc.Loop):
+            code = _with_clauses(root)
+            for loop in version(code, test.build(code[0]))[-1].find(acc.Loop):
                 loop.mode = "seq" if loop.mode == "auto" else loop.mode
         for loop, reductions in reversed(proved.items()):
             loop.mode = "independent"

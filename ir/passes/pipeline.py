@@ -38,6 +38,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("omp-scalar-privatization", "omp")
     if options.optimize:
         yield Step("infer-purity")
+    if options.target == "offload":
+        yield Step("implicit-member-data")
     yield Step("omp-implicit-data", "omp")
     yield Step("omp-privatization", "omp")
     yield Step("omp-optimize-firstprivate-map", "omp")
@@ -69,6 +71,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         if tunes:
             yield Step("canonicalize")
             yield Step("schedule-loops")
+            yield Step("fuse-loops")
+            yield Step("version-strides")
     else:
         yield Step("omp-legalize-reductions", "omp", for_compiler)
         yield Step("omp-legalize-data", "omp")
