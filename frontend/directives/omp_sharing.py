@@ -54,6 +54,8 @@ class SharingClauses:
             raise error(item.clause.location, "'lastprivate(conditional:)' is not supported")
         if _is_threadprivate(self.site.builder.table, item.var):
             raise item.error(f"is threadprivate, so it cannot appear in '{name}'")
+        if name == "reduction" and _is_orphaned_local(self.site, item):
+            raise item.error("is private here, but the variable of a 'reduction' must be shared")
         others = self.items.setdefault(item.var, {})
         if others and {name, *others} not in ({name}, {"firstprivate", "lastprivate"}):
             raise item.error(f"is in both '{next(iter(others))}' and '{name}'")
@@ -128,6 +130,13 @@ class SharingClauses:
             table = self.site.builder.table
             own = [v for v in indices if v in used and v not in self.items]
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")
+
+
+def _is_orphaned_local(site: Site, item: Item) -> bool:
+    """A procedure's own variable, on a worksharing construct with no team around it there."""
+    shares_work = site.directive.name in ("for", "for simd", "sections")
+    alone = all(frame.directive.family != "omp" for frame in site.outer)
+    return shares_work and alone and isinstance(item.var.owner, memref.Alloca) and not item.ranges
 
 
 def _has_default_value(item: Item) -> bool:

@@ -41,9 +41,11 @@ def standard_operator(site: Site, item: Item) -> ReductionOperator | None:
     type_ = element_type(item)
     if isinstance(type_, MemRefType):
         raise item.error("is a pointer; give the bounds of the data to reduce")
+    if "const" in type_.qualifiers:
+        raise item.error("is constant, so it cannot hold the result of a reduction")
     suits = _suits(name, type_, composite=site.directive.family == "acc")
     if site.directive.language == "fortran" and not isinstance(type_, RecordType):
-        suits = suits and item.object.logical == (name in _LOGICAL)
+        suits = suits and item.object.logical == (name in _LOGICAL) and type_.spelling != "char"
     if not suits:
         raise item.error(f"has a type that the reduction operator '{written}' does not apply to")
     return cast("ReductionOperator", name)

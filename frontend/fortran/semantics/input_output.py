@@ -6,6 +6,7 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.calls import require_extents
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.formats import check_format
 from accomp.frontend.fortran.semantics.types import accepts, character, describe
 from accomp.frontend.fortran.semantics.values import constant, require
 from accomp.frontend.fortran.syntax import nodes as syntax
@@ -111,6 +112,8 @@ def _format(
         result.specifiers["fmt"] = constant(location, character(len(text)), text)
     else:
         result.specifiers["fmt"] = Expressions(env).typed(source, "character", "a format", None)
+        if isinstance(known := result.specifiers["fmt"].value, bytes):
+            check_format(known, location)
 
 
 def _items(

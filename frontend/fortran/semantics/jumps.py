@@ -7,6 +7,7 @@ from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics import operators
 from accomp.frontend.fortran.semantics.environment import Environment
 from accomp.frontend.fortran.semantics.expressions import Expressions
+from accomp.frontend.fortran.semantics.formats import check_format
 from accomp.frontend.fortran.semantics.values import constant, require
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Expr, Statement
@@ -50,6 +51,9 @@ class Labels:
                 self._defined.add(label)
             if statement.keyword == "format" and statement.label:
                 self.formats[statement.label] = statement.text
+                with self._diagnostics.recovering():
+                    text = statement.text.encode("utf-8", "surrogateescape")
+                    check_format(text, statement.location)
             elif statement.keyword == "assign":
                 self._assigned[statement.labels[0]] = None
             self.targets.update(statement.labels)

@@ -157,8 +157,8 @@ class Preprocessor:
             self._diagnostics.warning(location, f"#warning{rest}")
         elif word == "pragma" and rest.split()[:1] in (["acc"], ["omp"]):
             raise error(location, f"in Fortran, write this directive as !${rest.strip()}")
-        elif word not in ("", "pragma", "ident"):
-            raise error(location, f"unknown preprocessor directive #{word}")
+        elif word not in ("pragma", "ident") and (word or rest.strip()):
+            raise error(location, f"unknown preprocessor directive #{word or rest.split()[0]}")
 
     def _define(self, text: str, location: Location) -> None:
         match = _DEFINITION.match(text)
