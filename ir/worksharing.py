@@ -12,7 +12,10 @@ from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.hoisting import hoist, is_invariant, is_speculatable
 from accomp.ir.interfaces import Loop
 from accomp.ir.reducing import combines, init_of, is_scalar_reduction, use_original
-from accomp.ir.regions import move_body
+from accomp.ir.regions import crossing_jumps, move_body
+
+FEW_TRIPS = 16
+"""Outer loops with fewer iterations than this are not enough to share among threads alone."""
 
 OpT = TypeVar("OpT", bound=Operation)
 
@@ -136,8 +139,8 @@ def suits_lanes(loop: scf.Parallel) -> bool:
 def vectorises(loop: scf.Parallel) -> bool:
     """Whether a CPU's compiler has a chance to vectorise the loop as it stands."""
     for op in loop.walk():
-        if op is not loop and isinstance(op, Loop | AtomicAccess | lang.Goto):
+        if op is not loop and isinstance(op, Loop | AtomicAccess):
             return False
         if isinstance(op, func.CallLike) and op.purity != "none":
             return False
-    return suits_lanes(loop)
+    return suits_lanes(loop) and not crossing_jumps(loop)

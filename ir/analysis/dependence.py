@@ -64,16 +64,24 @@ class Dependences:
         self.symbols = Symbols(nest)
         self._accesses = accesses
 
-    def references(self, loop: Operation, code: Operation | None = None) -> list[Reference]:
-        """The accesses of `code`, by default all of `loop`, to memory that its iterations share."""
+    def references(
+        self, loop: Operation, without: Container[Operation] = (), *, with_storage: bool = False
+    ) -> list[Reference]:
+        """The loop's accesses to memory that its iterations share.
+
+        `with_storage` keeps those to the variables that are declared directly inside it.
+        """
         symbols, own = self.symbols, own_storage(loop)
         found: dict[object, Reference] = {}
-        for access in self._accesses.within(code or loop):
+        for access in self._accesses.within(loop):
+            if access.op in without:
+                continue
             route, place = None, None
             if access.address is not None:
                 place = symbols.aliases.place(symbols.resolve(access.address))
+                is_local = place.root.is_defined_in(loop) and isinstance(place.root.owner, _LOCAL)
                 if place.root in own or (
-                    place.root.is_defined_in(loop) and isinstance(place.root.owner, _LOCAL)
+                    is_local and not (with_storage and place.root.block.parent is loop)
                 ):
                     continue
                 route = route_to(access.address, loop, symbols)
@@ -135,8 +143,9 @@ class Dependences:
     def _is_independent(self, pair: Dependence, loop: CountedLoop) -> bool:
         levels = self.symbols.levels(loop)
         return all(
-            self.never_meet(pair, loop, at) or self.distances(pair, loop, at) == range(1)
-            for at in range(len(levels))
+            self.never_meet(pair, loop, levels[:at])
+            or self.distances(pair, loop, (level, level), levels[:at]) == range(1)
+            for at, level in enumerate(levels)
         )
 
     def recurrence(self, loop: CountedLoop) -> Dependence | None:
@@ -202,10 +211,10 @@ class Dependences:
         return form
 
     def _spread(
-        self, pair: Dependence, a: Polynomial, b: Polynomial, loop: CountedLoop, at: int
+        self, pair: Dependence, a: Polynomial, b: Polynomial, loop: Operation, same: Sequence[Level]
     ) -> tuple[Polynomial | None, Polynomial | None]:
-        """Bounds on `a - b`, where the indices outside position `at` of `loop` are the same."""
-        fixed = {level.unknown for level in self.symbols.levels(loop)[:at]}
+        """Bounds on `a - b` within `loop`, where the `same` indices are equal in both."""
+        fixed = {level.unknown for level in same}
         facts = self.facts(pair[:2], loop)
 
         def bound(form: Polynomial, reference: Reference, most: bool) -> Polynomial | None:
@@ -222,29 +231,37 @@ class Dependences:
         least, most = (None if x is None or y is None else x - y for x, y in ends)
         return least, most
 
-    def never_meet(self, pair: Dependence, loop: CountedLoop, at: int = 0) -> bool:
+    def never_meet(self, pair: Dependence, loop: Operation, same: Sequence[Level] = ()) -> bool:
         """Whether the two touch different elements, in whichever iterations."""
         facts = self.facts(pair[:2], loop)
         for a, b in self._dimensions(pair):
-            least, most = self._spread(pair, a, b, loop, at)
+            least, most = self._spread(pair, a, b, loop, same)
             if least is not None and is_never_negative(least - 1, facts):
                 return True
             if most is not None and is_never_negative(-most - 1, facts):
                 return True
         return False
 
-    def distances(self, pair: Dependence, loop: CountedLoop, at: int = 0) -> range | None:
-        """By how many steps the other access's index may exceed the write's, where they meet."""
-        level = self.symbols.levels(loop)[at]
+    def distances(
+        self, pair: Dependence, loop: Operation, levels: Sequence[Level], same: Sequence[Level] = ()
+    ) -> range | None:
+        """By how many steps the other access's index may exceed the write's, where they meet.
+
+        `levels` gives the index for each of the two. If they differ, both must step by 1.
+        """
+        level, other_level = levels
         facts = self.facts(pair[:2], loop)
         found = None
         for a, b in self._dimensions(pair):
-            (slope, a_rest), (other_slope, b_rest) = a.split(level.unknown), b.split(level.unknown)
+            (slope, a_rest), (other_slope, b_rest) = (
+                a.split(level.unknown),
+                b.split(other_level.unknown),
+            )
             if not slope.terms or slope != other_slope or not self.symbols.is_steady(slope, loop):
                 continue
             if not is_never_negative(slope, facts):
                 slope, a_rest, b_rest = -slope, -a_rest, -b_rest
-            least, most = self._spread(pair, a_rest, b_rest, loop, at)
+            least, most = self._spread(pair, a_rest, b_rest, loop, same)
             if least is None or most is None:
                 continue
             # Where they meet, `unit` times the distance lies between `least` and `most`.

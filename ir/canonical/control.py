@@ -9,8 +9,10 @@ from accomp.ir.canonical.rewriter import Rewriter
 from accomp.ir.core import Block, Operation, Region
 from accomp.ir.dialects import arith, cf, lang, memref, scf
 from accomp.ir.dominance import reachable_blocks
+from accomp.ir.reducing import use_original
 from accomp.ir.regions import to_execute_region
 from accomp.ir.types import BOOL
+from accomp.ir.worksharing import take_accumulators
 
 _SCOPED = (memref.Alloca, lang.Typedef, lang.Enum, lang.Pragma)
 
@@ -98,9 +100,17 @@ def simplify_loop(op: scf.For | scf.Parallel, rewriter: Rewriter) -> None:
     bounds = zip(map(literal, op.lower), map(literal, op.upper), strict=True)
     if any(low is not None and high is not None and low >= high for low, high in bounds):
         if not is_entered(op.body.blocks):
+            _drop_reductions(op)
             rewriter.replace(op, op.initial if isinstance(op, scf.For) else ())
     elif not any(result.users for result in op.results) and _is_idle(op.body.entry):
+        _drop_reductions(op)
         rewriter.erase(op)
+
+
+def _drop_reductions(op: scf.For | scf.Parallel) -> None:
+    if isinstance(op, scf.Parallel):
+        for copy in take_accumulators(op):
+            use_original(copy)
 
 
 def _is_idle(block: Block) -> bool:

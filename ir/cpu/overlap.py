@@ -40,7 +40,7 @@ class OverlapTest:
         """Take on all of these, or none; gives the first that no test can rule out."""
         pairs = dict(self._pairs)
         for dependence in dependences:
-            bases = [self._base(each) for each in dependence[:2]] if dependence.by_overlap else []
+            bases = [self.base_of(each) for each in dependence[:2]] if dependence.by_overlap else []
             known = sorted({base for base in bases if base is not None})
             if len(known) < 2 or len(pairs) > MOST_TESTS:
                 return dependence
@@ -48,9 +48,10 @@ class OverlapTest:
         self._pairs = pairs
         return None
 
-    def _base(self, reference: Reference) -> int | None:
+    def base_of(self, reference: Reference) -> int | None:
         """Its base, if that and all the subscripts on it can be bounded before the nest."""
-        assert reference.route is not None
+        if reference.route is None:
+            return None
         name = self._symbols.unknown(reference.route.base)
         if name not in self._spans:
             self._spans[name] = self._span(name) if self._is_known(name) else None
@@ -92,16 +93,20 @@ class OverlapTest:
         op = value.owner
         if not isinstance(op, Operation) or self._symbols.varies_in(value):
             return False
-        safe = is_dereferenceable(op.memref) if isinstance(op, memref.Load) else is_speculatable(op)
+        if isinstance(op, memref.Load):
+            safe = is_dereferenceable(op.memref) and not self._symbols.is_written(
+                op.memref, self._nest
+            )
+        else:
+            safe = is_speculatable(op)
         return safe and all(self._is_known(self._symbols.unknown(each)) for each in op.operands)
 
     # Building
 
-    def build(self) -> Value:
-        """Compute the condition just before the nest."""
-        builder = Builder.before(self._nest)
+    def build(self, before: Operation) -> Value:
+        builder = Builder.before(before)
         bases = dict.fromkeys(base for pair in self._pairs for base in pair)
-        ranges = {base: self._range(builder, base) for base in bases}
+        ranges = {base: self.range(builder, base) for base in bases}
         tests = []
         for first, second in self._pairs:
             (a_start, a_end), (b_start, b_end) = ranges[first], ranges[second]
@@ -113,7 +118,8 @@ class OverlapTest:
             tests.append(builder.binary("|", *sides))
         return reduce(lambda both, test: builder.binary("&", both, test), tests)
 
-    def _range(self, builder: Builder, base: int) -> tuple[Value, Value]:
+    def range(self, builder: Builder, base: int) -> tuple[Value, Value]:
+        """Where the nest's accesses through a base start and end."""
         value, span = self._value(builder, base), self._spans[base]
         assert span is not None
         if isinstance(value.type, ViewType):

@@ -65,7 +65,10 @@ def updated_cells(loop: CountedLoop, dependences: Dependences) -> Iterator[Cell]
         accesses = [op for op in plain if not op.indices and spot(op.memref) == where]
         if not any(isinstance(op, memref.Load) for op in accesses):
             continue
-        own = next(each for each in references if each.access.writes and each.access.op in accesses)
+        writes = (each for each in references if each.access.writes)
+        own = next((each for each in writes if each.access.op in accesses), None)
+        if own is None:
+            continue
         others = [each for each in references if each.access.op not in accesses]
         pairs = dependences.conflicts([own], others)
         rivals = [pair for pair in pairs if not dependences.never_meet(pair, loop)]

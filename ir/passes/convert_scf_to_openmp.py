@@ -4,6 +4,7 @@
 
 A loop that still has the `gang` level is shared among the threads that reach it. Loops between
 the outermost and the innermost run in order, as do those of a routine, which threads call.
+With `optimize`, a loop forks only if it has enough work, and uneven work is dealt out in turns.
 """
 
 from __future__ import annotations
@@ -12,13 +13,22 @@ from dataclasses import dataclass
 
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import place_of
-from accomp.ir.builder import SymbolTable
-from accomp.ir.core import Operation
-from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.core import Operation, Value
+from accomp.ir.cpu import forking
+from accomp.ir.cpu.costs import only_gathers
+from accomp.ir.cpu.loops import holds_loops, inner_loops
+from accomp.ir.cpu.overlap import version
+from accomp.ir.cpu.preparing import with_reductions
+from accomp.ir.cpu.strides import strided_views
+from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import func, memref, omp, scf
+from accomp.ir.dialects.arith import integer_of
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.gangs import writes_own_variables
+from accomp.ir.gangs import leave_comment, writes_own_variables
 from accomp.ir.hoisting import hoist, is_invariant
+from accomp.ir.interfaces import Loop
+from accomp.ir.location import Location
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.reducing import (
     init_of,
@@ -29,7 +39,9 @@ from accomp.ir.reducing import (
     use_original,
     use_recipe,
 )
+from accomp.ir.types import I32
 from accomp.ir.worksharing import (
+    FEW_TRIPS,
     run_in_order,
     split_last_dimension,
     take_accumulators,
@@ -37,29 +49,97 @@ from accomp.ir.worksharing import (
     vectorises,
 )
 
-FEW_TRIPS = 16
-"""Outer loops with fewer iterations than this are not enough to share among threads alone."""
+LIGHT = 6
+"""A single loop whose iterations cost no more gets a second copy, for when it does not fork."""
 
 
 @dataclass(frozen=True)
 class ConvertSCFToOpenMP(Pass):
     name = "convert-scf-to-openmp"
+    optimize: bool = False
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         table = SymbolTable(module)
         for function in bodies(module):
-            pending = function.find(scf.Parallel)[::-1]
-            while pending:
-                loop = pending.pop()
-                threaded = "gang" in loop.levels or _may_fork(loop, function)
-                if len(loop.lower) > 1 and not (threaded and _has_few_outer_trips(loop)):
-                    pending.append(split_last_dimension(loop))
-                if threaded:
-                    _share_out(loop, function, table)
-                else:
-                    _vectorise(loop, table)
+            converter = _Converter(function, table, self.optimize)
+            converter.visit(function, may_fork=True)
+            diagnostics.remarks += converter.remarks.values()
             for team in function.find(omp.Parallel):
                 _allocate_per_thread(team)
+
+
+class _Converter:
+    def __init__(self, function: func.Func, table: SymbolTable, optimize: bool) -> None:
+        self._function, self._table, self._optimize = function, table, optimize
+        self.remarks: dict[Location, Remark] = {}
+
+    def _report(self, loop: Operation, message: str, parallel: bool) -> None:
+        remark = Remark(loop.location, ConvertSCFToOpenMP.name, message, parallel)
+        self.remarks.setdefault(loop.location, remark)
+
+    def visit(self, parent: Operation, *, may_fork: bool) -> None:
+        for loop in list(inner_loops(parent)):
+            if not isinstance(loop, scf.Parallel):
+                self.visit(loop, may_fork=may_fork)
+            elif "gang" in loop.levels:
+                self._thread(loop, None)
+            elif may_fork and _may_fork(loop, self._function):
+                self._fork(loop)
+            else:
+                self._keep_on_one_thread(loop)
+
+    def _fork(self, loop: scf.Parallel) -> None:
+        work = forking.estimate(loop) if self._optimize else None
+        if work is None:
+            self._thread(loop, None)
+            return
+        code = with_reductions(loop)
+        condition = forking.is_worth_threads(work, loop, Builder.before(code[0]))
+        known = integer_of(condition)
+        if known == 0:
+            self._report(loop, "is independent, but has too little work for threads", True)
+            self._keep_on_one_thread(loop)
+        elif known is None and work.cost <= LIGHT and _starts_often(loop, self._function):
+            # Even a team of one costs as much as a short loop.
+            (alone,) = (op for op in version(code, condition) if isinstance(op, scf.Parallel))
+            choice = loop.block.parent
+            leave_comment(choice, loop.directive)
+            loop.directive = alone.directive = None
+            self._thread(loop, None)
+            self._keep_on_one_thread(alone)
+        else:
+            self._thread(loop, None if known else condition)
+
+    def _thread(self, loop: scf.Parallel, condition: Value | None) -> None:
+        on_lanes = any(map(vectorises, loop.find(scf.Parallel)))
+        self._report(loop, "runs on all threads" + " and vector lanes" * on_lanes, True)
+        chunk = forking.uneven_chunk(loop) if self._optimize else None
+        if len(loop.lower) > 1 and not holds_loops(loop) and not _has_few_outer_trips(loop):
+            split_last_dimension(loop)
+        nest = _share_out(loop, self._function, self._table, condition, chunk)
+        self.visit(nest, may_fork=False)
+
+    def _keep_on_one_thread(self, loop: scf.Parallel) -> None:
+        if any(map(vectorises, loop.find(scf.Parallel))):
+            self._report(loop, "runs on vector lanes", True)
+        if len(loop.lower) > 1:
+            split_last_dimension(loop)
+        if vectorises(loop) and not (self._optimize and only_gathers(loop)):
+            lanes, accumulators = omp.Simd(), take_accumulators(loop)
+            to_loop_nest(loop, [lanes])
+            for copy in accumulators:
+                use_clauses(copy, [lanes], self._table)
+        else:
+            self._report(loop, "is independent, and runs in order within one thread", False)
+            body = loop.body.entry
+            run_in_order(loop)
+            self.visit(body.parent, may_fork=False)
+
+
+def _starts_often(loop: scf.Parallel, function: func.Func) -> bool:
+    """Whether it is a simple loop, and may be one of a program's many."""
+    once = function.sym_name == "main" and loop.enclosing(Loop) is None
+    return not once and len(loop.lower) == 1 and vectorises(loop) and not strided_views(loop)
 
 
 def _may_fork(loop: scf.Parallel, function: func.Func) -> bool:
@@ -78,17 +158,13 @@ def _has_few_outer_trips(loop: scf.Parallel) -> bool:
     return trips < FEW_TRIPS
 
 
-def _vectorise(loop: scf.Parallel, table: SymbolTable) -> None:
-    if not vectorises(loop):
-        run_in_order(loop)
-        return
-    lanes, accumulators = omp.Simd(), take_accumulators(loop)
-    to_loop_nest(loop, [lanes])
-    for copy in accumulators:
-        use_clauses(copy, [lanes], table)
-
-
-def _share_out(loop: scf.Parallel, function: func.Func, table: SymbolTable) -> None:
+def _share_out(
+    loop: scf.Parallel,
+    function: func.Func,
+    table: SymbolTable,
+    condition: Value | None,
+    chunk: int | None,
+) -> omp.LoopNest:
     team = loop.enclosing(omp.Parallel)
     scratch = team is not None and writes_own_variables(loop, team)
     lanes = [omp.Simd()] if len(loop.lower) == 1 and vectorises(loop) and not scratch else []
@@ -96,11 +172,16 @@ def _share_out(loop: scf.Parallel, function: func.Func, table: SymbolTable) -> N
     if "gang" in loop.levels:
         # Gangs may differ in which loops they reach, unless nothing guards the loop.
         shared = omp.WsLoop(schedule="static", nowait=loop.parent is not team)
-        to_loop_nest(loop, [shared, *lanes])
+        nest = to_loop_nest(loop, [shared, *lanes])
         reducing: omp.Sharing = shared
     else:
-        team, shared = omp.Parallel(), omp.WsLoop()
-        to_loop_nest(loop, [team, shared, *lanes])
+        team, shared = omp.Parallel(if_expr=condition), omp.WsLoop()
+        if chunk is not None:
+            shared.schedule, shared.schedule_chunk = (
+                "static",
+                Builder.before(loop).constant(chunk, I32),
+            )
+        nest = to_loop_nest(loop, [team, shared, *lanes])
         reducing = team
     for copy in accumulators:
         if is_own(init_of(copy), team or function):
@@ -112,6 +193,7 @@ def _share_out(loop: scf.Parallel, function: func.Func, table: SymbolTable) -> N
             assert shared.next is not None
             move_reduction(copy, shared, shared.next)
             use_recipe(copy, concurrent=True)
+    return nest
 
 
 def _allocate_per_thread(team: omp.Parallel) -> None:

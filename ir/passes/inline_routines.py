@@ -2,8 +2,9 @@
 
     scf.parallel { %y = func.call @f(%x) }      ->      scf.parallel { %y = the body of @f }
 
-A routine with early returns becomes an `scf.execute_region` that each of them leaves. Arguments
-that were passed through memory become values. A static function that is left unused goes.
+A routine with early returns becomes an `scf.execute_region` that each of them leaves, or plain
+branches if no return stands in a loop. Arguments that were passed through memory become values.
+A static function that is left unused goes.
 """
 
 from __future__ import annotations
@@ -16,13 +17,14 @@ from accomp.ir.analysis.memory import Aliases
 from accomp.ir.attributes import symbol_uses
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
+from accomp.ir.cpu.branches import structure_returns
 from accomp.ir.cpu.loops import size_of
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import func, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.interfaces import Loop, Variable
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.regions import inline_region, to_execute_region
+from accomp.ir.regions import to_execute_region
 from accomp.ir.types import MemRefType, pointee_of
 
 SMALL = 400
@@ -136,11 +138,8 @@ class _Inliner:
         calls = twin.find(func.Call)
         builder = Builder.before(call)
         scope = builder.insert(to_execute_region(twin.body, call.result_types))
-        results: Sequence[Value] = scope.results
-        if len(scope.body.blocks) == 1:
-            results = inline_region(scope.body, scope)
-            scope.erase()
-        call.replace_with(results)
+        call.replace_with(scope.results)
+        structure_returns(scope, callee.source_name or "result")
         twin.erase()
         return calls
 

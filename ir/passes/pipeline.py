@@ -31,9 +31,7 @@ class Step(NamedTuple):
 
 
 def steps(options: PipelineOptions) -> Iterator[Step]:
-    tunes = (
-        options.optimize and options.target == "host" and "ACCOMP_TUNE" in __import__("os").environ
-    )
+    tunes = options.optimize and options.target == "host"
     for_compiler = {"may_be_clang": options.device != "nvptx"}
     yield Step("omp-scalar-privatization", "omp")
     if options.optimize:

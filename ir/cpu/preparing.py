@@ -1,0 +1,152 @@
+"""Brings a parallel nest into the form in which the most can be done with it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from accomp.ir.analysis.dependence import Dependences, leaves_early
+from accomp.ir.analysis.dependence_accesses import Accesses
+from accomp.ir.analysis.forwarding import only_store, stored_values
+from accomp.ir.analysis.liveness import Liveness
+from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.builder import Builder
+from accomp.ir.core import Operation
+from accomp.ir.cpu.loops import has_jumps, holds_loops, known_trips, local, size_of, unroll
+from accomp.ir.cpu.overlap import OverlapTest, version
+from accomp.ir.cpu.promotion import promote, updated_cells
+from accomp.ir.dialects import memref, omp, scf
+from accomp.ir.interfaces import Loop
+from accomp.ir.reducing import combines, init_of
+from accomp.ir.regions import crossing_jumps, move_body
+from accomp.ir.types import FloatType, is_scalar, pointee_of
+from accomp.ir.worksharing import run_in_order
+
+Report = Callable[[Operation, str], None]
+
+FEW_TRIPS = 8
+MOST_UNROLLED = 1500
+"""Operations in an unrolled loop."""
+
+
+def with_reductions(loop: scf.Parallel) -> list[Operation]:
+    """The loop, between the starts and the ends of its reductions, which are brought next to it."""
+    starts = [init_of(copy) for copy in loop.accumulators]
+    ends = [end for copy in loop.accumulators for end in combines(copy)]
+    for start in starts:
+        start.move_before(loop)
+    for end in reversed(ends):
+        end.move_after(loop)
+    return [*starts, loop, *ends]
+
+
+def unroll_short_loops(nest: scf.Parallel, report: Report) -> None:
+    """Loops over a few components, or a stencil's points, would keep the lanes from the nest."""
+    for loop in reversed(nest.find(scf.SteppedLoop)[1:]):
+        trips = known_trips(loop) if len(loop.lower) == 1 else None
+        if trips is None or trips > FEW_TRIPS or trips * size_of(loop) > MOST_UNROLLED:
+            continue
+        labelled = any(len(r.blocks) > 1 for op in loop.walk() for r in op.regions)
+        if (
+            labelled
+            or holds_loops(loop)
+            or has_jumps(loop)
+            or loop.results
+            or not loop.body.exits()
+        ):
+            continue
+        if not loop.find(memref.Alloc) and "gang" not in loop.levels:
+            report(loop, "unrolled in full")
+            if isinstance(loop, scf.Parallel):
+                index = loop.indices[0]
+                run_in_order(loop)
+                loop = index.block.parent
+            assert isinstance(loop, scf.For)
+            unroll(loop, trips)
+
+
+def forward_subscripts(nest: Operation) -> None:
+    """Integers and pointers that are set once become values, so that any loop can rework them."""
+    stored = stored_values(nest, Aliases())
+    for variable in nest.find(memref.Alloca):
+        store = only_store(variable.result)
+        if store is None or isinstance(store.value.type, FloatType):
+            continue
+        loads = [user for user in variable.result.users if user is not store]
+        if all(load in stored for load in loads):
+            store.value.name = store.value.name or variable.var_name
+            for load in loads:
+                load.replace_with([store.value])
+            store.erase()
+            variable.erase()
+
+
+def localise_scalars(nest: scf.Parallel) -> None:
+    """Give each inner loop its own copy of the nest's scalars that it only uses as scratch."""
+    aliases = Aliases()
+    variables = [
+        op.result
+        for op in nest.find(memref.Alloca)
+        if is_scalar(pointee_of(op.result_type)) and not aliases.escapes(op.result)
+        if all(isinstance(user, memref.Load | memref.Store) for user in op.result.users)
+    ]
+    if not variables:
+        return
+    liveness = Liveness(nest.body, variables, aliases)
+    moves = [
+        (loop, variable)
+        for loop in reversed(nest.find(Loop)[1:])
+        if not crossing_jumps(loop)
+        and len(loop.body.blocks) == 1
+        and (first := loop.body.entry.first) is not None
+        for variable in variables
+        if not variable.is_defined_in(loop) and not liveness.before(first, variable)
+        if not liveness.after(loop, variable)
+    ]
+    for loop, variable in moves:
+        inside = [user for user in variable.users if loop.contains(user)]
+        if inside and all(_is_in_body(user, loop) for user in inside):
+            type_, name = pointee_of(variable.type), variable_name(variable)
+            variable.replace_uses_in(loop, local(Builder.at_start(loop.body), type_, name))
+    for variable in variables:
+        if not variable.users and isinstance(variable.owner, Operation):
+            variable.owner.erase()
+
+
+def _is_in_body(op: Operation, loop: Loop) -> bool:
+    return any(each.block.region is loop.body for each in (op, *op.ancestors()) if each.parent)
+
+
+def keep_sums_in_scalars(nest: scf.Parallel, accesses: Accesses, report: Report) -> None:
+    dependences = Dependences(nest, accesses)
+    test = OverlapTest(dependences)
+    cells = [
+        (loop, cell)
+        for loop in nest.find(scf.For)
+        if not holds_loops(loop)
+        for cell in updated_cells(loop, dependences)
+        if test.covers(cell.rivals) is None
+    ]
+    if test:
+        code = with_reductions(nest)
+        version(code, test.build(code[0]))
+        report(nest, "optimised for arrays that do not overlap, behind a run-time test")
+    for loop, cell in cells:
+        promote(cell, [loop])
+
+
+def prove_inner_loops(nest: scf.Parallel, accesses: Accesses, report: Report) -> None:
+    """Make parallel each plain inner loop that has no dependence."""
+    dependences = Dependences(nest, accesses)
+    proved = []
+    for loop in nest.find(scf.For):
+        if loop.results or leaves_early(loop) or loop.find(omp.OmpDirective):
+            continue
+        dependence = next(dependences.carried(loop), None)
+        if dependence is None:
+            proved.append(loop)
+        else:
+            report(loop, f"runs in order: {dependence}")
+    for loop in proved:
+        parallel = scf.Parallel(loop.lower, loop.upper, loop.step, directive=loop.directive)
+        move_body(loop.body, Builder.before(loop).insert(parallel).body)
+        loop.erase()

@@ -1,0 +1,143 @@
+"""Reshapes each parallel nest for a CPU, whatever its gang, vector and collapse clauses said.
+
+Perfectly nested parallel loops form a band, whose indices may go in any order. The cost model
+picks the index for the vector lanes. It goes innermost, below any sequential loops if need be:
+
+    scf.parallel (%i, %j) { a(i, j) }            ->   scf.parallel (%j, %i) { a(i, j) }
+    scf.parallel (%i) { scf.for %k { a(i, k) } }
+        ->   scf.parallel (%strip) { scf.for %k { scf.parallel (%lane) { a(i, k) } } }
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from accomp.ir.analysis.dependence_accesses import Accesses
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.core import Operation
+from accomp.ir.cpu import divergence, preparing, tiling
+from accomp.ir.cpu.branches import results_to_variables
+from accomp.ir.cpu.costs import Costs, is_deep, trips_of
+from accomp.ir.cpu.loops import flatten_scopes, holds_loops, inner_loops, reorder, strip_mine
+from accomp.ir.diagnostics import Diagnostics, Remark
+from accomp.ir.dialects import memref, omp, scf
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.passes import Pass, bodies
+from accomp.ir.worksharing import FEW_TRIPS
+
+CACHE_TILE = 32
+LONG_STRIP = 2048
+
+
+@dataclass(frozen=True)
+class ScheduleLoops(Pass):
+    name = "schedule-loops"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        scheduler = _Scheduler(SymbolTable(module), diagnostics)
+        for function in bodies(module):
+            scheduler.visit(function, prepare=True)
+
+
+class _Scheduler:
+    def __init__(self, table: SymbolTable, diagnostics: Diagnostics) -> None:
+        self._table = table
+        self._accesses = Accesses(table.symbols)
+        self._remarks = diagnostics.remarks
+
+    def _report(self, op: Operation, message: str) -> None:
+        self._remarks.append(Remark(op.location, ScheduleLoops.name, message))
+
+    def visit(self, parent: Operation, *, prepare: bool) -> None:
+        for loop in list(inner_loops(parent)):
+            if not isinstance(loop, scf.Parallel) or not _is_ours(loop):
+                self.visit(loop, prepare=prepare)
+                continue
+            if prepare and (holds_loops(loop) or divergence.has_conditional_maths(loop)):
+                self._prepare(loop)
+            self._schedule(loop, outermost=prepare)
+
+    def _prepare(self, nest: scf.Parallel) -> None:
+        flatten_scopes(nest)
+        for choice in nest.find(scf.If):
+            if choice.results and divergence.is_split(choice):
+                results_to_variables(choice)
+        preparing.localise_scalars(nest)
+        preparing.forward_subscripts(nest)
+        preparing.unroll_short_loops(nest, self._report)
+        preparing.keep_sums_in_scalars(nest, self._accesses, self._report)
+        preparing.prove_inner_loops(nest, self._accesses, self._report)
+
+    def _schedule(self, band: scf.Parallel, *, outermost: bool) -> None:
+        for inner in reversed(band.find(scf.Parallel)):
+            if inner.is_attached:
+                tiling.absorb_inner_loops(inner)
+        costs = Costs(band)
+        position = costs.choose(band).position
+        if not is_deep(band):
+            assert position is not None
+            self._order(band, position, costs, outermost)
+        elif position is not None:
+            self._sink(band, position, costs)
+        else:
+            if obstacle := divergence.obstacle(band, band.indices[-1]):
+                self._report(band, f"its iterations do not share vector lanes, because {obstacle}")
+            jammed = tiling.jam_candidate(band, costs, None)
+            loops = [op for op in band.find(scf.Parallel) if op is not band]
+            if jammed is not None and not any(map(holds_loops, loops)):
+                self._report(band, f"{tiling.JAMMED} values of {_name(band, jammed)} run together")
+                tiling.jam_strips(band, jammed)
+            else:
+                self.visit(band, prepare=False)
+
+    def _order(self, band: scf.Parallel, position: int, costs: Costs, outermost: bool) -> None:
+        """For a band with no loops inside."""
+        indices, name = list(band.indices), _name(band, position)
+        order = [at for at in range(len(indices)) if at != position]
+        if position != len(indices) - 1:
+            order.sort(key=lambda at: -costs.spread(band, indices[at]))
+            self._report(band, f"interchanged, so that {name} runs innermost")
+        crossing = [
+            at
+            for at, other in enumerate(order)
+            for op in band.find(memref.Access)
+            if costs.stride(op.address, indices[position]) >= 8 * CACHE_TILE
+            if costs.stride(op.address, indices[other]) == 1 and trips_of(band, other) > CACHE_TILE
+        ]
+        outer_trips = [trips_of(band, at) for at in order]
+        is_long = trips_of(band, position) > CACHE_TILE and _is_wide(band)
+        reorder(band, [*order, position])
+        if crossing and is_long:
+            self._report(band, f"tiled {CACHE_TILE} by {CACHE_TILE}, since it transposes an array")
+            tiling.tile_for_cache(band, len(order), crossing[0], CACHE_TILE)
+        elif outermost and is_long and order and prod(outer_trips) < FEW_TRIPS:
+            # Too few outer iterations to share among threads.
+            strip_mine(band, len(order), Builder.before(band).index(LONG_STRIP))
+
+    def _sink(self, band: scf.Parallel, position: int, costs: Costs) -> None:
+        name = _name(band, position)
+        if tiling.fits_registers(band) and trips_of(band, position) >= 64:
+            jammed = tiling.jam_candidate(band, costs, position) if _is_wide(band) else None
+            rows = "" if jammed is None else f" by {tiling.JAMMED} of {_name(band, jammed)}"
+            width = tiling.tile_for_registers(band, position, jammed, self._table)
+            shape = f"register tiles of {width} values of {name}{rows}"
+        else:
+            width = tiling.sink_strips(band, position, self._table)
+            shape = f"strips of up to {width} values of {name}"
+        self._report(band, f"vectorised across its inner loops, in {shape}")
+
+
+def _is_ours(loop: scf.Parallel) -> bool:
+    """Not one that a team of gangs shares out, whose scratch variables belong to a thread."""
+    if "gang" in loop.levels or loop.enclosing(omp.Target) is not None:
+        return False
+    return all(isinstance(op, omp.Atomic) for op in loop.find(omp.OmpDirective))
+
+
+def _is_wide(band: scf.Parallel) -> bool:
+    return all(getattr(index.type, "width", 0) >= 32 for index in band.indices)
+
+
+def _name(band: scf.Parallel, position: int) -> str:
+    return f"'{band.indices[position].name or 'i'}'"

@@ -1,0 +1,75 @@
+"""Rewrites the maths in `simd` loops into forms that C compilers can put on vector lanes.
+
+    math.exp %x           ->   func.call @accomp_vexp(%x)
+    arith.maxnumf %m, %x  ->   %x > %m ? %x : %m, or as much more as NaNs require
+
+The vector functions are the C library's own, and are within 4 ulp. `strict-fp` leaves them out.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import isnan
+
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.core import Operation, Value
+from accomp.ir.cpu.vector_math import vector_function
+from accomp.ir.diagnostics import Diagnostics, Remark
+from accomp.ir.dialects import arith, func, memref, omp
+from accomp.ir.dialects.arith import constant_of
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.passes import Pass
+from accomp.ir.types import F32, F64
+
+
+@dataclass(frozen=True)
+class VectorizeMath(Pass):
+    name = "vectorize-math"
+    strict_fp: bool = False
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        table = SymbolTable(module)
+        for lanes in module.find(omp.Simd):
+            if lanes.enclosing(omp.Target) is not None or not lanes.is_attached:
+                continue
+            for op in list(lanes.walk()):
+                if not op.results or op.result.type not in (F32, F64) or op.enclosing(omp.Atomic):
+                    continue
+                if isinstance(op, arith.FloatExtremum) and not op.ignore_nans:
+                    op.replace_with([_compared(op, lanes)])
+                elif (
+                    not self.strict_fp
+                    and (name := vector_function(op))
+                    and _is_from_library(op, table)
+                ):
+                    message = f"'{name}' uses the C library's vector form, where it has one"
+                    diagnostics.remarks.append(Remark(op.location, self.name, message))
+                    vector = f"accomp_v{name}{'f' * (op.result.type == F32)}"
+                    call = Builder.before(op, table).call_library(
+                        '"accomp_vector_math.h"', vector, op.operands, op.result.type, "none"
+                    )
+                    call.result.name = op.result.name
+                    op.replace_with(call.results)
+
+
+def _is_from_library(op: Operation, table: SymbolTable) -> bool:
+    callee = table.symbols.get(op.callee) if isinstance(op, func.Call) else None
+    return not isinstance(callee, func.Func) or callee.from_header
+
+
+def _compared(op: arith.FloatExtremum, lanes: omp.Simd) -> Value:
+    """C's `fmax` and `fmin` give the operand that is not a NaN."""
+
+    def is_number(value: Value) -> bool:
+        # A lane's copy of a reduction starts as a number, and so it stays.
+        load, known = value.owner, constant_of(value)
+        if isinstance(load, memref.Load) and load.memref in lanes.reduction_arguments:
+            return op.result.users.keys() <= load.memref.users.keys()
+        return known is not None and not isnan(known)
+
+    builder = Builder.before(op)
+    other, kept = (op.rhs, op.lhs) if is_number(op.lhs) else (op.lhs, op.rhs)
+    wins = builder.compare("gt" if isinstance(op, arith.MaxNumF) else "lt", other, kept)
+    if not is_number(kept):
+        wins = builder.binary("|", wins, builder.compare("ne", kept, kept))
+    return builder.select(wins, other, kept)

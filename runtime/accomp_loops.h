@@ -1,0 +1,40 @@
+/* What loops that have been reshaped for CPU cores ask at run time. */
+#ifndef ACCOMP_LOOPS_H
+#define ACCOMP_LOOPS_H
+
+#include <omp.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A width of at most `most`, in whole vectors if it can, that gives each thread equal work. */
+static inline ptrdiff_t accomp_strip_width(ptrdiff_t trips, ptrdiff_t most)
+{
+    if (most < 16)
+        return most < 1 ? 1 : most < 8 ? most : 8;
+    most -= most % 16;
+    ptrdiff_t threads = omp_get_max_threads();
+    ptrdiff_t strips = trips < 1 ? 1 : ((trips - 1) / (most * threads) + 1) * threads;
+    ptrdiff_t width = ((trips + strips - 1) / strips + 15) / 16 * 16;
+    return width < 16 ? 16 : width;
+}
+
+/* Iterations for each thread, but at least `least`. */
+static inline ptrdiff_t accomp_block_height(ptrdiff_t trips, ptrdiff_t least)
+{
+    ptrdiff_t threads = omp_get_max_threads(), share = (trips + threads - 1) / threads;
+    return share < least ? least : share;
+}
+
+/* How many of `count` elements from `base` on lie before the memory from `start` to `end`. */
+static inline ptrdiff_t accomp_room_before(const void *base, ptrdiff_t count, size_t size,
+                                           const void *start, const void *end)
+{
+    if ((uintptr_t)end <= (uintptr_t)base)
+        return count;
+    if ((uintptr_t)start <= (uintptr_t)base)
+        return 0;
+    ptrdiff_t room = (ptrdiff_t)(((uintptr_t)start - (uintptr_t)base) / size);
+    return room < count ? room : count;
+}
+
+#endif
