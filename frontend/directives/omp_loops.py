@@ -76,12 +76,12 @@ def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) 
 def _keep_final_index(
     site: Site, sharing: SharingClauses, variable: Value, index: Value, control: Control
 ) -> None:
-    """The variable of a `simd` loop, or a lastprivate one, ends as a plain loop would leave it."""
+    """A `simd`, `loop` or lastprivate index ends as a plain loop would leave it."""
     clauses = sharing.items.pop(variable, {})
     if others := clauses.keys() - {"private", "shared", "lastprivate", "linear"}:
         raise clauses[others.pop()].error("is the loop's index, so it must be private")
     if not clauses.keys() & {"lastprivate", "linear"} and (
-        "private" in clauses or not _is_implicitly_linear(site, name_of(variable))
+        "private" in clauses or not _has_final_index(site, name_of(variable))
     ):
         return
     nest = index.block.parent
@@ -97,16 +97,18 @@ def _keep_final_index(
     builder.store(_position(builder, control, last), variable)
 
 
-def _is_implicitly_linear(site: Site, name: str) -> bool:
-    """Whether this is a `simd` loop, and the constructs around it let its index's value out."""
-    for directive in (site.directive, *(outer for _, outer in around(site.outer, "omp"))):
-        default = directive.clause("default")
-        closed = default and default.modifier("none") and directive is not site.directive
-        offloads = "target" in leaves("omp", directive.name) and site.directive.name != "simd"
+def _has_final_index(site: Site, name: str) -> bool:
+    """Whether this is a `simd` or `loop`, and the constructs around let its index's value out."""
+    directives = [site.directive, *(outer for _, outer in around(site.outer, "omp"))]
+    in_teams = any("teams" in directive.name for directive in directives)
+    for directive in directives:
+        default, is_own = directive.clause("default"), directive is site.directive
+        closed = default and default.modifier("none") and not is_own
+        offloads = "target" in leaves("omp", directive.name) and (is_own or in_teams)
         listed = (v.base.text.lower() for clause in directive.clauses for v in clause.variables)
         if (closed or offloads) and name.lower() not in listed:
             return False
-    return site.directive.name.endswith("simd")
+    return leaves("omp", site.directive.name)[-1] in ("simd", "loop")
 
 
 def _has_scan(staging: Operation) -> bool:
