@@ -60,6 +60,10 @@ void accomp_acc_update_rows(int action, const void *rows, size_t count, size_t o
 void accomp_acc_require_present(const void *data, size_t bytes, const char *name,
                                 const char *where);
 
+/* The index of an element that is on the device, or -1. For an array that a region uses with no
+ * clause, of which the program may have mapped only a section. */
+ptrdiff_t accomp_acc_present_element(const void *data, size_t count, size_t size);
+
 /* The device address for `use_device`. With ACCOMP_IF_PRESENT, absent data keeps its own. */
 void *accomp_acc_use_device(int action, const void *data, const char *name, const char *where);
 

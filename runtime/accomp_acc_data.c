@@ -307,6 +307,27 @@ void accomp_acc_require_present(const void *data, size_t bytes, const char *name
     perform(require, 0, data, bytes, acc_async_sync, name, where);
 }
 
+ptrdiff_t accomp_acc_present_element(const void *data, size_t count, size_t size)
+{
+    int device = accomp_acc_device();
+    if (device == ACCOMP_SHARED_MEMORY || !data || !count)
+        return -1;
+    const char *first = data;
+    /* OpenMP cannot search a range, so structured data is found only at these places. */
+    size_t probes[] = {0, count / 2, count - 1};
+    for (size_t i = 0; i < sizeof probes / sizeof *probes; i++)
+        if (omp_target_is_present(first + probes[i] * size, device))
+            return (ptrdiff_t)probes[i];
+    ptrdiff_t found = -1;
+#pragma omp critical(accomp_acc)
+    {
+        counted *entry = find(&mappings, device, data, count * size);
+        if (entry)
+            found = (entry->host - first) / (ptrdiff_t)size;
+    }
+    return found;
+}
+
 void accomp_acc_release_all(int device)
 {
 #pragma omp critical(accomp_acc)

@@ -27,9 +27,11 @@ from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.hoisting import hoist, hoist_loads, is_invariant, is_speculatable, recompute
 from accomp.ir.interfaces import Storage
 from accomp.ir.materialize import name_copy
-from accomp.ir.offload.spans import Locator, Range, Span
+from accomp.ir.offload.runtime import HEADER
+from accomp.ir.offload.sections import Sections
+from accomp.ir.offload.spans import Locator, Range, Span, byte_count
 from accomp.ir.storage import Copier
-from accomp.ir.types import MemRefType, ViewType
+from accomp.ir.types import INDEX, MemRefType, ViewType
 
 
 class Request(NamedTuple):
@@ -66,8 +68,23 @@ def locate(locator: Locator, request: Request) -> Span:
     return span._replace(ranges=[*rows, (first, locator.builder.index(0))])
 
 
+def _locate_present_part(locator: Locator, request: Request) -> Span:
+    """All of an array, unless a section of it is on the device: then an element of that."""
+    span, builder = locator.locate(request.var, (), by_pointer=True), locator.builder
+    arguments = span.address(builder), span.length, byte_count(builder, span.element)
+    found = builder.call_library(HEADER, "accomp_acc_present_element", arguments, INDEX, "reads")
+    found.result.name = f"{span.base.name or 'array'}_present"
+    start = builder.add(span.start, builder.binary("max", found.result, 0))
+    count = builder.select(builder.compare("lt", found.result, 0), span.length, 1)
+    return span._replace(ranges=[(start, count)], start=start, length=count)
+
+
 def capture(
-    op: Operation, requests: Sequence[Request], visible: Sequence[Request], table: SymbolTable
+    op: Operation,
+    requests: Sequence[Request],
+    visible: Sequence[Request],
+    table: SymbolTable,
+    sections: Sections | None = None,
 ) -> list[tuple[Request, Span]]:
     """Locate what `op`'s region needs, records before their members.
 
@@ -78,8 +95,14 @@ def capture(
     wanted.sort(key=lambda request: -_depth(request.var))
     located = []
     for request in wanted:
-        if not request.implicit or _is_used(op, request):
-            located.append((request, locate(locator, request)))
+        if request.implicit and not _is_used(op, request):
+            continue
+        listed = (each for each in visible if same_value(request.var, each.var))
+        unlisted = (
+            request.implicit and not request.if_present and not request.ranges and not any(listed)
+        )
+        partial = sections is not None and unlisted and sections.may_cover(request.var)
+        located.append((request, (_locate_present_part if partial else locate)(locator, request)))
     for var in captured_variables(op):
         if isinstance(var.type, MemRefType) and isinstance(var.type.pointee, ViewType):
             hoist_loads(var, op)

@@ -25,6 +25,7 @@ from accomp.ir.offload.capture import Request, capture, stage
 from accomp.ir.offload.clauses import StructuredClauses, request_of
 from accomp.ir.offload.kernels import split_kernels
 from accomp.ir.offload.regions import lower_loops, to_target
+from accomp.ir.offload.sections import Sections
 from accomp.ir.offload.spans import Locator, Span, ranges_of
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.regions import move_body, outer_values
@@ -37,14 +38,14 @@ class AccToOmpOffload(Pass):
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         require_materialized(module)
-        table = SymbolTable(module)
+        table, sections = SymbolTable(module), Sections(module)
         for function in bodies(module):
             data.mirror_declared_allocatables(function, table)
             for host_data in function.find(acc.HostData):
                 data.lower_host_data(host_data, table)
             for environment in function.find(acc.KernelEnvironment):
                 if computes := environment.find(acc.Compute):
-                    _Launch(environment, table).lower(computes[0])
+                    _Launch(environment, table).lower(computes[0], sections)
                 else:
                     data.lower_data(environment, table)
             for op in function.find(Directive):
@@ -63,7 +64,7 @@ class _Launch:
         self.entries = acc.entries(environment.data_operands)
         self.at_once = False
 
-    def lower(self, compute: acc.Compute) -> None:
+    def lower(self, compute: acc.Compute, sections: Sections) -> None:
         op, table = self.op, self.table
         requests = [*filter(None, map(request_of, self.entries)), *self._staged()]
         around = (outer for outer in op.ancestors() if isinstance(outer, acc.Data))
@@ -71,7 +72,7 @@ class _Launch:
             request_of(entry) for outer in around for entry in acc.entries(outer.data_operands)
         )
         device_pointers = [self._device_pointer(e) for e in self.entries if e.clause == "deviceptr"]
-        located = capture(op, requests, list(filter(None, visible)), table)
+        located = capture(op, requests, list(filter(None, visible)), table, sections)
         if isinstance(compute, acc.Kernels):
             for shared in list(split_kernels(compute, op)):
                 request = Request(shared, (), "alloc", shared.name)
