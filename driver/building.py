@@ -12,11 +12,11 @@ from pathlib import Path
 from accomp.driver import link_errors, stamps
 from accomp.driver.objects import Objects, link, link_inputs
 from accomp.driver.options import Source
+from accomp.driver.program import Program
 from accomp.driver.progress import Progress
 from accomp.driver.project import Project
 from accomp.driver.session import Session
 from accomp.driver.translation import Product
-from accomp.ir.diagnostics import Diagnostic
 
 _READS_ERRNO = re.compile(r"errno|\bperror\b|%m\b|math_errhandling")
 # Nearly every Fortran program prints, so these are built while the front end is still at work.
@@ -41,29 +41,34 @@ def compile_sources(
         for path, language in sources
         if language == "c"
     )
+    for_python = session.options.for_python
+    thunks: list[Future[Path]] = []
     compiling: dict[Source, Future[Path]] = {}
     headers = ["accomp_require_device.c"] if with_runtime and session.options.device else []
     with (
         Progress(len(sources), 2) as progress,
-        Project(session, sources, progress, Product()) as project,
+        Project(session, sources, progress, Product("python" if for_python else "c")) as project,
         Objects(session) as objects,
     ):
-        if with_runtime and any(source.language == "fortran" for source in sources):
+        if for_python:
+            objects.of_runtime(["accomp_python.h"])
+        elif with_runtime and any(source.language == "fortran" for source in sources):
             objects.of_runtime(_USUAL_FORTRAN_HEADERS)
         for unit in project.translate():
             reads_errno = errno_matters or bool(_READS_ERRNO.search(unit.text))
             future = compiling[unit.source] = objects.of_translation(unit, reads_errno)
             future.add_done_callback(progress.step(f"compiled {unit.source.path}"))
+            if unit.binding:
+                thunks.append(objects.of_thunks(unit, unit.binding.thunks))
+                headers += session.runtime.included_by(unit.binding.thunks)
             if with_runtime:
                 headers += session.runtime.included_by(unit.text)
                 objects.of_runtime(headers)
-        runtime = objects.of_runtime(headers)
+        runtime = [*thunks, *objects.of_runtime(headers)]
         return project, [f.result() for f in [*(compiling[source] for source in sources), *runtime]]
 
 
-def build_program(
-    session: Session, sources: Sequence[Source]
-) -> tuple[Path, list[Diagnostic], stamps.Stamp]:
+def build_program(session: Session, sources: Sequence[Source]) -> tuple[Program, stamps.Stamp]:
     project, objects = compile_sources(session, sources, with_runtime=True)
     given = session.options.link_arguments
     inputs = stamps.stamp(link_inputs(session, given))
@@ -84,8 +89,14 @@ def build_program(
 
         return session.cache.file(key + suffix, make)
 
+    stamp = project.stamp | inputs
+    if session.options.for_python:
+        from accomp.driver.python import linking
+
+        contents = linking.contents_of(project.translations)
+        return Program(linked("-python.so", *linking.FLAGS), project.warnings, contents), stamp
     path = None
     if session.toolchain.loadable:
         with suppress(link_errors.NotRelocatable):
             path = linked(".so", *_LIBRARY_FLAGS)
-    return path or linked(".out"), project.warnings, project.stamp | inputs
+    return Program(path or linked(".out"), project.warnings), stamp

@@ -36,6 +36,14 @@ class InternalError(DriverError):
         return f"{super().__str__()}\nThis is a fault in accomp, not in your program."
 
 
+class RunError(RuntimeError):
+    """Code that Python called has stopped. `status` is the exit status that a program would have."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 def switched_on(variable: str) -> bool:
     return os.environ.get(variable, "") not in ("", "0")
 

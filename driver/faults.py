@@ -44,7 +44,8 @@ def guarded(path: str, work: Callable[[], T]) -> T:
 
     collecting = gc.isenabled()
     gc.disable()
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+    usual_limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(usual_limit, _FRAMES))
     usual_size = threading.stack_size(_STACK_BYTES)
     try:
         thread = threading.Thread(target=attempt, daemon=True)
@@ -52,7 +53,8 @@ def guarded(path: str, work: Callable[[], T]) -> T:
         threading.stack_size(usual_size)
         thread.join()
     finally:
-        if collecting:
+        if collecting:  # So the process is a user's, who wants it back as it was.
+            sys.setrecursionlimit(usual_limit)
             gc.enable()
     if failures:
         raise failures.pop()

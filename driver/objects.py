@@ -39,10 +39,14 @@ class Objects:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def of_translation(self, unit: Translation, errno_matters: bool) -> Future[Path]:
+    def of_thunks(self, unit: Translation, code: str) -> Future[Path]:
+        """They only pass arguments on, so it would not pay to optimise them."""
+        return self.of_translation(unit._replace(text=code), True, "-O0")
+
+    def of_translation(self, unit: Translation, errno_matters: bool, *more: str) -> Future[Path]:
         session, language = self._session, unit.source.language
         flags = self._toolchain.compile_flags(session.options, language, unit.text, errno_matters)
-        flags += [f"-I{runtime_files.FOLDER}", *session.header_flags()]
+        flags += [f"-I{runtime_files.FOLDER}", *session.header_flags(), *more]
         system_headers = []
         if language == "c":
             flags += [f"-I{folder}" for folder in session.options.source.include_dirs]

@@ -32,6 +32,8 @@ class BuildOptions(NamedTuple):
     debug: bool = False
     whole_program: bool = True
     """The files given are the program, and it will run on this CPU."""
+    for_python: bool = False
+    """Build a library for Python to call, in place of a program."""
     device: str | None = None
     module_dirs: tuple[str, ...] = ()
     """Searched for module files after the include folders."""

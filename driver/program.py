@@ -6,18 +6,34 @@ import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from accomp.driver import stamps
 from accomp.driver.options import Source
 from accomp.driver.session import Session
 from accomp.ir.diagnostics import Diagnostic
 
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
+
+
+class Contents(NamedTuple):
+    """What Python needs to know of a library."""
+
+    exports: Exports
+    c_source: str
+    printing: frozenset[str]
+    """The procedures that may write to a stream."""
+    apart: frozenset[str]
+    """Those that may stop inside a parallel region."""
+    keeps_callbacks: bool
+
 
 class Program(NamedTuple):
     path: Path
     """A shared library (.so) where that is possible, otherwise an executable."""
     warnings: list[Diagnostic]
+    contents: Contents | None = None
 
 
 def build(session: Session, sources: Sequence[Source]) -> Program:
@@ -43,8 +59,7 @@ def build(session: Session, sources: Sequence[Source]) -> Program:
         from accomp.driver.building import build_program
 
         started = time.time_ns()
-        path, warnings, stamp = build_program(session, sources)
-        program = Program(path, warnings)
+        program, stamp = build_program(session, sources)
         if not stamps.changed_since(stamp, started):
             cache.store(key, program, stamp)
     cache.trim()

@@ -42,7 +42,8 @@ class Project:
 
     def __enter__(self) -> Project:
         self._folder = self._cleanup.enter_context(self._session.cache.workspace())
-        self._workers.fork(min(self._session.jobs, self._given))
+        if not self._session.options.for_python:  # The user's process may have threads.
+            self._workers.fork(min(self._session.jobs, self._given))
         return self
 
     def __exit__(self, failure: object, *_: object) -> None:

@@ -18,6 +18,7 @@ from accomp.ir.core import Operation
 from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 from accomp.ir.dialects import acc, func, memref, omp
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.exports import Exports
 from accomp.ir.location import Location
 from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline, steps
 from accomp.ir.text import parse_module, print_module
@@ -31,8 +32,9 @@ def _translate(request: Request, folders: Folders) -> Translation:
     folders.scratch.mkdir()
     diagnostics = Diagnostics()
     text, symbols, studied = "", Symbols((), {}, {}), None
+    exports, binding = Exports() if request.product.emit == "python" else None, None
     with diagnostics.recovering():
-        module = _read(request, diagnostics, folders)
+        module = _read(request, diagnostics, folders, exports)
         diagnostics.raise_errors()
         files_read = [
             path for path in module.dependencies if not path.startswith(str(folders.modules))
@@ -44,12 +46,22 @@ def _translate(request: Request, folders: Folders) -> Translation:
 
             options = _pipeline_options(request, strict=False)
             studied = study(module, options, request.product, diagnostics, folders.templates)
+        elif exports is not None:
+            from accomp.codegen import emit
+            from accomp.driver.python.thunks import binding_of, thunks_for
+
+            thunks = thunks_for(module, exports)
+            Verifier()("the thunks", thunks)
+            text = _lower(module, request, diagnostics, folders)
+            binding = binding_of(module, exports, emit(thunks, cache_folder=folders.templates))
         elif request.product.emit != "modules":
             text = _lower(module, request, diagnostics, folders)
     diagnostics.raise_errors()
     modules = {path.name: path.read_bytes() for path in sorted(folders.scratch.iterdir())}
     stamp = stamp_of(request, files_read)
-    return Translation(request.source, text, modules, symbols, tuple(diagnostics), stamp, studied)
+    return Translation(
+        request.source, text, modules, symbols, tuple(diagnostics), stamp, studied, binding
+    )
 
 
 def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
@@ -59,16 +71,18 @@ def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
     return stamps.stamp([path, *included, *stamps.shadows(included, folders)])
 
 
-def _read(request: Request, diagnostics: Diagnostics, folders: Folders) -> Module:
+def _read(
+    request: Request, diagnostics: Diagnostics, folders: Folders, exports: Exports | None
+) -> Module:
     if request.source.language == "c":
         from accomp.frontend import c
 
-        return c.read(request.source.path, request.options, diagnostics)
+        return c.read(request.source.path, request.options, diagnostics, exports)
     from accomp.frontend import fortran
     from accomp.frontend.fortran.modules import ModuleFiles
 
     modules = ModuleFiles([str(folders.modules), *request.module_dirs], str(folders.scratch))
-    return fortran.read(request.source.path, request.options, diagnostics, modules)
+    return fortran.read(request.source.path, request.options, diagnostics, modules, exports)
 
 
 def _symbols(module: Module) -> Symbols:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from accomp.driver.options import Source, Target
 from accomp.driver.stamps import Stamp
@@ -13,12 +13,15 @@ from accomp.ir.diagnostics import Diagnostic
 from accomp.ir.location import Location
 from accomp.ir.report import Report
 
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
+
 FRONT_END = "frontend"
 """As the name of a pass: the point before the first one."""
 
 
 class Product(NamedTuple):
-    emit: Literal["c", "ir", "modules", "report", "page"] = "c"
+    emit: Literal["c", "ir", "modules", "python", "report", "page"] = "c"
     """The last two are for `explain`: a `Study`, without and with its listings."""
     after: str | None = None
     """The pass to stop after."""
@@ -72,6 +75,22 @@ class Study(NamedTuple):
     c: Listing = ()
 
 
+STOPS, PRINTS = "<stops>", "<prints>"
+"""Among the symbols that code uses: it may end the program, or write to a stream."""
+
+
+class Binding(NamedTuple):
+    """What Python needs of a file, besides its C."""
+
+    exports: Exports
+    thunks: str
+    uses: Mapping[str, frozenset[str]]
+    team_uses: Mapping[str, frozenset[str]]
+    """What each function's parallel regions use."""
+    keeps_callbacks: bool
+    has_thread_state: bool
+
+
 class Translation(NamedTuple):
     source: Source
     text: str
@@ -81,6 +100,7 @@ class Translation(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     stamp: Stamp
     study: Study | None = None
+    binding: Binding | None = None
     fresh: bool = True
     """False if it came from the cache."""
 

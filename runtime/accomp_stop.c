@@ -8,7 +8,7 @@
 
 enum { MESSAGE_LIMIT = 4096 };
 
-static _Thread_local accomp_exit_hook exit_hook;
+static accomp_exit_hook exit_hook;
 static void (*_Atomic unwind)(void);
 
 accomp_exit_hook accomp_set_exit_hook(accomp_exit_hook hook)
@@ -23,15 +23,20 @@ void accomp_set_unwinder(void (*unwinder)(void))
     unwind = unwinder;
 }
 
+void accomp_unwind(void)
+{
+    void (*unwinder)(void) = unwind;
+    if (unwinder)
+        unwinder();
+}
+
 void accomp_leave_host(int status, const char *where, const char *what, const char *text,
                        ptrdiff_t length)
 {
     static atomic_flag leaving = ATOMIC_FLAG_INIT;
     static _Thread_local char message[MESSAGE_LIMIT];
     const char *colon = *where ? ": " : "";
-    void (*unwinder)(void) = unwind;
-    if (unwinder)
-        unwinder();
+    accomp_unwind();
     fflush(stdout);
     if (exit_hook) {
         snprintf(message, sizeof message, "%s%s%s%.*s", where, colon, what, (int)length, text);

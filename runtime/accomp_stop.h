@@ -11,14 +11,15 @@
 
 enum { ACCOMP_STATUS_NO_MEMORY = 1, ACCOMP_STATUS_RUNTIME_ERROR = 2 };
 
-/* A hook runs in place of printing `message` and ending the process. It must not return. */
+/* A hook runs in place of printing `message` and ending the process, unless it returns. */
 typedef void (*accomp_exit_hook)(int status, const char *message);
 
-/* Sets the calling thread's hook, or clears it with NULL, and returns the previous one. */
+/* Sets the hook of all threads, or clears it with NULL, and returns the previous one. */
 accomp_exit_hook accomp_set_exit_hook(accomp_exit_hook hook);
 
 /* Names the function that lets go of the locks that a leaving thread holds. */
 void accomp_set_unwinder(void (*unwinder)(void));
+void accomp_unwind(void);
 
 _Noreturn void accomp_failf(const char *where, const char *format, ...)
     __attribute__((cold, format(printf, 2, 3)));

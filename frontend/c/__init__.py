@@ -8,9 +8,13 @@ if TYPE_CHECKING:
     from accomp.frontend.options import SourceOptions
     from accomp.ir.diagnostics import Diagnostics
     from accomp.ir.dialects.builtin import Module
+    from accomp.ir.exports import Exports
 
 
-def read(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+def read(
+    path: str, options: SourceOptions, diagnostics: Diagnostics, exports: Exports | None = None
+) -> Module:
+    """If `exports` is given, it learns what the file offers to Python."""
     from accomp.frontend.c.reader import read_file  # pycparser loads only when there is work
 
-    return read_file(path, options, diagnostics)
+    return read_file(path, options, diagnostics, exports)

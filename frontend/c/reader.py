@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from accomp.frontend.c import builtins, types
 from accomp.frontend.c.attributes import Attributes
@@ -22,10 +23,15 @@ from accomp.ir.diagnostics import Diagnostics, error
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.location import Location
 
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
+
 _C99, _C23 = 199901, 202311
 
 
-def read_file(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Module:
+def read_file(
+    path: str, options: SourceOptions, diagnostics: Diagnostics, exports: Exports | None = None
+) -> Module:
     module = Module(language="c")
     module.location = start = Location(path)
     with diagnostics.recovering():
@@ -48,7 +54,7 @@ def read_file(path: str, options: SourceOptions, diagnostics: Diagnostics) -> Mo
         nodes = parser.translation_unit()
         with diagnostics.recovering():
             Attributes(parser.stray_attributes, analysis).finish()
-        lower_unit(nodes, source, analysis, module)
+        lower_unit(nodes, source, analysis, module, exports)
     diagnostics.raise_errors()
     return module
 

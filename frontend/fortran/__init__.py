@@ -13,18 +13,26 @@ if TYPE_CHECKING:
     from accomp.frontend.options import SourceOptions
     from accomp.ir.diagnostics import Diagnostics
     from accomp.ir.dialects.builtin import Module
+    from accomp.ir.exports import Exports
 
 
 def read(
-    path: str, options: SourceOptions, diagnostics: Diagnostics, modules: ModuleFiles
+    path: str,
+    options: SourceOptions,
+    diagnostics: Diagnostics,
+    modules: ModuleFiles,
+    exports: Exports | None = None,
 ) -> Module:
-    """Lower one source file, and write the files of the modules that it defines."""
+    """Lower one source file, and write the files of the modules that it defines.
+
+    If `exports` is given, it learns what the file offers to Python.
+    """
     from accomp.frontend.fortran.analysis import analyse
     from accomp.frontend.fortran.library import Library
     from accomp.frontend.fortran.lower.program import lower_file
 
     library = Library(modules)
-    module = lower_file(analyse(path, options, diagnostics, library), options, diagnostics)
+    module = lower_file(analyse(path, options, diagnostics, library), options, diagnostics, exports)
     diagnostics.raise_errors()
     library.write()
     return module

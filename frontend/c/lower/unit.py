@@ -7,6 +7,7 @@ marks, when a function's body first uses it.
 from __future__ import annotations
 
 import re
+from typing import TYPE_CHECKING
 
 from pycparser import c_ast
 
@@ -29,12 +30,19 @@ from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang
 from accomp.ir.dialects.builtin import Module
 
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
+
 # A C compiler would find its own <openacc.h> before ours.
 _OUR_HEADERS = {"<openacc.h>": '"accomp_acc.h"', '"openacc.h"': '"accomp_acc.h"'}
 
 
 def lower_unit(
-    nodes: list[c_ast.Node], source: Preprocessed, analysis: Analysis, module: Module
+    nodes: list[c_ast.Node],
+    source: Preprocessed,
+    analysis: Analysis,
+    module: Module,
+    exports: Exports | None = None,
 ) -> None:
     for line in source.prologue:
         module.body.entry.insert(_prologue_line(line)).location = module.location
@@ -70,6 +78,11 @@ def lower_unit(
     symbols.check_defined()
     with diagnostics.recovering():
         directives.finish()
+    if exports is not None:
+        from accomp.frontend.c.lower.exports import describe
+
+        diagnostics.raise_errors()
+        describe([item for _, item in found], analysis.file_scope.names.values(), exports)
 
 
 def _prologue_line(line: str) -> Operation:

@@ -175,7 +175,9 @@ class _Describer:
         if result and signature.result == "value":
             returned = Slot(RESULT, exports.passing_of(result, by_value=True))
         elif result and signature.result == "box" and not result.is_boxed:
-            result = result._replace(form="allocatable")
+            # Its box has its length, which is not deferred even if it has no formula.
+            data = result.data._replace(length=result.data.length or "0")
+            result = result._replace(form="allocatable", data=data)
         described = exports.Procedure(
             python_name(procedure.name),
             link_name(procedure) or "",

@@ -13,7 +13,7 @@ _OPERATORS = {
     "/": "_Quotient({}, {})",
     "**": "({} ** {})",
 }
-_FUNCTIONS = {"max": "_Max", "min": "_Min", "abs": "_Abs"}
+_FUNCTIONS = {"max": "_Max", "min": "_Min", "abs": "_Abs", "len": "_Len"}
 
 
 class _Unknown(Exception):

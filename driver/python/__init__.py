@@ -1,0 +1,1 @@
+"""Calling Fortran and C from Python. `api` is the way in."""

@@ -1,0 +1,100 @@
+"""A library in the process: its symbols, its runtime, and calls that may fail."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NoReturn
+
+import _cffi_backend as cffi  # Declaring functions to cffi.FFI would import a C parser.
+
+from accomp.driver.errors import RunError, ToolError
+from accomp.driver.execute import set_openmp_defaults
+
+CData = Any
+"""cffi's objects take their attributes from their C types."""
+
+ffi: Any = cffi.FFI()
+VOID_POINTER = ffi.typeof("void *")
+
+_C_TYPES = {
+    **{f"i{size}": f"int{8 * size}_t" for size in (1, 2, 4, 8)},
+    **{f"u{size}": f"uint{8 * size}_t" for size in (1, 2, 4, 8)},
+    "f4": "float", "f8": "double", "c8": "float _Complex", "c16": "double _Complex",
+    "?": "_Bool", "P": "uintptr_t",
+}
+_SECONDS_TO_SETTLE = 10
+
+
+def c_type(dtype: str) -> CData:
+    return ffi.typeof(_C_TYPES[dtype])
+
+
+def struct_type(members: dict[str, CData]) -> CData:
+    made = cffi.new_struct_type("frame")
+    cffi.complete_struct_or_union(made, [(name, type_, -1) for name, type_ in members.items()])
+    return made
+
+
+def address_of(pointer: CData) -> int:
+    return int(ffi.cast("uintptr_t", pointer))
+
+
+class Native:
+    def __init__(self, path: Path) -> None:
+        set_openmp_defaults()
+        try:
+            # Unloading an OpenMP library would crash its idle threads.
+            self._library: Any = cffi.load_library(str(path), os.RTLD_NOW | os.RTLD_NODELETE)
+        except OSError as failure:
+            raise ToolError(str(failure)) from None
+        self._runtime("start", "void", "size_t")(object.__basicsize__)
+        self.call = self._runtime("call", "int", "void *, void *")
+        self.call_apart = self._runtime("call_apart", "int", "void *, void *")
+        self.callback_failed = self._runtime("callback_failed", "void")
+        self.flush = self._runtime("flush", "void")
+        self.pin = self._runtime("pin", "int", "uintptr_t")
+        self.unpin = self._runtime("unpin", "void", "uintptr_t")
+        self.allocate = self._runtime("allocate", "uintptr_t", "size_t")
+        self.free = self._runtime("free", "void", "uintptr_t")
+        self._in_use_by_lost_threads: list[object] = []
+
+    def _runtime(self, name: str, result: str, parameters: str = "void") -> Callable[..., Any]:
+        type_ = ffi.typeof(f"{result}(*)({parameters})")
+        function: Callable[..., Any] = self._library.load_function(type_, f"accomp_python_{name}")
+        return function
+
+    def symbol(self, name: str) -> CData:
+        return self._library.load_function(VOID_POINTER, name)
+
+    def call_at(self, function: int, argument: int) -> None:
+        if self.call(ffi.cast(VOID_POINTER, function), ffi.cast(VOID_POINTER, argument)):
+            self.fail(None)
+
+    def fail(self, arguments: object) -> NoReturn:
+        """Raises what made this thread's last call fail."""
+        message, team = (
+            ffi.string(self._runtime(name, "char *")()).decode(errors="replace")
+            for name in ("message", "team")
+        )
+        status = self._runtime("status", "int")()
+        self.flush()
+        if team and not _settles(team):
+            self._in_use_by_lost_threads.append(arguments)
+        raise RunError(message.rstrip() or "STOP", status)
+
+
+def _settles(team: str) -> bool:
+    """Waits for the threads of a team that was given up: they work on until their next barrier."""
+    deadline, quiet = time.monotonic() + _SECONDS_TO_SETTLE, 0
+    while quiet < 2 and time.monotonic() < deadline:
+        time.sleep(0.002)
+        states = []
+        for thread in Path("/proc/self/task").glob("*/stat"):
+            with suppress(OSError):
+                states.append(thread.read_text().partition(f"({team}) ")[2][:1])
+        quiet = 0 if {"R", "D"} & set(states) else quiet + 1
+    return quiet == 2

@@ -1,0 +1,182 @@
+"""Checks and converts Python's numbers, strings and arrays. Each error names what was given."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from accomp.driver.python.memory import Array, Pointer, Record, address
+from accomp.ir.exports import Data, Entity
+
+_NUMBERS: dict[str, tuple[type, str]] = {
+    "i": (numbers.Integral, "an integer"),
+    "u": (numbers.Integral, "an integer"),
+    "f": (numbers.Real, "a real number"),
+    "c": (numbers.Complex, "a number"),
+}
+_ORDERS = {"F": ("Fortran", "asfortranarray"), "C": ("C", "ascontiguousarray")}
+
+
+def wrong_type(what: str, wanted: str, value: object) -> TypeError:
+    given = type(value).__name__
+    if isinstance(value, np.ndarray):
+        given = f"an array of {value.dtype} with shape {value.shape}"
+    return TypeError(f"{what} must be {wanted}, not {'None' if value is None else given}")
+
+
+def scalar(what: str, data: Data, value: Any) -> Any:
+    """A number, logical or address, as a frame or an array takes it."""
+    if data.kind == "address":
+        return _address(what, value)
+    if isinstance(value, np.ndarray) and value.size == 1 and value.ndim <= 1:
+        value = value.flat[0]
+    if data.kind == "logical":
+        is_bit = isinstance(value, numbers.Integral) and int(value) in (0, 1)
+        if not (is_bit or isinstance(value, np.bool_)):
+            raise wrong_type(what, "True or False", value)
+        return bool(value)
+    dtype = np.dtype(data.dtype)
+    if dtype.itemsize == 1 and isinstance(value, str | bytes) and len(encoded(value)) == 1:
+        value = np.frombuffer(encoded(value), dtype)[0]
+    accepted, wanted = _NUMBERS[dtype.kind]
+    if not isinstance(value, accepted):
+        raise wrong_type(what, wanted, value)
+    if dtype.kind in "iu" and not np.iinfo(dtype).min <= int(value) <= np.iinfo(dtype).max:
+        raise ValueError(f"{what} is {value}, which does not fit in {dtype}")
+    if not data.fits_a_frame:
+        return dtype.type(value)
+    return {"f": float, "c": complex}.get(dtype.kind, int)(value)
+
+
+def _address(what: str, value: object) -> int:
+    if value is None:
+        return 0
+    if isinstance(value, Pointer):
+        return value.address
+    if isinstance(value, Record):
+        return address(value._cell)
+    if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+        raise wrong_type(what, "a Pointer, an array, a record or None", value)
+    if not (value.flags.forc and value.flags.writeable):
+        raise ValueError(f"{what} must be contiguous and writeable, to be passed by address")
+    return address(value)
+
+
+def encoded(text: str | bytes | bytearray) -> bytes:
+    return text.encode("utf-8", "surrogateescape") if isinstance(text, str) else bytes(text)
+
+
+def decoded(text: bytes) -> str:
+    return text.decode("utf-8", "surrogateescape")
+
+
+def length_of(value: str | bytes | Array) -> int:
+    return value.itemsize if isinstance(value, np.ndarray) else len(encoded(value))
+
+
+def text(what: str, data: Data, value: object, length: int | None) -> bytes:
+    """Padded to `length`, if there is one."""
+    if not isinstance(value, str | bytes):
+        raise wrong_type(what, "a string", value)
+    content, is_c = encoded(value), data.kind == "string"
+    if length is None:
+        return content
+    if len(content) + is_c > length:
+        raise ValueError(f"{what} has {len(content)} bytes, but only {length - is_c} fit")
+    return content.ljust(length, b"\0" if is_c else b" ")
+
+
+def texts(what: str, data: Data, value: object, length: int | None) -> Array:
+    given = np.array(value, dtype=object)
+    items = [text(what, data, item, length) for item in given.flat]
+    length = max(map(len, items), default=1) if length is None else length
+    padded = np.array([item.ljust(length) for item in items], f"S{length}")
+    return padded.reshape(given.shape)
+
+
+def converted(what: str, data: Data, dtype: np.dtype[Any], value: object, exact: bool) -> Array:
+    """An array with the values of `value`. Unless `exact`, reals may be rounded."""
+    try:
+        given = np.asarray(value)
+    except ValueError as failure:
+        raise ValueError(f"{what} is not an array: {failure}") from None
+    kinds = "biu" if data.kind == "logical" else "biufc"[: "biufc".find(dtype.kind) + 1 or 0]
+    kinds = "biu" if dtype.kind in "iu" else kinds
+    if given.dtype == dtype or not given.size:
+        return given.astype(dtype, copy=False)
+    rounds = given.dtype.kind in "fc" and not np.can_cast(given.dtype, dtype)
+    if given.dtype.kind not in kinds or (rounds and exact and isinstance(value, np.ndarray)):
+        raise wrong_type(what, f"an array of {dtype}", given if given.dtype != object else value)
+    result = given.astype(dtype)
+    if dtype.kind in "biu" and not np.array_equal(result, given):
+        raise ValueError(f"{what} has values that do not fit in {dtype}")
+    return result
+
+
+def layout_fault(entity: Entity, array: Array) -> str | None:
+    """Why the callee cannot use the array's memory as it is."""
+    if not array.flags.aligned:
+        return "is not aligned"
+    if entity.form in ("strided", "pointer"):
+        steps = (
+            step for step, extent in zip(array.strides, array.shape, strict=True) if extent > 1
+        )
+        if entity.data.kind != "text" and any(step % array.itemsize for step in steps):
+            return "has strides that are not whole elements"
+    elif not array.flags[entity.order]:
+        order, remedy = _ORDERS[entity.order]
+        return f"is not contiguous in {order} order (see numpy.{remedy})"
+    return None
+
+
+def check_rank(what: str, entity: Entity, array: Array) -> None:
+    if entity.form != "flat" and array.ndim != len(entity.extents):
+        raise ValueError(f"{what} must have rank {len(entity.extents)}, not shape {array.shape}")
+
+
+def in_place(what: str, entity: Entity, dtype: np.dtype[Any] | None, value: object) -> Array:
+    """An array that the callee may write. With no `dtype`, it has text of any length."""
+    reason = "since it may be written"
+    if not isinstance(value, np.ndarray):
+        try:
+            value = np.asarray(memoryview(value))  # type: ignore[arg-type]
+        except TypeError:
+            raise wrong_type(what, f"a NumPy array ({reason})", value) from None
+    if entity.data.name == "char" and value.itemsize == 1:
+        dtype = value.dtype
+    if value.dtype != dtype if dtype is not None else value.dtype.kind != "S":
+        raise TypeError(f"{what} must have dtype {dtype or 'S'}, not {value.dtype}, {reason}")
+    check_rank(what, entity, value)
+    fault = layout_fault(entity, value) if value.flags.writeable else "is read-only"
+    if fault:
+        raise ValueError(f"{what} {fault}, and is not copied, {reason}")
+    return value
+
+
+def check_extents(what: str, entity: Entity, array: Array, wanted: Sequence[int | None]) -> None:
+    if entity.form == "flat" and array.ndim != 1:
+        shape: Sequence[int] = (array.size,)
+    else:
+        shape = array.shape
+    # Old programs declare `x(1)` and `a(n, 1)` for `x(*)` and `a(n, *)`.
+    is_open = entity.order == "F" and entity.extents[-1] == 1 and shape[-1] > 1
+    expected = [None if each is None else max(each, 0) for each in wanted]
+    expected[-1] = None if is_open else expected[-1]
+    if any(each not in (None, extent) for each, extent in zip(expected, shape, strict=True)):
+        sizes = ", ".join("any" if each is None else str(each) for each in expected)
+        declared = ", ".join(map(shown, entity.extents))
+        source = f", as it is declared with ({declared})" if declared != sizes else ""
+        raise ValueError(f"{what} has shape {array.shape}, but must have ({sizes}){source}")
+
+
+def shown(formula: int | str | None) -> str:
+    """An extent or a length, for people."""
+    if formula is None:
+        return ":"
+    text = str(formula).replace("_Variable", "").replace("'", "").replace("_MOD_", ".")
+    for name in "Quotient", "Max", "Min", "Abs", "Len":
+        text = text.replace(f"_{name}", name.lower())
+    return text

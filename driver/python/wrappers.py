@@ -1,0 +1,282 @@
+"""Writes a Python function for a procedure, so that a plain call costs only a few tests.
+
+For `subroutine scale(x, factor)` with an assumed-shape `x`, it is in essence:
+
+    def scale(x, factor):
+        if type(factor) is not float: factor = _A1.number(factor)
+        if type(x) is not ndarray or x.dtype is not float64 or ...: x = _A0.array(x)
+        frame = new(Frame, (id(x), factor))
+        if call(thunk, frame): fail()
+
+Our own names start with an underscore and a capital, which neither language allows its users.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import _cffi_backend as cffi
+import numpy as np
+
+from accomp.driver.python import descriptions
+from accomp.driver.python.arguments import Argument
+from accomp.driver.python.callbacks import Callbacks, Failures
+from accomp.driver.python.descriptions import REQUIRED, is_passed, returned_by
+from accomp.driver.python.native import c_type, struct_type
+from accomp.driver.python.storage import as_characters
+from accomp.ir.exports import RESULT, Entity, Formula, Procedure, Slot, thunk_of
+
+if TYPE_CHECKING:
+    from accomp.driver.python.library import Loaded
+
+_CONTIGUOUS = {"C": 0x1, "F": 0x2}
+_ALIGNED, _WRITEABLE = 0x100, 0x400
+_BUILTINS = {"_Type": type, "_Id": id, "_Locals": locals, "_Array": np.ndarray, "_Sys": sys}
+_PLAIN_TYPES = {"f": float, "c": complex, "i": int, "u": int}
+
+
+def make_function(loaded: Loaded, procedure: Procedure) -> Callable[..., Any]:
+    signature = loaded.signature(procedure.symbol)
+    if procedure.refusal:
+
+        def function(*_: object, **__: object) -> None:
+            raise TypeError(f"Python cannot call {procedure.name}: {procedure.refusal}")
+
+    else:
+        function = _Wrapper(loaded, procedure).function()
+    if procedure.elemental and not procedure.refusal:
+        function = _elemental(function, procedure)
+    function.__name__ = function.__qualname__ = procedure.name
+    function.__module__, function.__doc__ = "accomp", descriptions.docstring(procedure)
+    function.__dict__["__signature__"] = signature
+    return function
+
+
+def _elemental(function: Callable[..., Any], procedure: Procedure) -> Callable[..., Any]:
+    """Arrays are broadcast, as by a ufunc."""
+    results = [each.data for each in returned_by(procedure)]
+    types = [{"number": each.dtype, "logical": "?"}.get(each.kind, "O") for each in results]
+    over_arrays = np.vectorize(function, otypes=[np.dtype(each) for each in types] or ["O"])
+
+    @wraps(function)
+    def elemental(*arguments: object, **named: object) -> object:
+        given = (*arguments, *named.values())
+        if not any(isinstance(each, np.ndarray | list) and np.ndim(each) for each in given):
+            return function(*arguments, **named)
+        return over_arrays(*arguments, **named)
+
+    return elemental
+
+
+class _Wrapper:
+    def __init__(self, loaded: Loaded, procedure: Procedure) -> None:
+        self._loaded = loaded
+        self._procedure = procedure
+        self._names: dict[str, object] = {**_BUILTINS, **loaded.formula_functions}
+        self._entities = dict(enumerate(procedure.parameters))
+        if procedure.result:
+            self._entities[RESULT] = procedure.result
+        self._main = {s.entity: k for k, s in enumerate(procedure.frame) if s.role == "main"}
+        self._numbers: list[str] = []
+        """Each stage's formulas may use what the stages before it have converted."""
+        self._arrays: list[str] = []
+        self._sized: list[str] = []
+        self._checks: list[str] = []
+        self._allocating: list[str] = []
+        self._after: list[str] = []
+        self._sent: dict[int, str] = {}
+        self._received: dict[int, str] = {}
+
+    def function(self) -> Callable[..., Any]:
+        procedure = self._procedure
+        for position, entity in self._entities.items():
+            self._names[_own("A", position)] = Argument(self._loaded, procedure, entity)
+            self._add(position, entity, procedure.frame[self._main[position]])
+        positions = {id(entity): position for position, entity in self._entities.items()}
+        results = [self._received[positions[id(each)]] for each in returned_by(procedure)]
+        body = [
+            *self._numbers,
+            *self._arrays,
+            *self._sized,
+            *self._checks,
+            *self._call(),
+            f"return {', '.join(results)}",
+        ]
+        self._names["_Required"] = REQUIRED
+        defaults = {None: "=None", REQUIRED: "=_Required"}
+        parameters = self._loaded.signature(procedure.symbol).parameters.values()
+        header = ", ".join(each.name + defaults.get(each.default, "") for each in parameters)
+        source = "\n    ".join([f"def {procedure.name}({header}):", *body])
+        exec(compile(source, f"<accomp: {procedure.name}>", "exec"), self._names)
+        function: Any = self._names[procedure.name]
+        return function  # type: ignore[no-any-return]
+
+    def _add(self, position: int, entity: Entity, slot: Slot) -> None:
+        if slot.passing == "callback":
+            self._add_callback(position, entity)
+        elif slot.passing in ("value", "address"):
+            self._add_number(position, entity, slot)
+        elif position == RESULT or not is_passed(entity):
+            self._add_blank(position, entity)
+        elif entity.extents and not entity.is_boxed:
+            self._add_array(position, entity, slot)
+        else:
+            self._add_cell(position, entity)
+
+    def _arguments(self) -> str:
+        """For a result that may point into one of them."""
+        return "".join(f", {each.name}" for each in filter(is_passed, self._procedure.parameters))
+
+    def _add_number(self, position: int, entity: Entity, slot: Slot) -> None:
+        name, own, given = entity.name, _own("A", position), _own("G", position)
+        field = f"_Frame.s{self._main[position]}"
+        is_plain = entity.data.kind == "number"
+        self._received[position] = (
+            field if is_plain else f"{own}.from_frame({field}{self._arguments()})"
+        )
+        if position == RESULT or not is_passed(entity):
+            self._sent[position] = "0"
+            return
+        if entity.data.kind == "address":
+            self._numbers.append(f"{given} = {name}; {_own('M', position)} = {own}.number({name})")
+            self._sent[position] = _own("M", position)
+            return
+        dtype = np.dtype(entity.data.dtype)
+        self._names[_own("T", position)] = _PLAIN_TYPES[dtype.kind] if is_plain else bool
+        test = f"_Type({name}) is not {_own('T', position)}"
+        if is_plain and dtype.kind in "iu":
+            test += f" or not {np.iinfo(dtype).min} <= {name} <= {np.iinfo(dtype).max}"
+        is_written = slot.passing == "address" and entity.intent != "in"
+        self._numbers += [f"{given} = {name}"] * (is_written or entity.optional)
+        self._numbers.append(f"if {test}: {name} = {own}.number({name})")
+        self._after += [f"if {given} is not {name}: {own}.update({given}, {field})"] * is_written
+        self._sent[position] = name
+
+    def _add_array(self, position: int, entity: Entity, slot: Slot) -> None:
+        name, own, given, data = entity.name, _own("A", position), _own("G", position), entity.data
+        convert = f"{name} = {own}.array({name}, {data.length})"
+        is_checked = entity.form in ("explicit", "flat") and any(
+            e is not None for e in entity.extents
+        )
+        self._numbers += [f"{given} = {name}"] * (is_checked or data.kind == "record")
+        if test := self._needs_converting(position, entity):
+            self._arrays.append(f"if {test}: {convert}")
+        else:
+            (self._sized if isinstance(data.length, str) else self._arrays).append(convert)
+        if is_checked:
+            extents = "".join(f"{extent}, " for extent in entity.extents)
+            differs = f"{name} is None or {name}.shape != ({extents})"
+            self._checks.append(f"if {differs}: {own}.check({given}, {name}, ({extents}))")
+        if data.kind == "record" and entity.intent != "in":
+            self._after.append(f"{own}.scatter({given}, {name})")
+        held = name
+        if data.kind == "text" and slot.passing == "view":
+            self._names["_Characters"], held = as_characters, _own("M", position)
+            self._checks.append(f"{held} = None if {name} is None else _Characters({name})")
+        self._sent[position] = _identity(held, entity.optional or entity.order == "C")
+
+    def _needs_converting(self, position: int, entity: Entity) -> str | None:
+        """A quick test, which is false only for an array that can go as it is."""
+        if entity.data.kind not in ("number", "logical") or entity.kept:
+            return None
+        name, dtype = entity.name, np.dtype(entity.data.dtype)
+        self._names[_own("T", position)] = dtype
+        flags = _ALIGNED | (0 if entity.intent == "in" else _WRITEABLE)
+        if entity.form != "strided" or dtype.alignment != dtype.itemsize:
+            flags |= _CONTIGUOUS[entity.order]
+        tests = [f"_Type({name}) is not _Array", f"{name}.dtype is not {_own('T', position)}"]
+        tests += [f"{name}.ndim != {len(entity.extents)}"] * (entity.form != "flat")
+        return " or ".join([*tests, f"{name}.flags.num & {flags} != {flags}"])
+
+    def _add_cell(self, position: int, entity: Entity) -> None:
+        name, own, cell = entity.name, _own("A", position), _own("M", position)
+        line = f"{cell} = {own}.cell({name}, {entity.data.length})"
+        if entity.data.kind == "record" and not entity.is_boxed:
+            self._numbers.append(line)
+            self._received[position] = name
+        else:
+            # What allocates comes last, so that no other argument's error loses its memory.
+            (self._allocating if entity.form == "allocatable" else self._sized).append(line)
+            self._received[position] = f"{own}.from_cell({cell}{self._arguments()})"
+            if entity.data.kind == "number" and entity.intent != "in" and not entity.is_boxed:
+                self._after.append(f"{own}.update({name}, {own}.from_cell({cell}))")
+        self._sent[position] = _identity(cell, entity.optional)
+
+    def _add_blank(self, position: int, entity: Entity) -> None:
+        own, cell, made = _own("A", position), _own("M", position), _own("G", position)
+        length: Formula | None = None if entity.is_boxed else entity.data.length
+        if entity.data.kind == "record" and entity.form == "scalar":
+            self._sized.append(f"{made} = {own}.blank(); {cell} = {made}._cell")
+            self._received[position] = made
+        else:
+            self._sized.append(f"{cell} = {own}.blank({length})")
+            self._received[position] = f"{own}.from_cell({cell}{self._arguments()})"
+        self._sent[position] = f"_Id({cell})"
+
+    def _add_callback(self, position: int, entity: Entity) -> None:
+        own, made = _own("A", position), _own("M", position)
+        argument = self._names[own]
+        assert isinstance(argument, Argument)
+        self._names[_own("T", position)] = Callbacks(self._loaded, argument)
+        self._names["_Failures"] = Failures
+        self._checks.append(f"{_own('T', position)}.check({entity.name})")
+        self._sent[position] = f"{made}.address"
+
+    def _field(self, slot: Slot) -> tuple[str, str]:
+        """The type of a slot's member of the frame, and its value."""
+        position, entity = slot.entity, self._entities[slot.entity]
+        if slot.role == "main":
+            is_number = slot.passing in ("value", "address")
+            return entity.data.dtype if is_number else "P", self._sent[position]
+        if slot.role == "present":
+            return "?", f"{_own('G', position)} is not None"
+        if slot.role == "dynamic":
+            holder = entity.name if is_passed(entity) else _own("G", position)
+            return "P", f"{_own('A', position)}.dynamic_type({holder})"
+        if entity.extents and not entity.is_boxed:
+            return "i8", f"0 if {entity.name} is None else {entity.name}.itemsize"
+        cell = _own("M", position)
+        return "i8", "0" if entity.data.kind != "text" else f"0 if {cell} is None else {cell}.size"
+
+    def _call(self) -> list[str]:
+        loaded, procedure, native = self._loaded, self._procedure, self._loaded.native
+        fields = {f"s{k}": self._field(slot) for k, slot in enumerate(procedure.frame)}
+        callbacks = [slot.entity for slot in procedure.slots if slot.passing == "callback"]
+        fields |= {f"relayed{each}": ("?", f"{_own('M', each)}.is_relayed") for each in callbacks}
+        frame = struct_type({name: c_type(dtype) for name, (dtype, _) in fields.items()})
+        self._names |= {
+            "_New": cffi.newp,
+            "_FrameType": cffi.new_pointer_type(frame),
+            "_Call": native.call_apart if procedure.symbol in loaded.apart else native.call,
+            "_Thunk": native.symbol(thunk_of(procedure.symbol)),
+            "_Native": native,
+        }
+        values = "".join(f"{value}, " for _, value in fields.values())
+        lines = [f"_Frame = _New(_FrameType, ({values}))", "_Failed = _Call(_Thunk, _Frame)"]
+        if procedure.symbol in loaded.printing:
+            lines = ["if _Sys.stdout: _Sys.stdout.flush()", *lines, "_Native.flush()"]
+        # Records that were gathered go back even after a failure: their components may have moved.
+        lines += [*self._after, "if _Failed: _Native.fail(_Locals())"]
+        if callbacks:
+            entered = (
+                f"{_own('T', each)}.entered({self._entities[each].name}, _Raised) as {_own('M', each)}"
+                for each in callbacks
+            )
+            lines = [
+                f"with _Failures() as _Raised, {', '.join(entered)}:",
+                *(f"    {line}" for line in lines),
+            ]
+        return [*self._allocating, *lines]
+
+
+def _own(letter: str, position: int) -> str:
+    """A: its `Argument`. G: what was given. M: its memory. T: its type."""
+    return f"_{letter}{'R' if position == RESULT else position}"
+
+
+def _identity(name: str, may_be_none: bool) -> str:
+    """In CPython an object's identity is its address, through which the thunk reads the array."""
+    return f"0 if {name} is None else _Id({name})" if may_be_none else f"_Id({name})"
