@@ -9,7 +9,7 @@ from accomp.driver.errors import ToolError
 from accomp.driver.translation import Translation
 from accomp.ir.diagnostics import CompileError, Diagnostics
 
-_UNDEFINED = re.compile(r"undefined (?:reference to [`']|symbol:? `?)([\w$]+)")
+_UNDEFINED = re.compile(r"(?:undefined|unresolved) (?:reference to [`']|symbol:? `?)([\w$]+)")
 _DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([\w$]+)")
 _NO_LIBRARY = re.compile(r"(?:cannot find|unable to find library) (-l[^\s:]+)")
 
@@ -35,6 +35,8 @@ def explain(messages: str, units: Sequence[Translation]) -> Exception:
             return ToolError(f"the link failed:\n{messages}")
         name = symbol.removesuffix("_") if user.source.language == "fortran" else symbol
         message = f"'{name}' is not defined in any of the files and libraries given"
+        if f"unresolved symbol {symbol}" in messages:  # Only an offload compiler words it so.
+            message = f"'{name}' is needed on the device, but its source is not among the files"
         diagnostics.error(user.symbols.external[symbol], message)
     if undefined:
         return CompileError(diagnostics)

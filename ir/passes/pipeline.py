@@ -17,6 +17,7 @@ class PipelineOptions(NamedTuple):
     optimize: bool = True
     copy_live_out: bool = False
     strict_fp: bool = False
+    profile: bool = False
     device: str | None = None
     """The device that the offload output is tuned for, if any."""
     device_symbols: frozenset[str] = frozenset()
@@ -30,7 +31,38 @@ class Step(NamedTuple):
     options: dict[str, Any] | None = None
 
 
+_CHECK_STEPS = (
+    Step("omp-scalar-privatization", "omp"),
+    Step("omp-implicit-data", "omp"),
+    Step("omp-privatization", "omp"),
+    Step("omp-optimize-firstprivate-map", "omp"),
+    Step("lang-loop-to-scf"),
+    Step("acc-scalar-privatization", "acc"),
+    Step("acc-loop-levels", "acc", {"keep_written": True}),
+    Step("acc-implicit-data", "acc"),
+    Step("acc-recipe-generation", "acc"),
+    Step("acc-recipe-materialization", "acc"),
+    Step("acc-optimize-firstprivate-map", "acc"),
+    Step("acc-loop-to-scf", "acc"),
+    Step("instrument-offload"),
+    Step("omp-target-to-host"),
+    Step("omp-legalize-reductions", "omp"),
+    Step("omp-legalize-data", "omp"),
+    Step("acc-to-omp-host"),
+    Step("convert-scf-to-openmp", "acc"),
+    Step("omp-legalize-reductions"),
+    Step("canonicalize"),
+    Step("omp-legalize-teams", "omp"),
+)
+"""The checker judges the source as written, so no pass that would mend or move an access runs."""
+
+
 def steps(options: PipelineOptions) -> Iterator[Step]:
+    if options.target == "check":
+        for step in _CHECK_STEPS:
+            keeps = options.copy_live_out and step.name == "acc-optimize-firstprivate-map"
+            yield step._replace(options={"copy_live_out": True}) if keeps else step
+        return
     tunes = options.optimize and options.target == "host"
     for_compiler = {"may_be_clang": options.device != "nvptx"}
     yield Step("omp-scalar-privatization", "omp")
@@ -56,6 +88,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("acc-compute-lowering", "acc")
     yield Step("canonicalize")
     yield Step("promote-buffers-to-stack")
+    if options.profile:
+        yield Step("instrument-profile")
     if options.target == "host":
         yield Step("omp-target-to-host")
         yield Step("omp-legalize-reductions", "omp")
@@ -69,6 +103,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         if tunes:
             yield Step("canonicalize")
             yield Step("schedule-loops")
+            yield Step("canonicalize")
             yield Step("fuse-loops")
             yield Step("version-strides")
     else:
@@ -93,6 +128,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("canonicalize")
     yield Step("omp-legalize-teams")
     yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
+    if options.target == "offload":
+        yield Step("check-device-calls", None, {"device": options.device})
     yield Step("sink-variables")
 
 

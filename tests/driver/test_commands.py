@@ -253,3 +253,33 @@ sys.exit(cli.main(["translate", "hello.c"]))
     assert "internal error" in quiet
     assert "hello.c:2" in quiet
     assert "Traceback" not in quiet
+
+
+HOST_ONLY = """real a(4)
+!$acc parallel loop
+do i = 1, 4
+  write (10, *) i
+  call draw(a(i))
+end do
+contains
+subroutine draw(x)
+  call random_number(x)
+end subroutine
+end
+"""
+
+
+def test_host_only_calls_in_device_code_are_located(accomp, write):
+    write({"a.f90": HOST_ONLY})
+    assert "a.f90:4:3: warning: this is in device code" in accomp("translate", "a.f90").stderr
+    assert not accomp("translate", "--target=host", "a.f90").stderr
+    said = accomp("translate", "--device=nvptx", "a.f90", status=1).stderr
+    assert "a.f90:4:3: error: this is in device code, and a device has no input/output" in said
+    assert "a.f90:9:3: error: this is in device code, and a device has no random" in said
+
+
+@pytest.mark.needs("nvptx")
+def test_a_procedure_with_no_device_code_is_located(accomp, write):
+    write({"a.f90": "!$acc serial\ncall nowhere\n!$acc end serial\nend\n"})
+    said = accomp("run", "-O0", "--device=nvptx", "a.f90", status=1).stderr
+    assert "a.f90:2:1: error: 'nowhere' is needed on the device" in said
