@@ -96,7 +96,8 @@ def build_program(session: Session, sources: Sequence[Source]) -> tuple[Program,
         contents = linking.contents_of(project.translations)
         return Program(linked("-python.so", *linking.FLAGS), project.warnings, contents), stamp
     path = None
-    if session.toolchain.loadable:
+    # The checker reads its thread-local state at every access, which is quicker in an executable.
+    if session.toolchain.loadable and session.options.target != "check":
         with suppress(link_errors.NotRelocatable):
             path = linked(".so", *_LIBRARY_FLAGS)
     return Program(path or linked(".out"), project.warnings), stamp

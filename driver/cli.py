@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
 
 from accomp import __version__
 from accomp.driver.devices import DEVICES
@@ -22,6 +23,9 @@ from accomp.driver.options import (
 )
 from accomp.driver.translation import Product
 from accomp.frontend.options import SourceOptions
+
+if TYPE_CHECKING:
+    from accomp.driver.program import Program
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -39,29 +43,55 @@ def _dispatch(words: list[str]) -> int:
     # A bare -O means -O1, and must not take the next word as its level.
     flags = ["-O1" if word == "-O" else word for word in ours[1:]]
     given = commands[ours[0]].parse_intermixed_args(flags)
-    if theirs and ours[0] != "run":
-        raise UsageError("only 'run' takes arguments after --")
+    if theirs and ours[0] not in ("run", "check"):
+        raise UsageError("only 'run' and 'check' take arguments after --")
     given.arguments = theirs
-    given.action(given)
-    return 0
+    return given.action(given) or 0
 
 
 def _run(given: argparse.Namespace) -> None:
-    from accomp.driver import execute, program
-    from accomp.driver.session import Session
-
     if given.device and given.target == "host":
         raise UsageError("--device runs the offload target, so it excludes --target host")
+    if given.device and given.profile:
+        raise UsageError("--profile measures a run on the host, so it excludes --device")
+    options = _build_options(given, "offload" if given.device else "host")
+    built = _build(given, options._replace(profile=given.profile, device=given.device))
+    report(built.warnings)
+    _start(given, built)
+
+
+def _check(given: argparse.Namespace) -> int:
+    built = _build(given, _build_options(given, "check"))
+    os.environ["ACCOMP_CHECK_FORMAT"] = given.format
+    if given.format == "text" and given.output is None:
+        report(built.warnings)
+        _start(given, built)
+    from accomp.driver.check import run_collecting
+
+    return run_collecting(
+        lambda: _start(given, built),
+        built.warnings,
+        as_json=given.format == "json",
+        output=given.output,
+        inputs=given.files,
+    )
+
+
+def _build(given: argparse.Namespace, options: BuildOptions) -> Program:
+    from accomp.driver import program
+    from accomp.driver.session import Session
+
     linked = [path for path in given.files if is_linker_input(path)]
     for path in linked:
         require_file(path)
     sources = _sources([path for path in given.files if path not in linked])
-    options = _build_options(given, "offload" if given.device else "host")._replace(
-        device=given.device, link_arguments=(*map(os.path.abspath, linked), *given.libraries)
-    )
-    session = Session(options)
-    built = program.build(session, sources)
-    report(built.warnings)
+    link_arguments = (*map(os.path.abspath, linked), *given.libraries)
+    return program.build(Session(options._replace(link_arguments=link_arguments)), sources)
+
+
+def _start(given: argparse.Namespace, built: Program) -> NoReturn:
+    from accomp.driver import execute
+
     arguments = [Path(given.files[0]).stem, *given.arguments]
     # Without this, OpenMP falls back to the host in silence, or looks for a device with no code.
     os.environ.setdefault("OMP_TARGET_OFFLOAD", "mandatory" if given.device else "disabled")
@@ -89,7 +119,7 @@ def _explain(given: argparse.Namespace) -> None:
 
     if given.after and given.format != "html":
         raise UsageError("--after needs --format html")
-    targets = [given.target] if given.target else ["host", "offload"]
+    targets: list[Target] = [given.target] if given.target else ["host", "offload"]
     options = _build_options(given, "host")
     explain(options, _sources(given.files), targets, given.format, given.after, given.output)
 
@@ -154,6 +184,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     run = command("run", "FILE... [-- ARGS]", "build a program and run it")
     run.set_defaults(action=_run)
     run.add_argument("--device", choices=DEVICES, help="run the offload target on this device")
+    run.add_argument(
+        "--profile",
+        action="store_true",
+        help="report each kernel's time, and what a device would move",
+    )
     _add_build_options(run, "host")
 
     translate = command("translate", "FILE...", "print or write the C that the files become")
@@ -173,6 +208,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--after", metavar="PASS", help="with --format html: the pass that the page opens at")
     _add_build_options(explain, "both")
 
+    check = command("check", "FILE... [-- ARGS]", "run a program and find its GPU bugs and races")
+    add = check.add_argument
+    add("--format", choices=("text", "json"), default="text", help="(default: text)")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the findings there")
+    _add_build_options(check, None, level="1")
+    check.set_defaults(action=_check, target=None, device=None)
+
     opt = command("opt", "FILE.mlir", "run passes on IR and print the result")
     opt.set_defaults(action=_opt)
     add = opt.add_argument
@@ -183,17 +225,26 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     for add in translate.add_argument, opt.add_argument:
         add("--generic", action="store_true", help="print IR in MLIR's generic syntax")
         add("--upstream", action="store_true", help="print IR that mlir-opt accepts")
-    return parser, {"run": run, "translate": translate, "explain": explain, "opt": opt}
+    return parser, {
+        "run": run,
+        "translate": translate,
+        "explain": explain,
+        "opt": opt,
+        "check": check,
+    }
 
 
-def _add_build_options(parser: argparse.ArgumentParser, default_target: str) -> None:
+def _add_build_options(
+    parser: argparse.ArgumentParser, default_target: str | None, level: str = "3"
+) -> None:
     add = parser.add_argument
     add("files", nargs="+", metavar="FILE", help="Fortran and C sources, in any order")
-    add(
-        "--target",
-        choices=("host", "offload"),
-        help=f"schedule for CPU cores, or for OpenMP offload (default: {default_target})",
-    )
+    if default_target is not None:
+        add(
+            "--target",
+            choices=("host", "offload"),
+            help=f"schedule for CPU cores, or for OpenMP offload (default: {default_target})",
+        )
     for flag, name, kept_in, summary in (
         ("-D", "NAME[=VALUE]", "macros", "define a macro"),
         ("-U", "NAME", "macros", "undefine a macro"),
@@ -221,9 +272,9 @@ def _add_build_options(parser: argparse.ArgumentParser, default_target: str) -> 
         "-O",
         dest="level",
         choices=OPTIMIZATION_LEVELS,
-        default="3",
+        default=level,
         metavar="LEVEL",
-        help="0 to 3 (default: 3); -O0 turns accomp's optimiser off too",
+        help=f"0 to 3 (default: {level}); -O0 turns accomp's optimiser off too",
     )
     add("-g", dest="debug", action="store_true", help="add debug information")
     add("-j", "--jobs", type=_positive, metavar="N", help="files at once (default: every core)")

@@ -84,6 +84,8 @@ class Invocation:
             self.reading(default_real_kind=8, default_double_kind=double)
         if self.options.device:
             self.building(target="offload")
+        if "-fsanitize=offload" in self.switches:
+            self.building(target="check", device=None)
         folders = (".", *self.options.source.include_dirs, str(self.module_dir))
         self.building(module_dirs=tuple(dict.fromkeys(folders)))
 
@@ -166,6 +168,15 @@ def _both_steps(call: Invocation, match: re.Match[str]) -> None:
     call.link_line.append(match[0])
 
 
+def _sanitizer(call: Invocation, match: re.Match[str]) -> None:
+    """Ours may be listed among the C compiler's."""
+    (call.switches.discard if match[1] else call.switches.add)("-fsanitize=offload")
+    if others := ",".join(filter(None, (match[2] + match[3]).split(","))):
+        flag = f"-f{match[1] or ''}sanitize={others}"
+        call.compiling(flag)
+        call.link_line.append(flag)
+
+
 def _machine(call: Invocation, match: re.Match[str]) -> None:
     _both_steps(call, match)
     call.preprocessing(match[0])  # It sets macros such as __AVX2__.
@@ -229,7 +240,7 @@ _RULES: tuple[tuple[str, Action], ...] = (
     ("-ffast-math", lambda call, _: call.compiling("-fno-math-errno")),
     ("-m(16|x?32|long-double-.+|ms-bitfields|abi=.+)", lambda _, m: _refuse(m[0])),
     ("-m.+|-pthread", _machine),
-    ("-fsanitize=.*offload.*", lambda _, m: _refuse(m[0])),
+    ("-f(no-)?sanitize=((?:.+,)?)offload((?:,.+)?)", _sanitizer),
     ("-f(no-)?(sanitize.*|lto(=.+)?|profile-arcs|test-coverage)|--coverage|-pg", _both_steps),
     (
         "-f(no-)?(pic|PIC|pie|PIE|plt|common|builtin(-.+)?|strict-aliasing|math-errno|"

@@ -9,7 +9,7 @@ from accomp.driver.errors import UsageError
 from accomp.frontend.options import SourceOptions
 
 Language = Literal["c", "fortran"]
-Target = Literal["host", "offload"]
+Target = Literal["host", "offload", "check"]
 
 OPTIMIZATION_LEVELS = {level: level for level in "0123sg"} | {"fast": "3", "z": "s", "4": "3"}
 """What may follow -O, and the level that we use for it. -Ofast never brings -ffast-math."""
@@ -30,6 +30,7 @@ class BuildOptions(NamedTuple):
     copy_live_out: bool = False
     strict_fp: bool = False
     debug: bool = False
+    profile: bool = False
     whole_program: bool = True
     """The files given are the program, and it will run on this CPU."""
     for_python: bool = False

@@ -27,6 +27,7 @@ Takes the place of {model} in a Make or CMake build. It accepts -c, -o, -I, -J, 
   -fopenacc, -fopenmp      honour only the directives named (default: both kinds)
   --target host|offload    schedule for CPU cores (default), or for OpenMP offload
   --device NAME            build for x86, nvptx or amdgcn
+  -fsanitize=offload       make the program check itself, as `accomp check` does
   --strict-fp, --copy-live-out, --check-bounds      as for `accomp run`"""
 
 

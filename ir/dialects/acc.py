@@ -200,6 +200,16 @@ class Queued(Operation, kw_only=True):
     def is_async(self) -> bool:
         return self.async_only or self.async_operand is not None
 
+    def wait_lists(self) -> list[tuple[Sequence[Value], Value | None]]:
+        """The queues of each `wait` clause that has arguments, and its device number."""
+        lists: list[tuple[Sequence[Value], Value | None]] = []
+        operands = list(self.wait_operands)
+        for position, length in enumerate(self.wait_segments or [len(operands)] * bool(operands)):
+            queues, operands = operands[:length], operands[length:]
+            has_device = position < len(self.wait_has_devnum) and self.wait_has_devnum[position]
+            lists.append((queues[has_device:], queues[0] if has_device else None))
+        return lists
+
 
 class WithData(Operation, kw_only=True):
     data_operands: Sequence[Value] = ()

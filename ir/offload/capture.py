@@ -91,7 +91,7 @@ def capture(
     `visible` are the clauses of the data regions around it.
     """
     locator = Locator(op, table, capture=True)
-    wanted = [*requests, *_unlisted_members(op, requests, visible, table)]
+    wanted = [*requests, *unlisted_members(op, requests, visible, table)]
     wanted.sort(key=lambda request: -_depth(request.var))
     located = []
     for request in wanted:
@@ -125,7 +125,7 @@ def _is_used(op: Operation, request: Request) -> bool:
     return bool(is_indirect or request.is_member) or any(map(needed, users_in(op, request.var)))
 
 
-def _unlisted_members(
+def unlisted_members(
     op: Operation, requests: Sequence[Request], visible: Sequence[Request], table: SymbolTable
 ) -> list[Request]:
     changes = Changes(op, table.symbols)

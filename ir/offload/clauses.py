@@ -12,7 +12,7 @@ from accomp.ir.diagnostics import error
 from accomp.ir.dialects import acc, omp
 from accomp.ir.offload import runtime
 from accomp.ir.offload.capture import Request
-from accomp.ir.offload.spans import Span, byte_count, is_rows, ranges_of
+from accomp.ir.offload.spans import Range, Span, byte_count, is_rows, ranges_of
 from accomp.ir.types import MemRefType, ViewType, pointee_of, split_array
 
 _MAP_TYPES: dict[str, omp.MapType] = {
@@ -61,14 +61,21 @@ def move(
     if not is_rows(entry.var, entry.bounds):
         runtime.transfer(builder, verb, what, span, queue, entry.var_name)
         return
-    *inner, (lower, length), _ = ranges_of(entry.bounds)
-    row = pointee_of(span.element)
-    if len(inner) > len(split_array(row)[1]):
-        raise error(entry.location, f"'{entry.var_name}' has more than two levels of pointers")
-    sizes = (byte_count(builder, row, count) for count in (lower, length))
+    sizes = row_sizes(builder, span, ranges_of(entry.bounds), entry.var_name)
     rows = span.address(builder), span.length, *sizes
     origin = runtime.origin(builder, entry.var_name)
     runtime.call(builder, f"accomp_acc_{verb}_rows", what, *rows, queue, *origin)
+
+
+def row_sizes(
+    builder: Builder, span: Span, ranges: Sequence[Range], name: str | None
+) -> list[Value]:
+    """In bytes, where each row of a section of an array of pointers starts, and its length."""
+    *inner, row_range, _ = ranges
+    row = pointee_of(span.element)
+    if len(inner) > len(split_array(row)[1]):
+        raise error(builder.location, f"'{name}' has more than two levels of pointers")
+    return [byte_count(builder, row, count) for count in row_range]
 
 
 class StructuredClauses:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+
 from accomp.ir.analysis.addresses import held_type, users_in
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
@@ -164,19 +166,21 @@ def _update(op: acc.DataDirective, locator: Locator) -> None:
         if rows or (span.exact and not strided):
             move(builder, "update", what, entry, span, queue)
         else:
-            section = _section(entry, span, locator)
+            section = exact_section(entry.var, entry.bounds, span, locator)
             origin = runtime.origin(builder, entry.var_name)
             runtime.call(builder, "accomp_acc_update_section", what, *section, queue, *origin)
     for update in updates if op.is_async else ():
         runtime.enqueue(Builder.before(update, builder.table), op, update)
 
 
-def _section(entry: acc.DataEntry, span: Span, locator: Locator) -> tuple[Value, ...]:
+def exact_section(
+    var: Value, bounds: Sequence[Value], span: Span, locator: Locator
+) -> tuple[Value, ...]:
     """A section with gaps, exactly: its first element, element size, rank and dimensions."""
-    builder, held = locator.builder, held_type(entry.var)
-    sections = [op for value in entry.bounds if isinstance(op := value.owner, Bounds)]
+    builder, held = locator.builder, held_type(var)
+    sections = [op for value in bounds if isinstance(op := value.owner, Bounds)]
     if isinstance(held, ViewType):
-        view = entry.var if held is entry.var.type else locator.held_value(entry.var)
+        view = var if held is var.type else locator.held_value(var)
         strides, extents = builder.view_dims(view, "stride"), builder.view_dims(view, "extent")
     else:
         shape = split_array(
@@ -237,6 +241,17 @@ def _with_device_address(op: acc.HostData, entry: acc.DataEntry, locator: Locato
 
 def mirror_declared_allocatables(function: func.Func, table: SymbolTable) -> None:
     """`declare create` makes the device follow each allocation and deallocation."""
+    for var, change in list(changes_of_declared(function, table)):
+        builder = Builder.after(change, table)
+        span = Locator(change.next or change, table).locate(var, ())
+        sizes = byte_count(builder, held_type(var)), span.size(builder)
+        runtime.call(builder, "accomp_acc_mirror", var, *sizes)
+
+
+def changes_of_declared(
+    function: func.Func, table: SymbolTable
+) -> Iterator[tuple[Value, Operation]]:
+    """Each `declare`d allocatable, with each operation of the host that may allocate it."""
     declared: list[Value] = [
         op.result
         for op in function.find(memref.GetGlobal)
@@ -252,10 +267,7 @@ def mirror_declared_allocatables(function: func.Func, table: SymbolTable) -> Non
         for user in [user for alias in aliases for user in alias.users]:
             changes = isinstance(user, memref.Store | func.CallLike)
             if changes and not user.enclosing(acc.Compute) and function.routine_level is None:
-                builder = Builder.after(user, table)
-                span = Locator(user.next or user, table).locate(var, ())
-                sizes = byte_count(builder, var.type.pointee), span.size(builder)
-                runtime.call(builder, "accomp_acc_mirror", var, *sizes)
+                yield var, user
 
 
 def _is_declare(op: Operation) -> bool:

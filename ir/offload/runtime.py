@@ -66,11 +66,8 @@ def wait(
 def wait_clauses(builder: Builder, op: acc.Queued) -> None:
     if op.wait_only:
         wait(builder, op, (), None)
-    operands = list(op.wait_operands)
-    for position, length in enumerate(op.wait_segments or [len(operands)] * bool(operands)):
-        queues, operands = operands[:length], operands[length:]
-        has_device = position < len(op.wait_has_devnum) and op.wait_has_devnum[position]
-        wait(builder, op, queues[has_device:], queues[0] if has_device else None)
+    for queues, device in op.wait_lists():
+        wait(builder, op, queues, device)
 
 
 def drain(builder: Builder, op: acc.Queued) -> None:
@@ -110,12 +107,19 @@ def require_present(builder: Builder, span: Span, name: str | None) -> None:
 
 def attach(builder: Builder, slot: Value, span: Span | None, queue: Value) -> None:
     target = span.address(builder) if span else builder.value(lang.Null(VOID_POINTER))
-    call(builder, "accomp_acc_attach", slot, byte_count(builder, held_type(slot)), target, queue)
+    call(builder, "accomp_acc_attach", *_slot(builder, slot), target, queue)
 
 
 def detach(builder: Builder, slot: Value, queue: Value, *flags: str) -> None:
-    size = byte_count(builder, held_type(slot))
-    call(builder, "accomp_acc_detach", action(builder, *flags), slot, size, queue)
+    call(builder, "accomp_acc_detach", action(builder, *flags), *_slot(builder, slot), queue)
+
+
+def _slot(builder: Builder, slot: Value) -> tuple[Value, Value]:
+    """The address and size of a pointer or descriptor. Only a cast may drop `restrict`."""
+    held = held_type(slot)
+    if "restrict" in held.qualifiers:
+        slot = builder.value(lang.Cast(slot, VOID_POINTER, explicit=True))
+    return slot, byte_count(builder, held)
 
 
 @contextmanager

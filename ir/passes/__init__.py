@@ -47,6 +47,7 @@ PASS_NAMES = (
     "instrument-profile",
     "instrument-offload",
     "lang-loop-to-scf",
+    "merge-sections",
     "omp-drop-repeated-maps",
     "omp-implicit-data",
     "omp-legalize-data",

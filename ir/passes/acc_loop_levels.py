@@ -23,6 +23,8 @@ LEVELS = ("gang", "worker", "vector")
 @dataclass(frozen=True)
 class AccLoopLevels(Pass):
     name = "acc-loop-levels"
+    keep_written: bool = False
+    """Add no level to a loop whose directive names one."""
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         symbols = module.symbols()
@@ -33,7 +35,7 @@ class AccLoopLevels(Pass):
                 if loop.mode != "independent" or loop.unstructured or serial:
                     loop.mode, loop.levels = "seq", ()
             for loop in loops:
-                if loop.mode == "independent":
+                if loop.mode == "independent" and not (self.keep_written and loop.levels):
                     loop.levels = _levels(loop, function, symbols)
 
 

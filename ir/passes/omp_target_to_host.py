@@ -43,14 +43,14 @@ class OmpTargetToHost(Pass):
         require_materialized(module)
         table = SymbolTable(module)
         for op in module.find(omp.Mapping):
-            if isinstance(op, omp.Target) and not _is_plain(op):
+            if isinstance(op, omp.Target) and not is_plain(op):
                 op.if_expr, op.device = Builder.before(op).constant(0, BOOL), None
                 continue
             if isinstance(op, omp.Dependent) and op.depend_vars:
                 wait = omp.Taskwait(depend_vars=op.depend_vars, depend_kinds=op.depend_kinds)
                 Builder.before(op).insert(wait)
             if isinstance(op, omp.Target):
-                _lower_target(op, table)
+                lower_target(op, table)
             else:
                 to_scope(op) if op.regions else op.erase()
         for info in module.find(omp.MapInfo):
@@ -63,7 +63,7 @@ class OmpTargetToHost(Pass):
                 linked.declare_target = None
 
 
-def _is_plain(target: omp.Target) -> bool:
+def is_plain(target: omp.Target) -> bool:
     teams = next(iter(target.find(omp.Teams)), None)
     loops = target.find(omp.Distribute)
     if len({_is_composite(loop) for loop in loops}) > 1 or (teams and not loops):
@@ -90,7 +90,7 @@ def _is_composite(loop: omp.Distribute) -> bool:
     return isinstance(loop.parent, omp.Parallel) and loop.parent.composite
 
 
-def _lower_target(target: omp.Target, table: SymbolTable) -> None:
+def lower_target(target: omp.Target, table: SymbolTable) -> None:
     target.take_maps()
     directive = target.directive
     for teams in target.find(omp.Teams):

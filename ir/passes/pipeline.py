@@ -69,6 +69,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if options.optimize:
         yield Step("infer-purity")
     if options.target == "offload":
+        yield Step("merge-sections")
         yield Step("implicit-member-data")
     yield Step("omp-implicit-data", "omp")
     yield Step("omp-privatization", "omp")

@@ -1,0 +1,133 @@
+"""Runs a device's parallel loops in order, and tells the checker where each iteration begins.
+
+A region gets one gang, team and thread. The exception is one that asks for a number of them and
+can tell: its threads are real, and no conflicts between them are looked for.
+"""
+
+from __future__ import annotations
+
+from accomp.ir.analysis.affine import known_integer
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.check import hooks
+from accomp.ir.core import Operation, Value
+from accomp.ir.dialects import acc, func, memref, omp, scf
+from accomp.ir.gangs import gang_count_shows, region_reductions, routine_levels
+from accomp.ir.nests import outermost_of_chain, sole_nest
+from accomp.ir.reducing import init_of, use_recipe
+from accomp.ir.types import I32
+from accomp.ir.worksharing import run_in_order, take_accumulators
+
+
+def has_real_gangs(op: Operation | None, table: SymbolTable) -> bool:
+    if not isinstance(op, acc.Compute) or all(known_integer(n) == 1 for n in op.num_gangs):
+        return False
+    return gang_count_shows(op, table.symbols) and "gang" not in routine_levels(op, table.symbols)
+
+
+def expand_reductions(function: func.Func, counted: set[Operation]) -> dict[Operation, str]:
+    """Give OpenACC's reductions plain copies; gives their storage, and who shares each."""
+    storage: dict[Operation, str] = {}
+
+    def expand(copy: Value, sharing: str) -> None:
+        storage.update(dict.fromkeys(init_of(copy).find(memref.Allocation), sharing))
+        use_recipe(copy, concurrent=False)
+
+    for compute in function.find(acc.Compute):
+        for copy in () if compute in counted else region_reductions(compute):
+            expand(copy, "PER_LANE")
+    for loop in function.find(scf.Parallel):
+        for copy in () if hooks.region_of(loop) in counted else take_accumulators(loop):
+            expand(copy, "FOR_NEXT_LOOP")
+    return storage
+
+
+def _wrappers(nest: Operation) -> list[Operation]:
+    outermost = outermost_of_chain(nest)
+    return [op for op in nest.ancestors() if outermost.contains(op)]
+
+
+def _grain(loop: Operation) -> str | None:
+    """The finest unit that runs the loop's iterations at once, if any does."""
+    region = hooks.region_of(loop)
+    if isinstance(loop, scf.Parallel):
+        if not loop.levels and (region is None or not (loop.directive or "").startswith("acc")):
+            return None
+        sizes = region.num_gangs if isinstance(region, acc.Compute) else ()
+        if loop.levels != ("gang",):
+            return "PER_LANE"
+        return None if sizes and all(known_integer(n) == 1 for n in sizes) else "PER_GANG"
+    if not isinstance(loop, omp.LoopNest) or loop.find(omp.Scan):
+        return None
+    if region is None and loop.enclosing(omp.Teams):
+        return None
+    wrappers = {type(op): op for op in _wrappers(loop)}
+    if any({"ordered_depth", "safelen"} & op.attributes.keys() for op in wrappers.values()):
+        return None
+    team, teams = loop.enclosing(omp.Parallel), loop.enclosing(omp.Teams)
+    if omp.WsLoop in wrappers:
+        alone = (team is None and region is not None) or (team and _is_one(team.num_threads))
+        if not alone:
+            return "PER_WORKER"
+    if omp.Distribute in wrappers and not (teams and _is_one(teams.num_teams)):
+        return "PER_GANG"
+    return "PER_LANE" if omp.Simd in wrappers and len(wrappers) == 1 else None
+
+
+def _is_one(count: Value | None) -> bool:
+    return count is not None and known_integer(count) == 1
+
+
+def is_declared_parallel(op: Operation) -> bool:
+    return isinstance(op, scf.Parallel | omp.LoopNest) and _grain(op) is not None
+
+
+def follow_iterations(function: func.Func, table: SymbolTable, counted: set[Operation]) -> None:
+    for loop in [op for op in function.walk() if isinstance(op, scf.Parallel | omp.LoopNest)]:
+        if hooks.region_of(loop) in counted:
+            continue
+        if grain := _grain(loop):
+            outermost = outermost_of_chain(loop)
+            builder = Builder.before(outermost, table)
+            place = hooks.site(builder, "", hooks.family(loop))
+            level = hooks.ask(builder, "accomp_check_loop", place, hooks.flags(builder, grain))
+            hooks.call(Builder.at_start(loop.body, table), "accomp_check_iteration", level)
+            hooks.call(Builder.after(outermost, table), "accomp_check_loop_end", level)
+        if isinstance(loop, scf.Parallel):
+            run_in_order(loop)
+    for op in function.walk():
+        if isinstance(op, omp.Critical | omp.OrderedRegion):
+            for builder, change in (Builder.before(op, table), 1), (Builder.after(op, table), -1):
+                hooks.call(builder, "accomp_check_exclusive", builder.index(change))
+
+
+def threads_that_show(function: func.Func) -> set[Operation]:
+    """The `teams` and `parallel` constructs that must keep the threads that they ask for."""
+    found: set[Operation] = set()
+    for op in function.find(omp.Sharing):
+        calls = (call.callee for call in op.find(func.Call))
+        if isinstance(op, omp.Teams) and op.num_teams is not None:
+            if not op.find(omp.Distribute) or any(name.startswith("omp_get_") for name in calls):
+                found.add(op)
+        elif isinstance(op, omp.Parallel) and not op.composite:
+            asks = any(name.startswith("omp_get_") for name in calls)
+            if hooks.region_of(op) is None or (op.num_threads and (asks or not sole_nest(op))):
+                found.add(op)
+    return found
+
+
+def settle_threads(function: func.Func, table: SymbolTable, real: set[Operation]) -> None:
+    """Leave threads to the `real` constructs only, and tell each thread which side it is on."""
+    for op in [
+        op for op in function.walk() if isinstance(op, omp.Teams | omp.Parallel) or op in real
+    ]:
+        region = hooks.region_of(op)
+        anchor = region if region is not None and isinstance(op, omp.Teams) else op
+        builder = Builder.before(anchor, table)
+        if op in real:
+            side = hooks.ask(builder, "accomp_check_where")
+            hooks.call(Builder.at_start(op.regions[0], table), "accomp_check_thread", side)
+            hooks.call(Builder.after(anchor, table), "accomp_check_join", side)
+        elif isinstance(op, omp.Teams):
+            op.num_teams = builder.constant(1, I32)
+        elif isinstance(op, omp.Parallel):
+            op.num_threads = builder.constant(1, I32)

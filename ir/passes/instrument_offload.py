@@ -1,0 +1,66 @@
+"""Makes a program check its own data movement and parallel loops as it runs on the host.
+
+It runs once every variable has its data attribute and its private copies, and leaves the data
+directives for the host's lowering to remove.
+
+    acc.parallel dataOperands(%a) { scf.parallel { store %a[%i] } }
+        ->   open; map(%a); launch; loop; scf.for { iteration; WRITE(%a[%i]); store %a[%i] }; close
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accomp.ir.builder import Builder, SymbolTable
+from accomp.ir.check import directives, hooks, loops, routines
+from accomp.ir.check.accesses import Accesses
+from accomp.ir.check.calls import Calls
+from accomp.ir.check.variables import Variables
+from accomp.ir.core import Operation
+from accomp.ir.diagnostics import Diagnostics
+from accomp.ir.dialects import acc, func, omp
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.gangs import to_scope
+from accomp.ir.materialize import require_materialized
+from accomp.ir.passes import Pass, bodies
+from accomp.ir.passes.omp_target_to_host import is_plain, lower_target
+
+
+@dataclass(frozen=True)
+class InstrumentOffload(Pass):
+    name = "instrument-offload"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        require_materialized(module)
+        table = SymbolTable(module)
+        for function in bodies(module):
+            _instrument(function, table)
+        directives.map_declared_globals(table)
+
+
+def _instrument(function: func.Func, table: SymbolTable) -> None:
+    # The hooks have effects of their own, so all that depends on effects is decided first.
+    computes = function.find(acc.Compute)
+    counted: set[Operation] = {op for op in computes if loops.has_real_gangs(op, table)}
+    threaded = loops.threads_that_show(function)
+    plain = [target for target in function.find(omp.Target) if is_plain(target)]
+    variables = Variables(function, table, loops.expand_reductions(function, counted))
+    accesses = Accesses(table, variables)
+    calls = Calls(table, variables, accesses)
+    written = list(function.walk())
+    for op in written:
+        directives.instrument(op, table)
+    directives.follow_declared_allocatables(function, table)
+    for op in written:
+        if op.is_attached and not routines.redirect(op, table):
+            accesses.instrument(op)
+            calls.instrument(op)
+    variables.announce()
+    loops.follow_iterations(function, table, counted)
+    loops.settle_threads(function, table, counted | threaded)
+    for compute in computes:
+        if compute not in counted:
+            to_scope(compute)
+    for target in plain:
+        lower_target(target, table)
+    hooks.call(Builder.at_start(function.body, table), "accomp_check_called")

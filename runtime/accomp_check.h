@@ -1,0 +1,179 @@
+/* What code built by `accomp check` or with -fsanitize=offload calls.
+ *
+ * The program has one copy of its memory. Beside each element that has been on the device lies a
+ * shadow cell, which says what the two copies of a real run would hold.
+ */
+#ifndef ACCOMP_CHECK_H
+#define ACCOMP_CHECK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* A place in the user's source. In `name`, each # stands for a subscript. */
+typedef struct {
+    const char *file, *name, *clause;
+    int line, column;
+    uint16_t flags, id;
+    uint32_t reported;
+} accomp_site;
+
+enum {
+    ACCOMP_SITE_SCALAR = 1,
+    ACCOMP_SITE_RECORD = 2,
+    ACCOMP_SITE_ATOMIC = 4,
+    ACCOMP_SITE_OPENMP = 8,
+    ACCOMP_SITE_IMPLICIT = 16,
+    ACCOMP_SITE_MEMBER = 32, /* reached through a pointer or an allocatable in a record */
+    ACCOMP_SITE_ON_HOST = 64 /* the first value of a firstprivate copy, which the host reads */
+};
+
+#define ACCOMP_SITE(file, line, column, name, clause, flags)                        \
+    __extension__({                                                                 \
+        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0}; \
+        &accomp_here;                                                               \
+    })
+
+/* Where this thread is. A team's threads really run at once, so their loops are not followed. */
+enum { ACCOMP_ON_HOST, ACCOMP_ON_DEVICE, ACCOMP_IN_DEVICE_TEAM };
+extern _Thread_local int accomp_check_side;
+
+/* A `target` region may not name a thread's own variable, but a function that it calls may. */
+static inline int accomp_check_where(void)
+{
+    return accomp_check_side;
+}
+
+enum { ACCOMP_PAGE_BITS = 12, ACCOMP_TABLE_BITS = 20, ACCOMP_TABLES = 1 << 16 };
+extern struct accomp_page **accomp_check_tables[ACCOMP_TABLES];
+
+static inline struct accomp_page *accomp_check_page(uintptr_t address)
+{
+    uintptr_t number = address >> ACCOMP_PAGE_BITS;
+    struct accomp_page **table = accomp_check_tables[(uint16_t)(number >> ACCOMP_TABLE_BITS)];
+    return table ? table[number & ((1 << ACCOMP_TABLE_BITS) - 1)] : NULL;
+}
+
+/* Accesses. Each gives true if it has a finding, which accomp_check_describe then reports. */
+int accomp_check_read(uintptr_t address, size_t bytes, accomp_site *site);
+int accomp_check_write(uintptr_t address, size_t bytes, accomp_site *site);
+/* `address` was reached through the pointer or the descriptor at `slot`. */
+int accomp_check_through(uintptr_t address, uintptr_t slot, accomp_site *site);
+void accomp_check_describe(const long *subscripts);
+
+#define ACCOMP_CHECK(check, watched, address, extent, site, ...)                        \
+    __extension__({                                                                     \
+        uintptr_t accomp_at = (uintptr_t)(address);                                     \
+        if ((watched) && check(accomp_at, (uintptr_t)(extent), site))                   \
+            accomp_check_describe((const long[]){__VA_ARGS__});                         \
+    })
+#define ACCOMP_WATCHED (accomp_check_where() || accomp_check_page(accomp_at))
+#define ACCOMP_READ(...) ACCOMP_CHECK(accomp_check_read, ACCOMP_WATCHED, __VA_ARGS__)
+#define ACCOMP_WRITE(...) ACCOMP_CHECK(accomp_check_write, ACCOMP_WATCHED, __VA_ARGS__)
+#define ACCOMP_READ_MANY(...) ACCOMP_CHECK(accomp_check_read, 1, __VA_ARGS__)
+#define ACCOMP_WRITE_MANY(...) ACCOMP_CHECK(accomp_check_write, 1, __VA_ARGS__)
+#define ACCOMP_THROUGH(...) ACCOMP_CHECK(accomp_check_through, accomp_check_where(), __VA_ARGS__)
+
+/* Memory's life. On the device, `sharing` is a sum of these. */
+enum {
+    ACCOMP_PER_GANG = 1, /* a loop's `grain` is one of the first three, too */
+    ACCOMP_PER_WORKER = 2,
+    ACCOMP_PER_LANE = 3,
+    ACCOMP_FOR_NEXT_LOOP = 4, /* the next loop's iterations each have their own */
+    ACCOMP_FOR_THIS_LOOP = 8, /* the same, for the loop that is running */
+    ACCOMP_IS_SCALAR = 16
+};
+void accomp_check_born(const volatile void *data, size_t bytes, int sharing);
+void accomp_check_freed(const volatile void *block);
+
+/* Code that was not instrumented may have written from here on. */
+void accomp_check_foreign(const volatile void *data);
+
+/* Each instrumented function counts its calls, so a caller can tell whether it called one. */
+extern _Thread_local long accomp_check_call_count;
+
+static inline void accomp_check_called(void)
+{
+    accomp_check_call_count++;
+}
+
+static inline long accomp_check_calls(void)
+{
+    return accomp_check_call_count;
+}
+
+/* Parallel loops and threads. */
+int accomp_check_loop(accomp_site *site, int grain);
+void accomp_check_iteration(int level);
+void accomp_check_loop_end(int level);
+void accomp_check_exclusive(int change);
+void accomp_check_thread(int side);
+void accomp_check_join(int side);
+
+/* Queues: OpenACC's numbers, these, or what accomp_check_task gives. */
+enum { ACCOMP_DEFAULT_QUEUE = -1, ACCOMP_AT_ONCE = -2, ACCOMP_ALL_QUEUES = -8, ACCOMP_ALL_TASKS = -9 };
+int accomp_check_task(void);
+void accomp_check_depend(int queue, const volatile void *address, int writes);
+void accomp_check_wait(int awaited, int queue);
+
+/* Directives. An action is a sum of these. */
+enum {
+    ACCOMP_TO = 1,
+    ACCOMP_FROM = 2,
+    ACCOMP_ZEROED = 4,
+    ACCOMP_ALWAYS = 8,
+    ACCOMP_REQUIRED = 16, /* absent data is an error */
+    ACCOMP_EXISTING = 32, /* absent data is passed over */
+    ACCOMP_ENTER = 64,    /* with none of these three, it lasts until the directive is closed */
+    ACCOMP_EXIT = 128,
+    ACCOMP_UPDATE = 256,
+    ACCOMP_FINAL = 512,
+    ACCOMP_DECLARED = 1024, /* it lasts as long as the memory does */
+    ACCOMP_EXPOSED = 2048   /* the program gets its device address */
+};
+typedef struct accomp_directive accomp_directive;
+
+/* Gives NULL, which the others accept, for a directive that leaves the device alone. */
+accomp_directive *accomp_check_open(accomp_site *site, int enabled, int queue);
+/* `array` is the start of the array that `data` is a section of. */
+void accomp_check_map(accomp_directive *directive, accomp_site *site, int action,
+                      const volatile void *data, size_t bytes, const volatile void *array);
+/* `shape` has a lower bound, an extent and a stride for each dimension, fastest first. */
+void accomp_check_map_section(accomp_directive *directive, accomp_site *site, int action,
+                              const volatile void *data, size_t element, ptrdiff_t rank,
+                              const ptrdiff_t *shape);
+void accomp_check_map_rows(accomp_directive *directive, accomp_site *site, int action,
+                           const void *rows, size_t count, size_t offset, size_t bytes);
+void accomp_check_attach(accomp_directive *directive, int action, const volatile void *slot,
+                         size_t bytes);
+void accomp_check_launch(accomp_directive *directive);
+void accomp_check_close(accomp_directive *directive);
+
+/* The runtime routines of OpenACC and OpenMP, for a machine with one device. */
+int accomp_check_offloads(int device);
+int accomp_check_default_device(void);
+void accomp_check_set_default_device(int device);
+int accomp_check_device_type(void);
+void accomp_check_set_device_type(int type);
+int accomp_check_device_count(int type);
+int accomp_check_on_device(int type);
+int accomp_check_is_present(const volatile void *data, size_t bytes, int device);
+void *accomp_check_device_address(const volatile void *data, int device);
+void *accomp_check_allocate(accomp_site *site, size_t bytes, int device);
+void accomp_check_release(void *data);
+int accomp_check_copy(accomp_site *site, void *to, const void *from, size_t bytes,
+                      size_t to_offset, size_t from_offset, int to_device, int from_device,
+                      int queue);
+int accomp_check_copy_block(accomp_site *site, void *to, const void *from, size_t element, int rank,
+                            const size_t *volume, const size_t *to_offsets,
+                            const size_t *from_offsets, const size_t *to_shape,
+                            const size_t *from_shape, int to_device, int from_device);
+void *accomp_check_data(accomp_site *site, int action, const void *data, size_t bytes, int queue);
+void accomp_check_pointer(accomp_site *site, int action, const void *slot, int queue);
+/* The queues are numbered from `first`. */
+int accomp_check_wait_any(int count, const int *queues, int first);
+int accomp_check_associate(accomp_site *site, const void *host, const void *device, size_t bytes,
+                           size_t offset);
+int accomp_check_disassociate(const void *host);
+void accomp_check_shutdown(void);
+
+#endif

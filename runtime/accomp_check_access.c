@@ -1,0 +1,235 @@
+/* The checks on each load and store, and the parallel loops that they are judged against.
+ *
+ * Iterations run in order, and a cell keeps the times of its last write and of one read. An
+ * earlier access could have run at the same time as this one if its time lies between the start
+ * of a running loop and the start of that loop's present iteration.
+ */
+#include <omp.h>
+
+#include "accomp_check_state.h"
+
+#define HOT __attribute__((always_inline)) static inline
+
+enum { NO_LEVEL = -1 };
+
+int accomp_check_loop(accomp_site *site, int grain)
+{
+    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.depth == MAX_LEVELS)
+        return NO_LEVEL;
+    uint32_t now = accomp_check_tick();
+    accomp_run.levels[accomp_run.depth] = (accomp_level){now, now, grain, site};
+    return accomp_run.depth++;
+}
+
+void accomp_check_iteration(int level)
+{
+    if (level != NO_LEVEL && accomp_check_side == ACCOMP_ON_DEVICE)
+        accomp_run.levels[level].iteration = accomp_check_tick();
+}
+
+void accomp_check_loop_end(int level)
+{
+    if (level != NO_LEVEL)
+        accomp_run.depth = level;
+}
+
+void accomp_check_exclusive(int change)
+{
+    if (accomp_check_side == ACCOMP_ON_DEVICE)
+        accomp_run.exclusive += change;
+}
+
+void accomp_check_thread(int side)
+{
+    bool several = omp_get_num_threads() > 1 || omp_get_num_teams() > 1;
+    accomp_check_side = side && several ? ACCOMP_IN_DEVICE_TEAM : side;
+}
+
+void accomp_check_join(int side)
+{
+    accomp_check_side = side;
+}
+
+/* The running loop in another iteration of which the cell was used at `time`. */
+HOT int rival_level(const accomp_cell *cell, uint32_t time)
+{
+    for (int level = accomp_run.depth - 1; level >= 0; level--) {
+        const accomp_level *loop = &accomp_run.levels[level];
+        if (time >= loop->iteration)
+            break;
+        if (time >= loop->start) {
+            bool own = cell->state & LOCAL &&
+                       (level < cell->own_levels || loop->grain <= cell->own_grain);
+            return own ? NO_LEVEL : level;
+        }
+    }
+    return NO_LEVEL;
+}
+
+HOT accomp_site *other_queue(uint32_t time)
+{
+    bool recent = time >= accomp_run.horizon && time < accomp_run.start;
+    return recent ? accomp_check_unordered(time) : NULL;
+}
+
+HOT bool is_atomic(const accomp_site *site)
+{
+    return (site->flags & ACCOMP_SITE_ATOMIC) | accomp_run.exclusive;
+}
+
+HOT bool is_on_device(const accomp_cell *cell)
+{
+    return cell->state & MAPPED || (cell->state & LOCAL && cell->written >= accomp_run.start);
+}
+
+HOT bool device_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
+{
+    if (!is_on_device(cell))
+        return accomp_check_absent(address, site, false);
+    bool found = false, atomic = is_atomic(site);
+    if (cell->written >= accomp_run.horizon) {
+        int level = rival_level(cell, cell->written);
+        accomp_site *other = other_queue(cell->written);
+        if (other)
+            found = accomp_check_queue_conflict(site, other);
+        else if (level != NO_LEVEL && !(atomic && cell->state & ATOMIC_WRITE))
+            found = accomp_check_race(cell, site, level, false, true,
+                                      rival_level(cell, cell->read) != NO_LEVEL);
+    }
+    if (cell->state & DEVICE_STATUS && !found)
+        found = accomp_check_bad_value(cell, site, true);
+    /* The read to keep is one that a later write would conflict with. */
+    if (cell->read < accomp_run.horizon ||
+        (rival_level(cell, cell->read) == NO_LEVEL && !other_queue(cell->read))) {
+        cell->read = accomp_run.clock;
+        cell->reader = site_id(site);
+        cell->state = (cell->state & ~ATOMIC_READ) | (atomic ? ATOMIC_READ : 0);
+    }
+    return found;
+}
+
+static bool write_conflict(const accomp_cell *cell, accomp_site *site, bool atomic)
+{
+    accomp_site *other = other_queue(cell->written);
+    if (other || (other = other_queue(cell->read)))
+        return accomp_check_queue_conflict(site, other);
+    int wrote = rival_level(cell, cell->written), read = rival_level(cell, cell->read);
+    if (atomic && cell->state & ATOMIC_WRITE)
+        wrote = NO_LEVEL;
+    if (atomic && cell->state & ATOMIC_READ)
+        read = NO_LEVEL;
+    if (cell->state & SCALAR || site->flags & ACCOMP_SITE_SCALAR) {
+        /* Scratch: only a read of the value from before the loop can conflict with a write. */
+        wrote = NO_LEVEL;
+        if (read != NO_LEVEL && cell->written >= accomp_run.levels[read].start)
+            read = NO_LEVEL;
+    }
+    if (wrote == NO_LEVEL && read == NO_LEVEL)
+        return false;
+    return accomp_check_race(cell, site, wrote != NO_LEVEL ? wrote : read, true, wrote != NO_LEVEL,
+                             read != NO_LEVEL);
+}
+
+HOT bool device_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
+{
+    if (!is_on_device(cell))
+        return accomp_check_absent(address, site, true);
+    bool found = false, atomic = is_atomic(site);
+    uint32_t now = accomp_run.clock, horizon = accomp_run.horizon;
+    if ((cell->written >= horizon && cell->written != now) ||
+        (cell->read >= horizon && cell->read != now))
+        found = write_conflict(cell, site, atomic);
+    unsigned state = cell->state & ~(HOST_STATUS | DEVICE_STATUS | SENT | ATOMIC_WRITE);
+    cell->state = state | BY_DEVICE | (state & MAPPED ? STALE : 0) | (atomic ? ATOMIC_WRITE : 0);
+    cell->written = now;
+    cell->writer = site_id(site);
+    return found;
+}
+
+static bool meets_transfer(accomp_cell *cell, uintptr_t address, accomp_site *site, bool writes)
+{
+    if (is_reported(site, ASYNC_PENDING))
+        return false;
+    accomp_site *transfer = accomp_check_in_flight(cell, address, writes, ACCOMP_AT_ONCE);
+    return transfer && accomp_check_pending(site, transfer, writes);
+}
+
+HOT bool host_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
+{
+    if (cell->state & IN_FLIGHT && meets_transfer(cell, address, site, false))
+        return true;
+    return cell->state & HOST_STATUS && accomp_check_bad_value(cell, site, false);
+}
+
+HOT bool host_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
+{
+    if (!cell->state || cell->state & LOCAL)
+        return false;
+    bool found = cell->state & IN_FLIGHT && meets_transfer(cell, address, site, true);
+    cell->state &= ~(SENT | BY_DEVICE);
+    set_status(cell, VALID, !(cell->state & MAPPED) ? VALID
+                            : device_status(cell) == UNSET ? UNSET
+                                                           : STALE);
+    cell->writer = site_id(site);
+    return found;
+}
+
+HOT bool runs_on_device(const accomp_site *site)
+{
+    return accomp_check_side && !(site->flags & ACCOMP_SITE_ON_HOST);
+}
+
+/* Whether part of a record is set. The rest may be padding, or members that nothing will use. */
+static bool is_partly_set(uintptr_t address, size_t bytes, bool on_device)
+{
+    EACH_CELL(each, address, bytes, false)
+        if ((on_device ? device_status(each.cell) : host_status(each.cell)) != UNSET)
+            return true;
+    return false;
+}
+
+__attribute__((noinline)) static int read_range(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    bool on_device = runs_on_device(site), found = false;
+    bool lenient = site->flags & ACCOMP_SITE_RECORD && is_partly_set(address, bytes, on_device);
+    EACH_CELL(each, address, bytes, on_device) {
+        if (lenient && (on_device ? device_status(each.cell) : host_status(each.cell)) == UNSET)
+            continue;
+        found |= on_device ? device_read(each.cell, each.at, site)
+                           : host_read(each.cell, each.at, site);
+    }
+    return found;
+}
+
+__attribute__((noinline)) static int write_range(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    bool found = false;
+    EACH_CELL(each, address, bytes, accomp_check_side)
+        found |= accomp_check_side ? device_write(each.cell, each.at, site)
+                                   : host_write(each.cell, each.at, site);
+    return found;
+}
+
+HOT accomp_cell *sole_cell(uintptr_t address, size_t bytes)
+{
+    accomp_page *page = accomp_check_page(address);
+    if (!page || bytes != (size_t)1 << page->shift || address & (bytes - 1))
+        return NULL;
+    return &page->cells[address % PAGE_BYTES >> page->shift];
+}
+
+int accomp_check_read(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    accomp_cell *cell = sole_cell(address, bytes);
+    if (!cell)
+        return read_range(address, bytes, site);
+    return runs_on_device(site) ? device_read(cell, address, site) : host_read(cell, address, site);
+}
+
+int accomp_check_write(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    accomp_cell *cell = sole_cell(address, bytes);
+    if (!cell)
+        return write_range(address, bytes, site);
+    return accomp_check_side ? device_write(cell, address, site) : host_write(cell, address, site);
+}

@@ -1,0 +1,327 @@
+/* Data clauses and their reference counts, for OpenACC and OpenMP.
+ *
+ * A directive's clauses act as one: each of them transfers data that any of them maps or unmaps.
+ * OpenMP has a single reference count, for which the dynamic one serves.
+ */
+#include <stdlib.h>
+
+#include "accomp_check_state.h"
+
+/* What a clause has left for the end of its directive. With no mapping, a pointer to detach. */
+typedef struct {
+    accomp_mapping *mapping;
+    accomp_site *site;
+    int action;
+    uintptr_t start;
+    size_t bytes;
+} clause;
+
+struct accomp_directive {
+    accomp_site *site;
+    int queue;
+    bool launched;
+    clause *clauses;
+    size_t count, room;
+};
+
+accomp_directive *accomp_check_open(accomp_site *site, int enabled, int queue)
+{
+    if (!enabled || accomp_check_side || accomp_check_host_selected())
+        return NULL;
+    accomp_directive *directive = accomp_check_resize(NULL, sizeof *directive);
+    *directive = (accomp_directive){.site = site, .queue = queue};
+    return directive;
+}
+
+static void defer(accomp_directive *directive, clause later)
+{
+    if (directive->count == directive->room) {
+        directive->room = 2 * directive->room + 4;
+        directive->clauses =
+            accomp_check_resize(directive->clauses, directive->room * sizeof later);
+    }
+    directive->clauses[directive->count++] = later;
+    if (later.mapping)
+        later.mapping->holders++;
+}
+
+static void count_if_idle(accomp_site *site, size_t bytes, bool changed)
+{
+    if (changed || site->flags & (ACCOMP_SITE_SCALAR | ACCOMP_SITE_RECORD))
+        return;
+    accomp_record *record = accomp_check_record(site_id(site));
+    record->idle_transfers++;
+    record->idle_bytes += bytes;
+}
+
+static void transfer(const accomp_directive *directive, clause given, int direction)
+{
+    bool changed = false;
+    accomp_check_begin(given.site, directive->queue, direction, given.start, given.bytes);
+    accomp_check_transfer(given.site, direction, given.start, given.bytes, directive->queue,
+                          &changed);
+    count_if_idle(given.site, given.bytes, changed);
+}
+
+static bool covers(const accomp_mapping *mapping, uintptr_t start, size_t bytes)
+{
+    return mapping->start <= start && start + bytes <= mapping->start + mapping->bytes;
+}
+
+static void report_missing(accomp_site *site, const accomp_mapping *part)
+{
+    accomp_finding finding = {.kind = NOT_PRESENT,
+                              .site = site,
+                              .message = "'@' is not present on the device",
+                              .fix = "map it first, with {'enter data copyin($)' or a 'data' region"
+                                     "|'target enter data map(to: $)' or a 'target data' region}"};
+    if (part) {
+        finding.kind = PARTLY_PRESENT;
+        finding.message = "'@' is only partly present on the device";
+        finding.notes[0] = (accomp_note){part->site, "the part is mapped here, by ^"};
+        finding.fix = "map all of '$' there, or name only the mapped part here";
+    }
+    accomp_check_report(finding);
+}
+
+static void enter(accomp_directive *directive, clause given)
+{
+    accomp_mapping *mapping = given.mapping;
+    if (!mapping) {
+        mapping = given.mapping = accomp_check_insert(given.site, given.start, given.bytes);
+        mapping->creator = directive;
+        mapping->declared = given.action & ACCOMP_DECLARED;
+        if (given.action & ACCOMP_ZEROED)
+            EACH_CELL(each, given.start, given.bytes, false)
+                set_status(each.cell, host_status(each.cell), VALID);
+    }
+    if (given.action & ACCOMP_TO && (mapping->creator == directive || given.action & ACCOMP_ALWAYS))
+        transfer(directive, given, ACCOMP_TO);
+    if (given.action & ACCOMP_ENTER || given.site->flags & ACCOMP_SITE_OPENMP)
+        mapping->dynamic++;
+    else if (!(given.action & ACCOMP_DECLARED))
+        mapping->structured++;
+    defer(directive, given);
+}
+
+/* A record that the compiler maps, some of whose members the program has mapped. */
+static void enter_around(accomp_directive *directive, clause given)
+{
+    if (!given.bytes)
+        return;
+    const accomp_mapping *part = accomp_check_find(given.start, given.bytes);
+    if (!part) {
+        given.mapping = NULL;
+        enter(directive, given);
+        return;
+    }
+    uintptr_t end = given.start + given.bytes, after = part->start + part->bytes;
+    given.bytes = part->start > given.start ? part->start - given.start : 0;
+    enter_around(directive, given);
+    given.start = after;
+    given.bytes = after < end ? end - after : 0;
+    enter_around(directive, given);
+}
+
+static void map(accomp_directive *directive, clause given)
+{
+    accomp_mapping *mapping = given.mapping = accomp_check_find(given.start, given.bytes);
+    int action = given.action;
+    if (mapping && !covers(mapping, given.start, given.bytes)) {
+        bool implicit = given.site->flags & ACCOMP_SITE_IMPLICIT;
+        if (implicit && given.site->flags & ACCOMP_SITE_RECORD)
+            enter_around(directive, given);
+        else if (!implicit && !(action & (ACCOMP_DECLARED | ACCOMP_EXISTING)))
+            report_missing(given.site, mapping);
+        return;
+    }
+    if (!mapping && action & ACCOMP_REQUIRED) {
+        report_missing(given.site, NULL);
+        /* As if it were copied, so that its uses are not reported too. */
+        given.action |= ACCOMP_TO | ACCOMP_FROM;
+    }
+    if (!mapping && action & (ACCOMP_EXISTING | ACCOMP_EXIT | ACCOMP_UPDATE | ACCOMP_EXPOSED))
+        return;
+    if (action & ACCOMP_EXPOSED) {
+        mapping->exposed = true;
+        accomp_run.operations++;
+    } else if (action & ACCOMP_UPDATE) {
+        transfer(directive, given, action & (ACCOMP_TO | ACCOMP_FROM));
+    } else if (action & ACCOMP_EXIT) {
+        defer(directive, given);
+    } else {
+        enter(directive, given);
+    }
+}
+
+void accomp_check_map(accomp_directive *directive, accomp_site *site, int action,
+                      const volatile void *data, size_t bytes, const volatile void *array)
+{
+    if (!directive || !data || (ptrdiff_t)bytes <= 0)
+        return;
+    accomp_check_lock();
+    if ((uintptr_t)array < (uintptr_t)data && !(action & ACCOMP_UPDATE))
+        accomp_check_note_section(site, (uintptr_t)array, (uintptr_t)data + bytes);
+    map(directive, (clause){NULL, site, action, (uintptr_t)data, bytes});
+    accomp_check_unlock();
+}
+
+typedef struct {
+    ptrdiff_t lower, extent, stride;
+} dimension;
+
+static void update_runs(const accomp_directive *directive, clause run, const dimension *shape,
+                        ptrdiff_t rank, bool *changed)
+{
+    if (rank == 0 || (rank == 1 && shape->stride == 1)) {
+        accomp_check_transfer(run.site, run.action & (ACCOMP_TO | ACCOMP_FROM), run.start,
+                              run.bytes * (rank ? (size_t)shape->extent : 1), directive->queue,
+                              changed);
+        return;
+    }
+    for (ptrdiff_t i = 0; i < shape[rank - 1].extent; i++) {
+        update_runs(directive, run, shape, rank - 1, changed);
+        run.start += (size_t)shape[rank - 1].stride * run.bytes;
+    }
+}
+
+void accomp_check_map_section(accomp_directive *directive, accomp_site *site, int action,
+                              const volatile void *data, size_t element, ptrdiff_t rank,
+                              const ptrdiff_t *shape)
+{
+    const dimension *dimensions = (const dimension *)shape;
+    uintptr_t low = (uintptr_t)data, high = low + element;
+    size_t bytes = element;
+    for (ptrdiff_t d = 0; d < rank; d++) {
+        ptrdiff_t reach = (dimensions[d].extent - 1) * dimensions[d].stride * (ptrdiff_t)element;
+        *(reach < 0 ? &low : &high) += (uintptr_t)reach;
+        bytes *= dimensions[d].extent > 0 ? (size_t)dimensions[d].extent : 0;
+    }
+    if (!directive || !data || !bytes)
+        return;
+    accomp_check_lock();
+    const accomp_mapping *mapping = accomp_check_find(low, high - low);
+    if (mapping && covers(mapping, low, high - low)) {
+        bool changed = false;
+        accomp_check_begin(site, directive->queue, action & (ACCOMP_TO | ACCOMP_FROM), low,
+                           high - low);
+        clause first = {NULL, site, action, (uintptr_t)data, element};
+        update_runs(directive, first, dimensions, rank, &changed);
+        count_if_idle(site, bytes, changed);
+    } else {
+        map(directive, (clause){NULL, site, action, low, high - low});
+    }
+    accomp_check_unlock();
+}
+
+void accomp_check_map_rows(accomp_directive *directive, accomp_site *site, int action,
+                           const void *rows, size_t count, size_t offset, size_t bytes)
+{
+    const char *const *pointers = rows;
+    if (!directive || !rows)
+        return;
+    if (!(action & ACCOMP_UPDATE))
+        accomp_check_map(directive, site, action & ~(ACCOMP_TO | ACCOMP_FROM), rows,
+                         count * sizeof *pointers, rows);
+    for (size_t i = 0; i < count; i++) {
+        if (pointers[i])
+            accomp_check_map(directive, site, action, pointers[i] + offset, bytes, pointers[i]);
+        if (!(action & ACCOMP_UPDATE))
+            accomp_check_attach(directive, action & ~ACCOMP_EXISTING, &pointers[i], sizeof *pointers);
+    }
+}
+
+static void count_attachment(uintptr_t slot, size_t bytes, int action)
+{
+    EACH_CELL(each, slot, bytes, false) {
+        accomp_cell *cell = each.cell;
+        unsigned count = cell->state & ATTACHMENTS;
+        if (!(cell->state & MAPPED))
+            continue;
+        if (!(action & ACCOMP_EXIT)) {
+            count = device_status(cell) == VALID ? count : 0;
+            count += count == ATTACHMENTS ? 0 : ATTACHMENT;
+            set_status(cell, VALID, VALID);
+        } else if (action & ACCOMP_FINAL) {
+            count = 0;
+        } else if (count && count != ATTACHMENTS) {
+            count -= ATTACHMENT;
+        }
+        cell->state = (cell->state & ~ATTACHMENTS) | count;
+    }
+}
+
+void accomp_check_attach(accomp_directive *directive, int action, const volatile void *slot,
+                         size_t bytes)
+{
+    if (!directive || !slot)
+        return;
+    accomp_check_lock();
+    if (!(action & ACCOMP_EXISTING) || accomp_check_find(*(const uintptr_t *)slot, 1))
+        count_attachment((uintptr_t)slot, bytes, action);
+    if (!(action & (ACCOMP_ENTER | ACCOMP_EXIT)))
+        defer(directive, (clause){NULL, NULL, ACCOMP_EXIT, (uintptr_t)slot, bytes});
+    accomp_check_unlock();
+}
+
+void accomp_check_launch(accomp_directive *directive)
+{
+    if (!directive)
+        return;
+    accomp_check_lock();
+    accomp_check_begin(directive->site, directive->queue, 0, 0, 0);
+    accomp_run.region = directive->site;
+    accomp_run.depth = accomp_run.exclusive = 0;
+    accomp_check_side = ACCOMP_ON_DEVICE;
+    directive->launched = true;
+}
+
+static void drop_reference(const clause *given)
+{
+    accomp_mapping *mapping = given->mapping;
+    if (given->action & (ACCOMP_ENTER | ACCOMP_DECLARED))
+        return;
+    bool dynamic = given->action & ACCOMP_EXIT || given->site->flags & ACCOMP_SITE_OPENMP;
+    long *count = dynamic ? &mapping->dynamic : &mapping->structured;
+    *count = given->action & ACCOMP_FINAL || !*count ? 0 : *count - 1;
+}
+
+static bool is_leaving(const accomp_mapping *mapping)
+{
+    return mapping->present && !mapping->declared && !mapping->structured && !mapping->dynamic;
+}
+
+void accomp_check_close(accomp_directive *directive)
+{
+    if (!directive)
+        return;
+    if (directive->launched)
+        accomp_check_side = ACCOMP_ON_HOST;
+    else
+        accomp_check_lock();
+    clause *first = directive->clauses, *end = first + directive->count;
+    for (clause *each = first; each < end; each++)
+        if (each->mapping)
+            drop_reference(each);
+    for (clause *each = first; each < end; each++)
+        if (each->mapping && each->action & ACCOMP_FROM && !(each->action & ACCOMP_ENTER) &&
+            (is_leaving(each->mapping) || (each->mapping->present && each->action & ACCOMP_ALWAYS)))
+            transfer(directive, *each, ACCOMP_FROM);
+    for (clause *each = first; each < end; each++) {
+        accomp_mapping *mapping = each->mapping;
+        if (!mapping) {
+            count_attachment(each->start, each->bytes, each->action);
+            continue;
+        }
+        mapping->creator = NULL;
+        if (is_leaving(mapping)) {
+            mapping->site = each->site;
+            accomp_check_remove(mapping, directive->queue);
+        }
+        if (!--mapping->holders && !mapping->present)
+            free(mapping);
+    }
+    accomp_check_unlock();
+    free(directive->clauses);
+    free(directive);
+}

@@ -1,0 +1,159 @@
+/* What the checker says about each kind of bad access. */
+#include "accomp_check_state.h"
+
+static accomp_finding bad_on_host(const accomp_cell *cell)
+{
+    accomp_site *writer = site_of(cell->writer), *clause = site_of(cell->clause);
+    if (host_status(cell) == UNSET)
+        return (accomp_finding){
+            .kind = UNINITIALIZED,
+            .message = "the host reads '@', which was copied from device memory that was never "
+                       "written",
+            .notes = {{clause, "it is copied back here, by ^"}},
+            .fix = "use {'copy($)'|'map(tofrom: $)'}, or copy back only what the device writes"};
+    if (host_status(cell) == LOST)
+        return (accomp_finding){
+            .kind = STALE_ON_HOST,
+            .message = "the host reads '@', whose newest value was overwritten by an older one",
+            .notes = {{writer, "the newest value is written here"},
+                      {clause, "the older one is copied over it here, by ^"}},
+            .fix = "update the other side's '$' between the two"};
+    bool mapped = cell->state & MAPPED;
+    return (accomp_finding){
+        .kind = STALE_ON_HOST,
+        .message = mapped ? "the host reads '@', which is newer on the device"
+                          : "the host reads '@', whose newer value on the device was never copied "
+                            "back",
+        .notes = {{writer, "the device writes it here"},
+                  {clause, "it was last mapped or transferred here, by ^"}},
+        .fix = mapped ? "add {'update self($)'|'target update from($)'} before the read"
+                      : "copy it back, with {'copy($)' or 'copyout($)'|"
+                        "'map(tofrom: $)' or 'map(from: $)'}"};
+}
+
+static accomp_finding bad_on_device(const accomp_cell *cell)
+{
+    accomp_site *writer = site_of(cell->writer), *clause = site_of(cell->clause);
+    if (device_status(cell) == UNSET)
+        return (accomp_finding){
+            .kind = UNINITIALIZED,
+            .message = "the device reads '@', which was created there and never written",
+            .notes = {{clause, "it is mapped here, by ^"}},
+            .fix = "copy it in, with {'copyin($)' or 'update device($)'|"
+                   "'map(to: $)' or 'target update to($)'}"};
+    if (device_status(cell) == LOST)
+        return (accomp_finding){
+            .kind = STALE_ON_DEVICE,
+            .message = "the device reads '@', whose newest value was lost on the way",
+            .notes = {{writer, "the newest value is written here"},
+                      {clause, "it is dropped or overwritten by ^"}},
+            .fix = "keep '$' on the device, or copy it back before it is copied in again"};
+    return (accomp_finding){
+        .kind = STALE_ON_DEVICE,
+        .message = "the device reads '@', which is newer on the host",
+        .notes = {{writer, "the host writes it here"},
+                  {clause, "it was last mapped or transferred here, by ^"}},
+        .fix = "add {'update device($)'|'target update to($)'} after the host's write"};
+}
+
+bool accomp_check_bad_value(accomp_cell *cell, accomp_site *site, bool on_device)
+{
+    accomp_finding finding = on_device ? bad_on_device(cell) : bad_on_host(cell);
+    finding.site = site;
+    /* The program goes on as if the missing transfer had been made. */
+    set_status(cell, VALID, VALID);
+    return accomp_check_raise(finding);
+}
+
+static const accomp_mapping *nearest_of_variable(uintptr_t address, const accomp_site *site)
+{
+    const accomp_mapping *nearest = NULL;
+    uintptr_t least = UINTPTR_MAX;
+    for (const accomp_mapping *each = accomp_check_mappings(); each; each = each->next) {
+        uintptr_t distance =
+            address < each->start ? each->start - address : address - each->start - each->bytes;
+        if (distance < least && accomp_check_same_variable(site, each->site)) {
+            nearest = each;
+            least = distance;
+        }
+    }
+    return nearest;
+}
+
+bool accomp_check_absent(uintptr_t address, accomp_site *site, bool writes)
+{
+    /* A team's threads have private copies at addresses that we are not told. */
+    if (accomp_check_side == ACCOMP_IN_DEVICE_TEAM || is_reported(site, NOT_PRESENT) ||
+        is_reported(site, OUTSIDE_SECTION) || accomp_check_is_constant(address))
+        return false;
+    const accomp_mapping *section = nearest_of_variable(address, site);
+    if (section)
+        return accomp_check_raise((accomp_finding){
+            .kind = OUTSIDE_SECTION,
+            .site = site,
+            .message = writes ? "the device writes '@', which is outside the mapped section"
+                              : "the device reads '@', which is outside the mapped section",
+            .notes = {{section->site, "the section is mapped here, by ^"}},
+            .fix = "widen the section of '$', or correct the subscript"});
+    return accomp_check_raise((accomp_finding){
+        .kind = NOT_PRESENT,
+        .site = site,
+        .message = writes ? "the device writes '@', which is not present there"
+                          : "the device reads '@', which is not present there",
+        .notes = {{accomp_run.region, "in this region"}},
+        .fix = site->flags & ACCOMP_SITE_MEMBER
+                   ? "mapping a record does not map what its members point to: name '$' in a "
+                     "{data|'map'} clause too"
+                   : "name '$', with its bounds, in a {data|'map'} clause"});
+}
+
+bool accomp_check_race(const accomp_cell *cell, accomp_site *site, int level, bool writes,
+                       bool other_writes, bool other_reads)
+{
+    if (is_reported(site, RACE) || accomp_check_side == ACCOMP_IN_DEVICE_TEAM)
+        return false;
+    accomp_finding finding = {
+        .kind = RACE,
+        .site = site,
+        .message = !writes        ? "'@' is read here and written by another iteration of a "
+                                    "parallel loop"
+                   : other_writes ? "'@' is written here and by another iteration of a parallel "
+                                    "loop"
+                                  : "'@' is written here and read by another iteration of a "
+                                    "parallel loop",
+        .notes = {{site_of(other_writes ? cell->writer : cell->reader),
+                   other_writes ? "the other iteration writes it here"
+                                : "the other iteration reads it here"},
+                  {accomp_run.levels[level].site, "the loop is declared parallel here"}},
+        .fix = "the loop carries a dependence through '$': {make it 'seq'|run it in order}, or "
+               "write to another array"};
+    if (cell->state & SCALAR || site->flags & ACCOMP_SITE_SCALAR)
+        finding.fix = "add a 'reduction' clause for '$' to the loop, or make the update 'atomic'";
+    else if (!writes && other_reads && cell->read <= cell->written)
+        finding.fix = "make the update 'atomic', or add a 'reduction' clause for '$' to the loop";
+    else if (writes && other_writes)
+        finding.fix = "if '$' is scratch space, add 'private($)' to the loop";
+    return accomp_check_raise(finding);
+}
+
+bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
+{
+    return accomp_check_raise((accomp_finding){
+        .kind = QUEUE_CONFLICT,
+        .site = site,
+        .message = "'@' is used here while work on another queue may still be using it",
+        .notes = {{other, "that work is started here"}},
+        .fix = "{put both on one queue, or 'wait' for the first|"
+               "order the two with 'depend' clauses or a 'taskwait'}"});
+}
+
+bool accomp_check_pending(accomp_site *site, accomp_site *transfer, bool writes)
+{
+    return accomp_check_raise((accomp_finding){
+        .kind = ASYNC_PENDING,
+        .site = site,
+        .message = writes ? "the host writes '@' while an asynchronous transfer of it is pending"
+                          : "the host reads '@' while an asynchronous transfer of it is pending",
+        .notes = {{transfer, "the transfer is started here, by ^"}},
+        .fix = "add {a 'wait' for its queue|a 'taskwait'} before this access"});
+}

@@ -1,0 +1,129 @@
+/* What becomes of the shadow when memory is made, freed, or written by code that we cannot see. */
+#include <malloc.h>
+
+#include "accomp_check_state.h"
+
+enum { REMEMBERED = 8, MAX_SECTIONED = 1024 };
+
+/* The ranges that foreign code was last given, so that a call for each element stays linear. */
+static struct {
+    uintptr_t start, end;
+    unsigned long operations;
+} forgotten[REMEMBERED];
+static unsigned forgotten_count;
+
+static uint16_t sectioned[MAX_SECTIONED];
+static unsigned sectioned_count;
+
+/* A mapping that outlives its memory would be taken for that of whatever comes there next. */
+static void drop_mappings(uintptr_t start, size_t bytes)
+{
+    accomp_check_lock();
+    for (accomp_mapping *mapping; (mapping = accomp_check_find(start, bytes));) {
+        if (!mapping->declared && !mapping->holders)
+            accomp_check_record(site_id(mapping->site))->leaked_bytes += mapping->bytes;
+        accomp_check_remove(mapping, ACCOMP_ALL_QUEUES);
+    }
+    accomp_check_unlock();
+}
+
+static void clear(uintptr_t start, size_t bytes)
+{
+    EACH_CELL(each, start, bytes, false) {
+        if (each.cell->state & MAPPED)
+            drop_mappings(start, bytes);
+        *each.cell = (accomp_cell){0};
+    }
+}
+
+void accomp_check_born(const volatile void *data, size_t bytes, int sharing)
+{
+    uintptr_t start = (uintptr_t)data;
+    if (!data)
+        return;
+    if (!accomp_check_side) {
+        clear(start, bytes);
+        return;
+    }
+    accomp_cell fresh = {.written = accomp_run.clock, .state = LOCAL};
+    fresh.state |= sharing & ACCOMP_IS_SCALAR ? SCALAR : 0;
+    fresh.own_levels = (uint8_t)(accomp_run.depth + !!(sharing & ACCOMP_FOR_NEXT_LOOP));
+    fresh.own_grain = sharing & ACCOMP_PER_LANE;
+    const accomp_cell *first = accomp_check_cell(start);
+    if (sharing & ACCOMP_FOR_THIS_LOOP && accomp_run.depth && first && first->state & LOCAL &&
+        first->written >= accomp_run.levels[accomp_run.depth - 1].start)
+        return;
+    EACH_CELL(each, start, bytes, true) {
+        if (each.cell->state & MAPPED)
+            drop_mappings(start, bytes);
+        *each.cell = fresh;
+    }
+}
+
+void accomp_check_freed(const volatile void *block)
+{
+    if (block)
+        clear((uintptr_t)block, malloc_usable_size((void *)block));
+}
+
+void accomp_check_note_section(accomp_site *site, uintptr_t array, uintptr_t end)
+{
+    accomp_record *record = accomp_check_record(site_id(site));
+    if (!record->array && sectioned_count < MAX_SECTIONED)
+        sectioned[sectioned_count++] = site->id;
+    record->end = record->array == array && record->end > end ? record->end : end;
+    record->array = array;
+}
+
+/* How far a write from `start` may matter: to the end of the data that it points into. */
+static uintptr_t end_of_data(uintptr_t start)
+{
+    uintptr_t end = start;
+    for (unsigned i = 0; i < sectioned_count; i++) {
+        const accomp_record *record = accomp_check_record(sectioned[i]);
+        if (record->array <= start && record->end > end)
+            end = record->end;
+    }
+    const accomp_mapping *mapping = accomp_check_find(start, 1);
+    if (mapping)
+        return end > mapping->start + mapping->bytes ? end : mapping->start + mapping->bytes;
+    const accomp_cell *first = accomp_check_cell(start), *cell;
+    if (!first || first->state & LOCAL || !first->clause)
+        return end;
+    uintptr_t at = start;
+    while ((cell = accomp_check_cell(at)) && cell->clause && !(cell->state & (LOCAL | MAPPED)))
+        at = (at | ((1u << accomp_check_page(at)->shift) - 1)) + 1;
+    return at > end ? at : end;
+}
+
+static void forget(uintptr_t start)
+{
+    for (unsigned i = 0; i < REMEMBERED; i++)
+        if (forgotten[i].operations == accomp_run.operations && forgotten[i].start <= start &&
+            start < forgotten[i].end)
+            return;
+    uintptr_t end = end_of_data(start);
+    if (end == start)
+        return;
+    const accomp_mapping *mapping = accomp_check_find(start, end - start);
+    bool device_too = accomp_check_side || (mapping && mapping->exposed);
+    EACH_CELL(each, start, end - start, false) {
+        each.cell->state &= ~SENT;
+        unsigned device = device_status(each.cell);
+        set_status(each.cell, VALID, device_too ? VALID : device);
+    }
+    unsigned slot = forgotten_count++ % REMEMBERED;
+    forgotten[slot].start = start;
+    forgotten[slot].end = end;
+    forgotten[slot].operations = accomp_run.operations;
+}
+
+void accomp_check_foreign(const volatile void *data)
+{
+    const accomp_cell *cell = accomp_check_cell((uintptr_t)data);
+    if (cell ? cell->state & LOCAL && accomp_check_side : !sectioned_count)
+        return;
+    accomp_check_lock();
+    forget((uintptr_t)data);
+    accomp_check_unlock();
+}

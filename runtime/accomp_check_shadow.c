@@ -1,0 +1,159 @@
+/* The checker's shadow memory, its locks and its clock. */
+#define _GNU_SOURCE
+#include <link.h>
+#include <omp.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "accomp_check_state.h"
+#include "accomp_stop.h"
+
+enum { WIDEST_SHIFT = 3, TABLE_PAGES = 1 << ACCOMP_TABLE_BITS };
+
+accomp_page **accomp_check_tables[ACCOMP_TABLES];
+accomp_run_state accomp_run;
+_Thread_local int accomp_check_side;
+_Thread_local long accomp_check_call_count;
+
+static pthread_mutex_t device_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t brief_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+/* Findings then come in one order, whatever the machine. `num_threads` still gets its threads. */
+__attribute__((constructor)) static void use_one_thread(void)
+{
+    omp_set_num_threads(1);
+}
+
+void accomp_check_lock(void)
+{
+    pthread_mutex_lock(accomp_check_side == ACCOMP_IN_DEVICE_TEAM ? &brief_lock : &device_lock);
+}
+
+void accomp_check_unlock(void)
+{
+    pthread_mutex_unlock(accomp_check_side == ACCOMP_IN_DEVICE_TEAM ? &brief_lock : &device_lock);
+}
+
+void accomp_check_lock_briefly(void)
+{
+    pthread_mutex_lock(&brief_lock);
+}
+
+void accomp_check_unlock_briefly(void)
+{
+    pthread_mutex_unlock(&brief_lock);
+}
+
+static void *required(void *block, size_t bytes)
+{
+    if (!block)
+        accomp_fail_memory("accomp check", bytes);
+    return block;
+}
+
+void *accomp_check_resize(void *block, size_t bytes)
+{
+    return required(realloc(block, bytes), bytes);
+}
+
+/* Makes a page, or splits its cells. */
+static accomp_page *refine(uintptr_t address, unsigned shift)
+{
+    uintptr_t number = address >> ACCOMP_PAGE_BITS;
+    accomp_check_lock_briefly();
+    accomp_page ***table = &accomp_check_tables[(uint16_t)(number >> ACCOMP_TABLE_BITS)];
+    if (!*table)
+        *table = required(calloc(TABLE_PAGES, sizeof **table), TABLE_PAGES * sizeof **table);
+    accomp_page **entry = &(*table)[number % TABLE_PAGES], *old = *entry, *page = old;
+    if (!old || old->shift > shift) {
+        size_t count = PAGE_BYTES >> shift, bytes = sizeof *page + count * sizeof(accomp_cell);
+        page = required(calloc(1, bytes), bytes);
+        page->shift = shift;
+        for (size_t i = 0; old && i < count; i++)
+            page->cells[i] = old->cells[i >> (old->shift - shift)];
+        __atomic_store_n(entry, page, __ATOMIC_RELEASE);
+        /* Another thread may be looking at the old one. */
+        if (!omp_in_parallel() && accomp_check_side != ACCOMP_IN_DEVICE_TEAM)
+            free(old);
+    }
+    accomp_check_unlock_briefly();
+    return page;
+}
+
+bool accomp_check_next_page(accomp_cursor *cursor)
+{
+    for (; cursor->at < cursor->end; cursor->at = (cursor->at | (PAGE_BYTES - 1)) + 1) {
+        uintptr_t at = cursor->at, limit = (at | (PAGE_BYTES - 1)) + 1;
+        uintptr_t stop = cursor->end < limit ? cursor->end : limit;
+        accomp_page *page = accomp_check_page(at);
+        if (!page && !cursor->creates)
+            continue;
+        unsigned shift = (unsigned)__builtin_ctzl(at | stop | 1 << WIDEST_SHIFT);
+        if (!page || page->shift > shift)
+            page = refine(at, shift);
+        cursor->step = 1u << page->shift;
+        cursor->cell = &page->cells[at % PAGE_BYTES >> page->shift];
+        cursor->last = cursor->cell + ((stop - at) >> page->shift) - 1;
+        return true;
+    }
+    return false;
+}
+
+void accomp_check_each_cell(void (*visit)(accomp_cell *))
+{
+    for (size_t t = 0; t < ACCOMP_TABLES; t++)
+        for (size_t p = 0; accomp_check_tables[t] && p < TABLE_PAGES; p++) {
+            accomp_page *page = accomp_check_tables[t][p];
+            for (int i = 0; page && i < PAGE_BYTES >> page->shift; i++)
+                visit(&page->cells[i]);
+        }
+}
+
+static void make_old(accomp_cell *cell)
+{
+    cell->written = cell->state & LOCAL && cell->written >= accomp_run.start;
+    cell->read = 0;
+}
+
+/* After 2^32 ticks. A conflict with an access from before this is missed. */
+void accomp_check_restart_clock(void)
+{
+    accomp_check_each_cell(make_old);
+    accomp_check_forget_queues();
+    accomp_run.start = accomp_run.horizon = 1;
+    accomp_run.clock = 2;
+    for (int level = 0; level < accomp_run.depth; level++)
+        accomp_run.levels[level].start = accomp_run.levels[level].iteration = 2;
+}
+
+typedef struct {
+    uintptr_t address, start, end;
+} segment_search;
+
+static int find_constant_segment(struct dl_phdr_info *object, size_t size, void *wanted)
+{
+    segment_search *search = wanted;
+    (void)size;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *part = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + part->p_vaddr;
+        bool constant = part->p_type == PT_GNU_RELRO ||
+                        (part->p_type == PT_LOAD && !(part->p_flags & PF_W));
+        if (constant && search->address - start < part->p_memsz) {
+            search->start = start;
+            search->end = start + part->p_memsz;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+/* A device has its own copy of string literals and constant tables. */
+bool accomp_check_is_constant(uintptr_t address)
+{
+    static segment_search last;
+    last.address = address;
+    return (last.start <= address && address < last.end) ||
+           dl_iterate_phdr(find_constant_segment, &last);
+}

@@ -1,0 +1,250 @@
+/* Shared between the files of the checker's runtime. */
+#ifndef ACCOMP_CHECK_STATE_H
+#define ACCOMP_CHECK_STATE_H
+
+#include <stdbool.h>
+
+#include "accomp_check.h"
+
+/* Shadow memory */
+
+/* What one side's copy of an element holds. */
+enum {
+    VALID,
+    STALE, /* the other side has written since */
+    UNSET, /* device memory that nothing wrote, or a copy of that */
+    LOST   /* the newest value was overwritten or freed */
+};
+
+/* A cell's state. */
+enum {
+    HOST_STATUS = 3,
+    DEVICE_SHIFT = 2,
+    DEVICE_STATUS = 3 << DEVICE_SHIFT,
+    MAPPED = 1 << 4,
+    LOCAL = 1 << 5, /* a variable of the device code */
+    SCALAR = 1 << 6,
+    SENT = 1 << 7,      /* not written since it was last transferred */
+    IN_FLIGHT = 1 << 8, /* an asynchronous transfer may still be using the host's copy */
+    BY_DEVICE = 1 << 9, /* the device wrote last */
+    ATOMIC_WRITE = 1 << 10,
+    ATOMIC_READ = 1 << 11,
+    ATTACHMENT = 1 << 12, /* the unit of a count, which sticks at its limit */
+    ATTACHMENTS = 15 << 12
+};
+
+typedef struct {
+    uint32_t written, read;  /* when the device's copy last was, by `accomp_run.clock` */
+    uint16_t writer, reader; /* sites */
+    uint16_t state;
+    union {
+        uint16_t clause; /* the site that last mapped or transferred it */
+        struct {
+            uint8_t own_levels; /* a LOCAL's: the outer loops whose iterations do not share it */
+            uint8_t own_grain;
+        };
+    };
+} accomp_cell;
+
+/* A cell covers 1 << shift bytes: as many as the page's smallest access so far. */
+typedef struct accomp_page {
+    unsigned shift;
+    _Alignas(16) accomp_cell cells[];
+} accomp_page;
+
+enum { PAGE_BYTES = 1 << ACCOMP_PAGE_BITS };
+
+typedef struct {
+    uintptr_t at, end;
+    bool creates;
+    unsigned step;
+    accomp_cell *cell, *last;
+} accomp_cursor;
+
+bool accomp_check_next_page(accomp_cursor *cursor);
+
+static inline bool accomp_check_next(accomp_cursor *cursor)
+{
+    cursor->at += cursor->step;
+    if (cursor->cell == cursor->last)
+        return accomp_check_next_page(cursor);
+    cursor->cell++;
+    return true;
+}
+
+/* Visits the cells of a range. Without `create`, it passes over pages that have none. */
+#define EACH_CELL(name, start, bytes, create)                                          \
+    for (accomp_cursor name = {(start), (start) + (bytes), (create), 0, NULL, NULL};   \
+         accomp_check_next(&name);)
+
+static inline accomp_cell *accomp_check_cell(uintptr_t address)
+{
+    accomp_page *page = accomp_check_page(address);
+    return page ? &page->cells[address % PAGE_BYTES >> page->shift] : NULL;
+}
+
+static inline unsigned host_status(const accomp_cell *cell)
+{
+    return cell->state & HOST_STATUS;
+}
+
+static inline unsigned device_status(const accomp_cell *cell)
+{
+    return (cell->state & DEVICE_STATUS) >> DEVICE_SHIFT;
+}
+
+static inline void set_status(accomp_cell *cell, unsigned host, unsigned device)
+{
+    cell->state = (cell->state & ~(HOST_STATUS | DEVICE_STATUS)) | host | device << DEVICE_SHIFT;
+}
+
+void accomp_check_each_cell(void (*visit)(accomp_cell *));
+bool accomp_check_is_constant(uintptr_t address);
+void *accomp_check_resize(void *block, size_t bytes);
+
+/* One thread at a time uses the device, the present table and the queues. Both locks nest. */
+void accomp_check_lock(void);
+void accomp_check_unlock(void);
+/* For what a device team's threads do while their first thread holds the other lock. */
+void accomp_check_lock_briefly(void);
+void accomp_check_unlock_briefly(void);
+
+/* Time */
+
+enum { MAX_LEVELS = 16 };
+
+typedef struct {
+    uint32_t start, iteration;
+    int grain;
+    accomp_site *site;
+} accomp_level;
+
+/* The clock ticks as each transfer, region, parallel loop and iteration begins. */
+typedef struct {
+    uint32_t clock;
+    uint32_t start;   /* of the region or transfer */
+    uint32_t horizon; /* all that came earlier is known to have ended */
+    int depth, exclusive;
+    accomp_level levels[MAX_LEVELS];
+    accomp_site *region;
+    unsigned long operations;
+} accomp_run_state;
+
+extern accomp_run_state accomp_run;
+void accomp_check_restart_clock(void);
+
+static inline uint32_t accomp_check_tick(void)
+{
+    if (accomp_run.clock == UINT32_MAX)
+        accomp_check_restart_clock();
+    return ++accomp_run.clock;
+}
+
+/* Queues */
+
+/* Starts a region or a transfer; `direction` and the range say how it uses the host's memory. */
+void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t data, size_t bytes);
+bool accomp_check_is_deferred(int queue);
+/* The work that ran at `time`, if nothing makes it end before the present work begins. */
+accomp_site *accomp_check_unordered(uint32_t time);
+/* A transfer that may still write the host's copy, or read it if `writes`. */
+accomp_site *accomp_check_in_flight(accomp_cell *cell, uintptr_t address, bool writes, int queue);
+/* Whether the present work might meet such a transfer anywhere in a range. */
+bool accomp_check_meets_host_use(uintptr_t start, size_t bytes, bool writes);
+void accomp_check_forget_queues(void);
+
+/* The present table */
+
+typedef struct accomp_mapping {
+    uintptr_t start;
+    size_t bytes;
+    long structured, dynamic, holders;
+    bool present, declared, exposed;
+    accomp_site *site;
+    accomp_directive *creator;
+    void *associated;
+    struct accomp_mapping *previous, *next;
+} accomp_mapping;
+
+/* One of the mappings that overlap a range. */
+accomp_mapping *accomp_check_find(uintptr_t start, size_t bytes);
+accomp_mapping *accomp_check_mappings(void);
+accomp_mapping *accomp_check_insert(accomp_site *site, uintptr_t start, size_t bytes);
+void accomp_check_remove(accomp_mapping *mapping, int queue);
+void accomp_check_transfer(accomp_site *site, int direction, uintptr_t start, size_t bytes,
+                           int queue, bool *changed);
+void accomp_check_note_section(accomp_site *site, uintptr_t array, uintptr_t end);
+bool accomp_check_host_selected(void);
+
+/* Findings */
+
+typedef enum {
+    STALE_ON_HOST,
+    STALE_ON_DEVICE,
+    UNINITIALIZED,
+    OUTSIDE_SECTION,
+    NOT_PRESENT,
+    PARTLY_PRESENT,
+    NOT_ATTACHED,
+    ASYNC_PENDING,
+    QUEUE_CONFLICT,
+    RACE,
+    STILL_MAPPED,
+    USELESS_TRANSFER
+} accomp_kind;
+
+typedef struct {
+    accomp_site *site;
+    const char *text;
+} accomp_note;
+
+/* In the texts, @ is the element, $ the variable, ^ a note's clause, ~ bytes and * count.
+ * {a|b} is a for OpenACC and b for OpenMP. */
+typedef struct {
+    accomp_kind kind;
+    accomp_site *site;
+    const char *message;
+    accomp_note notes[2];
+    const char *fix;
+    size_t bytes, count;
+} accomp_finding;
+
+/* What is kept for each site that has been reached. */
+typedef struct {
+    accomp_site *site;
+    size_t idle_transfers, idle_bytes, leaked_bytes;
+    uintptr_t array, end;
+} accomp_record;
+
+uint16_t accomp_check_enrol(accomp_site *site);
+accomp_record *accomp_check_record(uint16_t id);
+
+static inline uint16_t site_id(accomp_site *site)
+{
+    return site->id ? site->id : accomp_check_enrol(site);
+}
+
+static inline accomp_site *site_of(uint16_t id)
+{
+    return accomp_check_record(id)->site;
+}
+
+static inline bool is_reported(const accomp_site *site, accomp_kind kind)
+{
+    return site->reported >> kind & 1;
+}
+
+/* Keeps a finding for accomp_check_describe; false if its site has had one of that kind. */
+bool accomp_check_raise(accomp_finding finding);
+void accomp_check_report(accomp_finding finding);
+bool accomp_check_same_variable(const accomp_site *first, const accomp_site *second);
+
+/* These explain a bad access, and raise it. */
+bool accomp_check_bad_value(accomp_cell *cell, accomp_site *site, bool on_device);
+bool accomp_check_absent(uintptr_t address, accomp_site *site, bool writes);
+bool accomp_check_race(const accomp_cell *cell, accomp_site *site, int level, bool writes,
+                       bool other_writes, bool other_reads);
+bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other);
+bool accomp_check_pending(accomp_site *site, accomp_site *transfer, bool writes);
+
+#endif
