@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from accomp.ir.analysis.addresses import may_be_absent
 from accomp.ir.analysis.liveness import Liveness
-from accomp.ir.analysis.memory import Aliases
+from accomp.ir.analysis.memory import Aliases, place_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import func, memref
@@ -18,21 +18,36 @@ def pass_by_value(var: Value, first_store: memref.Store, construct: Operation) -
     """Start a region's copy of `var` with a value loaded outside; drop it if it is only read."""
     copy, old = first_store.memref, first_store.value.owner
     users = [user for user in copy.users if user is not first_store]
-    read_only = all(isinstance(user, memref.Load) for user in users)
+    read_only = all(isinstance(user, memref.Load) or _only_reads(user, copy) for user in users)
     first_store.detach()
     needed = bool(users) and (
         read_only or Liveness(construct.regions[0], [copy], Aliases()).at_entry(copy)
     )
     if needed:
         value = _value_before(construct, var)
-        for load in users if read_only else ():
-            load.replace_with([value])
+        for user in users if read_only else ():
+            if isinstance(user, memref.Load):
+                user.replace_with([value])
+            else:
+                builder = Builder.before(user)
+                argument = builder.variable(
+                    pointee_of(copy.type), f"{copy.name}_arg", exclusive=True
+                )
+                builder.store(value, argument)
+                user.replace_operand(copy, argument)
         if not read_only and isinstance(old, Operation):
             Builder.after(old).store(value, copy)
     first_store.erase()
     for op in old, copy.owner:
         if isinstance(op, Operation) and not op.result.users:
             op.erase()
+
+
+def _only_reads(op: Operation, copy: Value) -> bool:
+    """Whether `op` is a call that reads the variable by reference, and keeps no address of it."""
+    if not isinstance(op, func.Call) or not place_of(copy).is_exclusive:
+        return False
+    return not any(effect.kind == "write" and effect.address is copy for effect in op.effects())
 
 
 def _value_before(construct: Operation, var: Value) -> Value:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import is_nameable, is_scalar_variable
 from accomp.ir.analysis.affine import known_integer
+from accomp.ir.core import Value
 from accomp.ir.diagnostics import Diagnostics
-from accomp.ir.dialects import omp
+from accomp.ir.dialects import lang, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.offload.spans import ranges_of
 from accomp.ir.passes import Pass
@@ -25,16 +26,25 @@ class OmpDropRepeatedMaps(Pass):
         for target in module.find(omp.Target):
             around = (op for op in target.ancestors() if isinstance(op, omp.TargetData))
             certain = (op for op in around if op.if_expr is None and op.device is target.device)
-            found = {info.var for op in certain for info in op.maps() if _found_unaided(info)}
+            found = {
+                _start(info.var) for op in certain for info in op.maps() if _found_unaided(info)
+            }
             for info in target.take_maps():
                 if (
                     info.implicit
                     and _found_unaided(info)
-                    and (info.var in found or _is_empty(info))
+                    and (_start(info.var) in found or _is_empty(info))
                 ):
                     info.erase()
                 else:
                     target.add_map(info)
+
+
+def _start(var: Value) -> Value:
+    """One value for all the ways to ask for an array's first element."""
+    while isinstance(op := var.owner, lang.ViewData | lang.View):
+        var = op.operands[0]
+    return var
 
 
 def _found_unaided(info: omp.MapInfo) -> bool:
