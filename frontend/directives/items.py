@@ -17,7 +17,16 @@ from accomp.ir.dialects.arith import integer_of
 from accomp.ir.hoisting import target_count
 from accomp.ir.interfaces import Bounds
 from accomp.ir.location import Location
-from accomp.ir.types import ArrayType, IntType, MemRefType, Type, ViewType, split_array
+from accomp.ir.types import (
+    ArrayType,
+    IntType,
+    MemRefType,
+    RecordType,
+    Type,
+    ViewType,
+    is_scalar,
+    split_array,
+)
 
 _MAPPING = (
     *("copy", "copyin", "copyout", "create", "no_create", "present", "delete", "device_resident"),
@@ -85,8 +94,23 @@ def items_of(site: Site, clause: Clause) -> Iterator[Item]:
                 found.declared_length and site.directive.family == "acc" and clause.name in _MAPPING
             ):
                 yield _c_section(site, item, variable)
+            elif clause.name == "present" and _points_to_object(item):
+                # As NVIDIA's compilers read it: the data must be there, rather than the pointer.
+                builder = site.builder
+                yield item._replace(
+                    ranges=[Range(builder.index(0), target_count(builder, item.var))]
+                )
             else:
                 yield item
+
+
+def _points_to_object(item: Item) -> bool:
+    pointer = held_type(item.var)
+    if not isinstance(pointer, MemRefType):
+        return False
+    element, shape = split_array(pointer.pointee)
+    sized = bool(element.members) if isinstance(element, RecordType) else is_scalar(element)
+    return sized and not shape
 
 
 def implied_item(site: Site, clause: str, variable: Value) -> Item:

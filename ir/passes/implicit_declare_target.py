@@ -9,8 +9,10 @@ calls it maps the variable, so the routine sees the host's current value.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from zlib import crc32
 
 from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.attributes import symbol_uses
@@ -30,8 +32,11 @@ class ImplicitDeclareTarget(Pass):
     name = "implicit-declare-target"
     reached: frozenset[str] = frozenset()
     """The symbols of this module that other modules' regions reach."""
+    for_device: bool = True
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        if self.for_device:
+            _publish_declared_statics(module)
         device = _DeviceCode(SymbolTable(module))
         functions = [op for op in module.body.entry if isinstance(op, func.Func)]
         for function in functions:
@@ -51,6 +56,21 @@ class ImplicitDeclareTarget(Pass):
         for symbol in device.closure(s for s in named if not device.undeclared(s)):
             if symbol.declare_target is None and not symbol.from_header:
                 symbol.declare_target = "to"
+
+
+def _publish_declared_statics(module: Module) -> None:
+    """clang ties a variable to its copy on the device only if the linker can see it."""
+    symbols = module.symbols()
+    tag = f"{crc32(' '.join(symbols).encode(errors='replace')):08x}"  # Tells files apart.
+    names = {}
+    for op in symbols.values():
+        if isinstance(op, memref.Global) and op.private and op.declare_target and _varies(op):
+            stem = re.sub(r"\W", "_", op.sym_name)
+            names[op.sym_name] = Symbol(f"{stem}_{tag}")
+            op.source_name = op.source_name or op.sym_name
+            op.sym_name, op.private, op.scope = names[op.sym_name], False, None
+    for use in module.find(memref.GetGlobal) if names else ():
+        use.symbol = names.get(use.symbol, use.symbol)
 
 
 class _DeviceCode:
@@ -142,7 +162,11 @@ class _DeviceCode:
 def _is_undeclared(symbol: func.Linked) -> bool:
     if not isinstance(symbol, memref.Global) or symbol.from_header or symbol.declare_target:
         return False
-    return not symbol.constant and "const" not in split_array(symbol.type)[0].qualifiers
+    return _varies(symbol)
+
+
+def _varies(variable: memref.Global) -> bool:
+    return not variable.constant and "const" not in split_array(variable.type)[0].qualifiers
 
 
 def _refusal(function: func.Func, variable: memref.Global, why: str) -> CompileError:

@@ -22,7 +22,7 @@ from accomp.ir.analysis.addresses import (
 from accomp.ir.analysis.changes import Changes
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder
-from accomp.ir.core import Value
+from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, lang, memref, omp
 from accomp.ir.dialects.builtin import Module
@@ -123,3 +123,7 @@ def _map_members(
         else:
             clause = "no_create" if looked_up else "copy" if changed else "copyin"
             acc.add_data_clause(region, clause, outer, bounds, name).implicit = True
+    for address in used:
+        for step in list(origins(address)):
+            if step.is_defined_in(region) and not step.users and isinstance(step.owner, Operation):
+                step.owner.erase()

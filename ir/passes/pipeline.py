@@ -107,9 +107,12 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("canonicalize")
             yield Step("fuse-loops")
             yield Step("version-strides")
+            yield Step("hoist-guarded-loads")
     else:
         yield Step("omp-legalize-reductions", "omp", for_compiler)
         yield Step("omp-legalize-data", "omp")
+        if options.optimize:
+            yield Step("order-collapsed-loops", "acc")
         yield Step("acc-to-omp-offload")
         yield Step("hoist-invariant-loads")
     yield Step("convert-scf-to-openmp", None, {"optimize": tunes})
@@ -127,8 +130,11 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if options.device == "nvptx":
         yield Step("omp-tune-for-nvptx")
         yield Step("canonicalize")
+    if options.target != "host":
+        yield Step("check-dynamic-types")
     yield Step("omp-legalize-teams")
-    yield Step("implicit-declare-target", None, {"reached": options.device_symbols})
+    declaring = {"reached": options.device_symbols, "for_device": options.target == "offload"}
+    yield Step("implicit-declare-target", None, declaring)
     if options.target == "offload":
         yield Step("check-device-calls", None, {"device": options.device})
     yield Step("sink-variables")
