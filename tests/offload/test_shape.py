@@ -1,0 +1,98 @@
+"""The offload output is shaped for a GPU, and stops on data that is not there."""
+
+import re
+
+import pytest
+from support import TESTS
+
+LOWERING = TESTS / "programs" / "lowering"
+
+
+@pytest.fixture
+def pragmas(accomp, write):
+    def translate(name, text, *flags):
+        write({name: text})
+        code = accomp("translate", name, *flags).stdout.replace("\\\n", "")
+        return [" ".join(line.split()) for line in re.findall(r"#pragma omp (.*)", code)]
+
+    return translate
+
+
+NEST = """
+subroutine scale(a, f)
+  real(8), allocatable :: a(:, :)
+  real(8), intent(in) :: f
+  !$acc parallel loop gang
+  do j = 1, size(a, 2)
+    !$acc loop vector
+    do i = 1, size(a, 1)
+      a(i, j) = f * a(i, j)
+    end do
+  end do
+end
+"""
+
+
+def test_a_nest_is_one_combined_construct_with_no_descriptor(pragmas):
+    (pragma,) = pragmas("a.f90", NEST)
+    assert pragma.startswith("target teams distribute parallel for simd collapse(2) ")
+    assert re.findall(r"map\((\w+): (\w+)\[", pragma) == [("tofrom", "a_data")]
+
+
+def test_for_gcc_on_nvidia_simd_has_the_last_loop_alone(pragmas):
+    *outer, inner = pragmas("a.f90", NEST, "--device=nvptx")
+    assert not any("collapse" in pragma for pragma in outer)
+    assert "num_teams(128)" in outer[0]
+    assert inner == "simd"
+
+
+def test_kernels_launches_each_nest_and_keeps_the_time_loop_on_the_host(pragmas):
+    found = pragmas(
+        "a.c",
+        """
+        void steps(int n, double *restrict a, double *restrict b)
+        {
+        #pragma acc kernels copy(a[0:n]) create(b[0:n])
+            for (int t = 0; t < 9; t++) {
+                for (int i = 1; i < n; i++) b[i] = a[i] - a[i - 1];
+                for (int i = 1; i < n; i++) a[i] += a[i - 1] + b[i];
+            }
+        }
+        """,
+    )
+    assert found == [
+        "target data map(tofrom: a[0:n]) map(alloc: b[0:n])",
+        "target teams distribute parallel for simd",
+        "target",
+    ]
+
+
+def test_a_queue_is_a_chain_of_tasks(pragmas):
+    (pragma,) = pragmas(
+        "a.c",
+        """
+        void clear(int n, int *a, int q)
+        {
+        #pragma acc parallel loop present(a[0:n]) async(q)
+            for (int i = 0; i < n; i++) a[i] = 0;
+        }
+        """,
+    )
+    assert "nowait" in pragma
+    assert "depend(inout:" in pragma
+
+
+@pytest.mark.parametrize("name", ["sections_f.f90", "copies_f.f90", "kinds_of_region_c.c"])
+def test_tuning_for_nvidia_keeps_the_results(accomp, tool, tmp_path, name):
+    accomp("translate", "--device=nvptx", LOWERING / name, "-o", "c")
+    tool("gcc", "-fopenmp", "-foffload=disable", *tmp_path.glob("c/*.c"), "-lm", "-o", "program")
+    printed = tool("./program", OMP_NUM_THREADS="1").stdout
+    assert printed == (LOWERING / name).with_suffix(".expected").read_text()
+
+
+@pytest.mark.needs("x86")
+def test_absent_data_stops_the_program_with_its_name_and_line(accomp, write):
+    source = "int main(void)\n{\nint a[9];\n#pragma acc serial present(a[2:3])\na[2] = 1;\n}\n"
+    write({"a.c": source})
+    done = accomp("run", "--device=x86", "-O0", "a.c", status=2, ACCOMP_CFLAGS="")
+    assert "a.c:4: runtime error: 'a[2:3]' is not present" in done.stderr
