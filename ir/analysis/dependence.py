@@ -8,7 +8,6 @@ loops add to the subscript is less than what one step of the loop adds.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import islice, takewhile
 from typing import NamedTuple
 
 from accomp.ir.analysis.dependence_accesses import Access, Accesses, Route, route_to
@@ -17,7 +16,7 @@ from accomp.ir.analysis.polynomials import Polynomial, is_never_negative
 from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import func, lang, memref, scf
-from accomp.ir.interfaces import CountedLoop, Jump, Storage
+from accomp.ir.interfaces import CountedLoop, Storage
 from accomp.ir.regions import crossing_jumps
 
 MOST_PAIRS = 20_000
@@ -148,33 +147,9 @@ class Dependences:
             for at, level in enumerate(levels)
         )
 
-    def recurrence(self, loop: CountedLoop) -> Dependence | None:
-        """A dependence that is certain, as in `a[i] = a[i - 1]`, whatever a directive claims."""
-        if any(isinstance(op, Jump) for op in loop.walk()):
-            return None
-        references = [each for each in self.references(loop) if _always_runs(each.access.op, loop)]
-        writes = [each for each in references if each.access.writes and each.route]
-        indices = {level.unknown: level for level in self.symbols.levels(loop)}
-        for pair in islice(self.conflicts(writes, references), MOST_PAIRS):
-            dimensions = list(self._dimensions(pair))
-            unequal = [(a, b) for a, b in dimensions if a != b]
-            if len(unequal) != 1 or len(dimensions) != len(
-                pair.write.route.steps if pair.write.route else ()
-            ):
-                continue
-            ((a, b),) = unequal
-            gap = (a - b).constant
-            for name in a.unknowns.intersection(indices):
-                unit = (a.split(name)[0] * indices[name].step).constant
-                once = sum(name in form.unknowns for form, _ in dimensions) == 1
-                near = gap and unit and gap % unit == 0 and abs(gap // unit) in _NEAR
-                if near and once and not self.never_meet(pair, loop):
-                    return pair
-        return None
-
     # Subscripts
 
-    def _dimensions(self, pair: Dependence) -> Iterator[tuple[Polynomial, Polynomial]]:
+    def dimensions(self, pair: Dependence) -> Iterator[tuple[Polynomial, Polynomial]]:
         if pair.write.route is not None and pair.other.route is not None and not pair.by_overlap:
             for a, b in zip(pair.write.route.steps, pair.other.route.steps, strict=False):
                 if isinstance(a, Polynomial) and isinstance(b, Polynomial):
@@ -234,7 +209,7 @@ class Dependences:
     def never_meet(self, pair: Dependence, loop: Operation, same: Sequence[Level] = ()) -> bool:
         """Whether the two touch different elements, in whichever iterations."""
         facts = self.facts(pair[:2], loop)
-        for a, b in self._dimensions(pair):
+        for a, b in self.dimensions(pair):
             least, most = self._spread(pair, a, b, loop, same)
             if least is not None and is_never_negative(least - 1, facts):
                 return True
@@ -252,7 +227,7 @@ class Dependences:
         level, other_level = levels
         facts = self.facts(pair[:2], loop)
         found = None
-        for a, b in self._dimensions(pair):
+        for a, b in self.dimensions(pair):
             (slope, a_rest), (other_slope, b_rest) = (
                 a.split(level.unknown),
                 b.split(other_level.unknown),
@@ -285,12 +260,6 @@ class Dependences:
 
 _NEAR = range(5)
 _LOCAL = (Storage, lang.String)
-
-
-def _always_runs(op: Operation, loop: Operation) -> bool:
-    """Whether only loops stand between the two."""
-    between = takewhile(lambda outer: outer is not loop, op.ancestors())
-    return all(isinstance(outer, CountedLoop | scf.ExecuteRegion) for outer in between)
 
 
 def _runs_last(op: Operation, loop: Operation) -> bool:

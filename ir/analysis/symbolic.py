@@ -28,6 +28,7 @@ class Level(NamedTuple):
     most: Polynomial | None
     step: int
     """Any two values of the index differ by a multiple of this."""
+    rises: bool = True
 
 
 class Symbols:
@@ -205,7 +206,7 @@ class Symbols:
         gap = 0 if inclusive and inclusive[at] else 1
         if step > 0:
             return Level(loop, name, first, limit - gap, step)
-        return Level(loop, name, limit + gap, first, -step)
+        return Level(loop, name, limit + gap, first, -step, rises=False)
 
     def levels_around(self, op: Operation) -> list[Level]:
         """Innermost first."""

@@ -24,7 +24,8 @@ USUAL_TRIPS = 100
 FAR = 1 << 20
 """Stands for a stride that is large or not known."""
 CACHE_MISS = 4.0
-GATHER = 1.5
+GATHER = 2.5
+SCATTER = 5.0
 SLOW = 5.0
 """An operation that costs this much takes longer than the loads that feed it."""
 
@@ -48,9 +49,9 @@ def operation_cost(op: Operation) -> float:
     return 0.25 if isinstance(op.result.type, IntType) else 1
 
 
-def trips_of(loop: Operation, position: int) -> int:
+def trips_of(loop: Operation, position: int, usual: int = USUAL_TRIPS) -> int:
     known = known_trips(loop, position) if isinstance(loop, scf.SteppedLoop) else None
-    return USUAL_TRIPS if known is None else known
+    return usual if known is None else known
 
 
 def all_trips(loop: Operation) -> int:
@@ -66,8 +67,16 @@ def is_deep(band: scf.Parallel) -> bool:
     return conditional and divergence.obstacle(band, band.indices[-1]) is None
 
 
-def only_gathers(loop: scf.Parallel) -> bool:
-    """Whether it is a light sum of scattered elements, such as a sparse row: lanes slow that."""
+def gains_from_lanes(loop: scf.Parallel) -> bool:
+    """`simd` overrules the C compiler's judgement, so it is kept from loops that it would slow."""
+    costs, index = Costs(loop), loop.indices[-1]
+    return not _only_gathers(loop) and costs.body(loop, index, index) <= costs.body(
+        loop, None, index
+    )
+
+
+def _only_gathers(loop: scf.Parallel) -> bool:
+    """Whether it is a light sum of scattered elements, such as a sparse row."""
     if not loop.accumulators or any(operation_cost(op) >= SLOW for op in loop.walk()):
         return False
     sources = (op for load in loop.find(memref.Load) for op in computation(load.memref, loop))
@@ -168,7 +177,9 @@ class Costs:
         across = self.stride(address, lanes)
         if across <= 4:
             return max(across, 1) / LANES
-        return GATHER + (CACHE_MISS if inner is None or inner is lanes else miss)
+        return (SCATTER if isinstance(op, memref.Store) else GATHER) + (
+            CACHE_MISS if inner is None or inner is lanes else miss
+        )
 
     def body(self, parent: Operation, lanes: Value | None, inner: Value | None) -> float:
         """One pass through `parent`'s regions. `inner` is the nearest index that runs in order."""
@@ -208,6 +219,17 @@ class Costs:
         if deep:
             options.insert(0, Choice(trips * self.body(band, None, band.indices[-1]), None))
         return options
+
+    def walks_apart(self, band: scf.Parallel, index: Value) -> bool:
+        """Whether in an inner loop each iteration goes along a row of its own."""
+        for op in band.find(memref.Access):
+            loop = op.enclosing(CountedLoop)
+            inside = loop is not None and loop is not band
+            if loop and inside and self.stride(op.address, loop.indices[-1]) == 1:
+                place = self._symbols.aliases.place(op.address)
+                if self.stride(op.address, index) > 8 and not place.root.is_defined_in(band):
+                    return True
+        return False
 
     def spread(self, band: Operation, index: Value) -> int:
         """How far the accesses move with an index; the larger, the further out it belongs."""

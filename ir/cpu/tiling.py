@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from functools import reduce
 
+from accomp.ir.analysis.addresses import same_value
+from accomp.ir.analysis.loops import computation
+from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.costs import SLOW, Costs, operation_cost, trips_of
@@ -23,7 +26,7 @@ from accomp.ir.cpu.loops import (
 from accomp.ir.cpu.overlap import version
 from accomp.ir.cpu.preparing import with_reductions
 from accomp.ir.cpu.sinking import sink
-from accomp.ir.dialects import lang, memref, omp, scf
+from accomp.ir.dialects import func, lang, memref, omp, scf
 from accomp.ir.hoisting import hoist
 from accomp.ir.interfaces import Loop
 from accomp.ir.reducing import is_scalar_reduction
@@ -31,6 +34,7 @@ from accomp.ir.types import (
     I32,
     INDEX,
     ArrayType,
+    FloatType,
     estimated_size,
     is_arithmetic,
     pointee_of,
@@ -38,11 +42,13 @@ from accomp.ir.types import (
 )
 from accomp.ir.worksharing import absorb_inner_loop
 
-TILE_BYTES = 256
-"""A row of a register tile: four vectors of 512 bits."""
+TILE_BYTES = 1024
+"""The sums of a register tile: sixteen vectors of 512 bits."""
 JAMMED = 4
 WIDEST_STRIP = 512
 MASKED_STRIP = 32
+FEW_ROWS = 8
+"""Lanes that each keep cache lines of their own in use."""
 STRIP_BYTES = 256 * 1024
 """For the private arrays of all a strip's lanes: they should stay in the second-level cache."""
 SMALL_BODY = 250
@@ -76,17 +82,23 @@ def fits_registers(band: scf.Parallel) -> bool:
 
 
 def jam_candidate(band: scf.Parallel, costs: Costs, taken: int | None) -> int | None:
-    """An index, other than `taken`, whose iterations load the same numbers in the inner loops."""
+    """An index, other than `taken`, whose iterations gain from going through inner loops together.
+
+    They do if they load the same numbers, or if each alone would wait on a recurrence.
+    """
     scalar = all(map(is_scalar_reduction, band.accumulators))
-    if not scalar or has_jumps(band) or band.find(omp.OmpDirective) or not fits_registers(band):
+    if not scalar or has_jumps(band) or band.find(omp.OmpDirective):
         return None
+    waits = taken is None and _waits_on_itself(band)
+    if not waits and not fits_registers(band):
+        return None
+    loops = [
+        op for op in band.walk() if op is not band and (isinstance(op, Loop) or holds_loops(op))
+    ]
     for position, index in reversed(list(enumerate(band.indices))):
         if position == taken or trips_of(band, position) < 2 * JAMMED:
             continue
         uniformity = costs.uniformity(band, index)
-        loops = [
-            op for op in band.walk() if op is not band and (isinstance(op, Loop) or holds_loops(op))
-        ]
         if (estimated_size(index.type) or 0) < 4 or uniformity.shared_scratch():
             continue
         if not all(is_jammed(op, uniformity) for op in loops):
@@ -94,9 +106,30 @@ def jam_candidate(band: scf.Parallel, costs: Costs, taken: int | None) -> int | 
         for loop in _innermost(band):
             assert isinstance(loop, scf.SteppedLoop)
             shared = (op for op in loop.find(memref.Load) if op.result not in uniformity.varying)
-            if any(costs.stride(load.memref, loop.indices[-1]) for load in shared):
+            if waits or any(costs.stride(load.memref, loop.indices[-1]) for load in shared):
                 return position
     return None
+
+
+def _waits_on_itself(band: scf.Parallel) -> bool:
+    """Whether its inner loops are short recurrences in floating point, along rows."""
+    if size_of(band) > SMALL_BODY or any(isinstance(op, func.CallLike) for op in band.walk()):
+        return False
+    return all(isinstance(loop, scf.For) and _is_recurrence(loop) for loop in _innermost(band))
+
+
+def _is_recurrence(loop: Operation) -> bool:
+    for store in loop.find(memref.Store):
+        place = place_of(store.memref)
+        carried = isinstance(store.value.type, FloatType) and not place.root.is_defined_in(loop)
+        sources = (op for op in computation(store.value, loop) if isinstance(op, memref.Load))
+        if carried and any(
+            place_of(op.memref) == place
+            and (op.memref is place.root or not same_value(op.memref, store.memref))
+            for op in sources
+        ):
+            return not any(operation_cost(op) > SLOW for op in loop.walk())
+    return False
 
 
 def _split_full_strips(lanes: list[Value], widths: list[int]) -> list[scf.Parallel]:
@@ -124,21 +157,25 @@ def jam_strips(band: scf.Parallel, position: int) -> None:
 def tile_for_registers(
     band: scf.Parallel, position: int, jammed: int | None, table: SymbolTable
 ) -> int:
-    """Sink strips of a fixed width, and jam rows of them if `jammed` is given; gives the width."""
-    numbers = [op.result.type for loop in _innermost(band) for op in loop.find(memref.Load)]
+    """Sink strips of a fixed width, and jam a few rows of them if `jammed`; gives the width."""
+    loops = _innermost(band)
+    numbers = [op.result.type for loop in loops for op in loop.find(memref.Load)]
     size = max((estimated_size(each) or 8 for each in numbers if is_arithmetic(each)), default=8)
+    sums = JAMMED if jammed is not None else max(len(loop.find(memref.Store)) for loop in loops)
+    most = min(TILE_BYTES // sums // max(size, 4), 128)
+    while trips_of(band, position, 1 << 20) < 2 * most:
+        most //= 2
     table.include(HEADER)  # By this the driver knows to leave the tiles' shape alone.
-    most = min(TILE_BYTES // size, 64)
     width = Builder.before(band).index(most)
-    if jammed is not None:
+    if jammed is None:
+        lanes, widths = [strip_mine(band, position, width)], [most]
+    else:
         # The strip that the rows share stays in the cache while they pass.
         others = [at for at in range(len(band.lower)) if at not in (position, jammed)]
         reorder(band, [*others, position, jammed])
-        position, jammed = len(others), len(others) + 1
-    lanes, widths = [strip_mine(band, position, width)], [most]
-    if jammed is not None:
-        lanes.insert(0, strip_mine(band, jammed, Builder.before(band).index(JAMMED)))
-        widths.insert(0, JAMMED)
+        lane = strip_mine(band, len(others), width)
+        row = strip_mine(band, len(others) + 1, Builder.before(band).index(JAMMED))
+        lanes, widths = [row, lane], [JAMMED, most]
     partial = _split_full_strips(lanes, widths)
     for loop in partial[-1], loop_of(lanes[-1]):
         sink(loop, most, width)
@@ -147,13 +184,15 @@ def tile_for_registers(
     return most
 
 
-def sink_strips(band: scf.Parallel, position: int, table: SymbolTable) -> int:
+def sink_strips(band: scf.Parallel, position: int, costs: Costs, table: SymbolTable) -> int:
     """Sink strips that are as wide as suits the private arrays; gives the greatest width."""
     builder = Builder.before(band, table)
     arrays = _private_arrays(band)
     fixed = sum(estimated_size(pointee_of(op.result_type)) or 0 for op in arrays)
     masked = any(leaves_unevenly(op) for op in band.find(Loop) if op is not band)
     most = MASKED_STRIP if masked else WIDEST_STRIP if holds_loops(band) else WIDEST_STRIP // 4
+    if costs.walks_apart(band, band.indices[position]):
+        most = FEW_ROWS
     scalars = 8 * len(band.find(memref.Alloca))
     while most > 8 and (most * fixed > STRIP_BYTES or most * scalars > STRIP_BYTES // 8):
         most //= 2

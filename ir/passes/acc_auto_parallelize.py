@@ -3,8 +3,9 @@
     acc.loop {auto} { s += a[i] }      ->   acc.loop reduction(%s) {independent}
     acc.loop {auto} { p[i] = q[i] }    ->   scf.if (p and q lie apart) {independent} else {seq}
 
-A loop that claims independence, yet has a plain recurrence or updates one array element in every
-iteration, is a common mistake. It draws a warning, and becomes a reduction or else runs in order.
+A loop that claims independence, yet plainly reads what another iteration writes, is a common
+mistake. It draws a warning, and becomes a reduction or else runs in order. An inner loop's sum into
+a scalar of the iteration around it is a reduction, whether it says so or not.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from dataclasses import dataclass
 from accomp.ir.analysis.addresses import captured_variables, is_dereferenceable, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences, leaves_early
 from accomp.ir.analysis.dependence_accesses import Accesses
+from accomp.ir.analysis.dependence_witness import find_witness
 from accomp.ir.analysis.memory import effects_within, variable_name
 from accomp.ir.analysis.reductions import reduction_operator
 from accomp.ir.analysis.symbolic import own_storage
@@ -107,31 +109,41 @@ class _Judge:
         return True
 
     def repair(self, loop: acc.Loop) -> None:
+        """Make right what can be seen to be wrong with a loop that claims independence."""
+        within_gang = "gang" not in loop.levels and _is_inside_parallel_loop(loop)
+        for var, operator in _reductions(loop).items() if within_gang else ():
+            if _belongs_to_iteration(var, loop):
+                self._remark(loop, f"has an implied reduction of '{variable_name(var)}'", True)
+                _add_reduction(loop, var, operator)
         dependences = Dependences(loop, self._accesses)
-        if recurrence := dependences.recurrence(loop):
-            message = f"runs in order, whatever its directive says: {recurrence}"
+        cell = next(updated_cells(loop, dependences), None) if within_gang else None
+        if cell is not None and all(pair.by_overlap for pair in cell.rivals):
+            self._diagnostics.warning(
+                cell.store.location,
+                f"every iteration of the loop on line {loop.location.line} updates the same "
+                f"element of '{variable_name(cell.store.memref)}'; "
+                "use a reduction on a scalar, or 'seq'",
+            )
+            scalar = promote(cell, _with_clauses(loop))
+            if found := reduction_operator(loop, scalar):
+                _add_reduction(loop, scalar, found)
+                self.repair(loop)
+            else:
+                loop.mode = "seq"
+                self._remark(loop, "runs in order: its iterations update the same element", False)
+        elif witness := find_witness(loop, dependences):
+            message = f"runs in order, whatever its directive says: {witness}"
             self._diagnostics.warning(loop.location, f"this loop {message}")
             self._remark(loop, message, False)
             loop.mode = "seq"
-            return
-        cell = next(updated_cells(loop, dependences), None)
-        if cell is None:
-            return
-        self._diagnostics.warning(
-            cell.store.location,
-            f"every iteration of the loop on line {loop.location.line} updates the same element "
-            f"of '{variable_name(cell.store.memref)}'; use a reduction on a scalar, or 'seq'",
-        )
-        operator = None
-        within_gang = "gang" not in loop.levels and _is_inside_parallel_loop(loop)
-        if within_gang and all(pair.by_overlap for pair in cell.rivals):
-            scalar = promote(cell, _with_clauses(loop))
-            if operator := reduction_operator(loop, scalar):
-                _add_reduction(loop, scalar, operator)
-                self.repair(loop)
-        if operator is None:
-            loop.mode = "seq"
-            self._remark(loop, "runs in order: its iterations update the same element", False)
+
+
+def _belongs_to_iteration(var: Value, loop: acc.Loop) -> bool:
+    """Whether each iteration of a parallel loop around this one has its own copy."""
+    around = (
+        op for op in loop.ancestors() if isinstance(op, acc.Loop) and op.mode == "independent"
+    )
+    return any(var.is_defined_in(op) or var in op.privates for op in around)
 
 
 def _is_inside_parallel_loop(loop: acc.Loop) -> bool:

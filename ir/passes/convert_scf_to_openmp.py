@@ -10,13 +10,14 @@ With `optimize`, a loop forks only if it has enough work, and uneven work is dea
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu import forking
-from accomp.ir.cpu.costs import only_gathers
+from accomp.ir.cpu.costs import gains_from_lanes
 from accomp.ir.cpu.loops import holds_loops, inner_loops
 from accomp.ir.cpu.overlap import version
 from accomp.ir.cpu.preparing import with_reductions
@@ -68,6 +69,13 @@ class ConvertSCFToOpenMP(Pass):
                 _allocate_per_thread(team)
 
 
+class _Sharing(NamedTuple):
+    simd: bool
+    condition: Value | None
+    """The loop forks only if this holds."""
+    chunk: int | None
+
+
 class _Converter:
     def __init__(self, function: func.Func, table: SymbolTable, optimize: bool) -> None:
         self._function, self._table, self._optimize = function, table, optimize
@@ -76,6 +84,9 @@ class _Converter:
     def _report(self, loop: Operation, message: str, parallel: bool) -> None:
         remark = Remark(loop.location, ConvertSCFToOpenMP.name, message, parallel)
         self.remarks.setdefault(loop.location, remark)
+
+    def _takes_lanes(self, loop: scf.Parallel) -> bool:
+        return vectorises(loop) and (not self._optimize or gains_from_lanes(loop))
 
     def visit(self, parent: Operation, *, may_fork: bool) -> None:
         for loop in list(inner_loops(parent)):
@@ -111,20 +122,21 @@ class _Converter:
             self._thread(loop, None if known else condition)
 
     def _thread(self, loop: scf.Parallel, condition: Value | None) -> None:
-        on_lanes = any(map(vectorises, loop.find(scf.Parallel)))
+        on_lanes = any(map(self._takes_lanes, loop.find(scf.Parallel)))
         self._report(loop, "runs on all threads" + " and vector lanes" * on_lanes, True)
         chunk = forking.uneven_chunk(loop) if self._optimize else None
         if len(loop.lower) > 1 and not holds_loops(loop) and not _has_few_outer_trips(loop):
             split_last_dimension(loop)
-        nest = _share_out(loop, self._function, self._table, condition, chunk)
+        simd = len(loop.lower) == 1 and self._takes_lanes(loop)
+        nest = _share_out(loop, self._function, self._table, _Sharing(simd, condition, chunk))
         self.visit(nest, may_fork=False)
 
     def _keep_on_one_thread(self, loop: scf.Parallel) -> None:
-        if any(map(vectorises, loop.find(scf.Parallel))):
+        if any(map(self._takes_lanes, loop.find(scf.Parallel))):
             self._report(loop, "runs on vector lanes", True)
         if len(loop.lower) > 1:
             split_last_dimension(loop)
-        if vectorises(loop) and not (self._optimize and only_gathers(loop)):
+        if self._takes_lanes(loop):
             lanes, accumulators = omp.Simd(), take_accumulators(loop)
             to_loop_nest(loop, [lanes])
             for copy in accumulators:
@@ -159,15 +171,11 @@ def _has_few_outer_trips(loop: scf.Parallel) -> bool:
 
 
 def _share_out(
-    loop: scf.Parallel,
-    function: func.Func,
-    table: SymbolTable,
-    condition: Value | None,
-    chunk: int | None,
+    loop: scf.Parallel, function: func.Func, table: SymbolTable, how: _Sharing
 ) -> omp.LoopNest:
     team = loop.enclosing(omp.Parallel)
     scratch = team is not None and writes_own_variables(loop, team)
-    lanes = [omp.Simd()] if len(loop.lower) == 1 and vectorises(loop) and not scratch else []
+    lanes = [omp.Simd()] if how.simd and not scratch else []
     accumulators = take_accumulators(loop)
     if "gang" in loop.levels:
         # Gangs may differ in which loops they reach, unless nothing guards the loop.
@@ -175,11 +183,11 @@ def _share_out(
         nest = to_loop_nest(loop, [shared, *lanes])
         reducing: omp.Sharing = shared
     else:
-        team, shared = omp.Parallel(if_expr=condition), omp.WsLoop()
-        if chunk is not None:
+        team, shared = omp.Parallel(if_expr=how.condition), omp.WsLoop()
+        if how.chunk is not None:
             shared.schedule, shared.schedule_chunk = (
                 "static",
-                Builder.before(loop).constant(chunk, I32),
+                Builder.before(loop).constant(how.chunk, I32),
             )
         nest = to_loop_nest(loop, [team, shared, *lanes])
         reducing = team

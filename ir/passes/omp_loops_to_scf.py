@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from accomp.ir.analysis.addresses import global_of, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences
 from accomp.ir.analysis.dependence_accesses import Accesses
+from accomp.ir.analysis.dependence_witness import find_witness
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
@@ -70,7 +71,7 @@ def _obstacle(team: omp.Parallel, symbols: dict[str, SymbolOp]) -> Operation | N
             return team
     accesses = Accesses(symbols)
     for nest in team.find(omp.LoopNest):
-        if recurrence := Dependences(nest, accesses).recurrence(nest):
+        if recurrence := find_witness(nest, Dependences(nest, accesses)):
             return recurrence.write.access.op
     return team if len(loops) > 1 and team.reduction_vars else None
 

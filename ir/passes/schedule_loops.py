@@ -16,7 +16,7 @@ from math import prod
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation
-from accomp.ir.cpu import divergence, preparing, tiling
+from accomp.ir.cpu import divergence, preparing, scalars, tiling
 from accomp.ir.cpu.branches import results_to_variables
 from accomp.ir.cpu.costs import Costs, is_deep, trips_of
 from accomp.ir.cpu.loops import flatten_scopes, holds_loops, inner_loops, reorder, strip_mine
@@ -54,7 +54,7 @@ class _Scheduler:
             if not isinstance(loop, scf.Parallel) or not _is_ours(loop):
                 self.visit(loop, prepare=prepare)
                 continue
-            if prepare and (holds_loops(loop) or divergence.has_conditional_maths(loop)):
+            if prepare:
                 self._prepare(loop)
             self._schedule(loop, outermost=prepare)
 
@@ -64,8 +64,13 @@ class _Scheduler:
             if choice.results and divergence.is_split(choice):
                 results_to_variables(choice)
         preparing.localise_scalars(nest)
-        preparing.forward_subscripts(nest)
+        if holds_loops(nest) or divergence.has_conditional_maths(nest):
+            preparing.forward_subscripts(nest)
         preparing.unroll_short_loops(nest, self._report)
+        scalars.split_small_arrays(nest)
+        scalars.load_by_choice(nest)
+        if not holds_loops(nest):
+            return
         preparing.keep_sums_in_scalars(nest, self._accesses, self._report)
         preparing.prove_inner_loops(nest, self._accesses, self._report)
 
@@ -117,13 +122,18 @@ class _Scheduler:
 
     def _sink(self, band: scf.Parallel, position: int, costs: Costs) -> None:
         name = _name(band, position)
-        if tiling.fits_registers(band) and trips_of(band, position) >= 64:
-            jammed = tiling.jam_candidate(band, costs, position) if _is_wide(band) else None
+        is_long = trips_of(band, position) >= 64 and _is_wide(band)
+        if (
+            is_long
+            and tiling.fits_registers(band)
+            and not costs.walks_apart(band, band.indices[position])
+        ):
+            jammed = tiling.jam_candidate(band, costs, position)
             rows = "" if jammed is None else f" by {tiling.JAMMED} of {_name(band, jammed)}"
             width = tiling.tile_for_registers(band, position, jammed, self._table)
             shape = f"register tiles of {width} values of {name}{rows}"
         else:
-            width = tiling.sink_strips(band, position, self._table)
+            width = tiling.sink_strips(band, position, costs, self._table)
             shape = f"strips of up to {width} values of {name}"
         self._report(band, f"vectorised across its inner loops, in {shape}")
 

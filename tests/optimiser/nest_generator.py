@@ -21,6 +21,7 @@ ARRAYS = "abcd"
 class C:
     suffix = ".c"
     sentinel = "#pragma"
+    either = "||"
 
     def __init__(self, rng):
         self.flat = rng.random() < 0.5
@@ -48,6 +49,9 @@ class C:
 
     def repeat(self, condition, body):
         return [f"while ({condition}) {{", *body, "}"]
+
+    def clamp(self, index):
+        return f"({index} < 30 ? {index} + 1 : 30)"
 
     def jump(self, leaves):
         return ["break;" if leaves else "continue;"]
@@ -104,6 +108,7 @@ class C:
 class Fortran:
     suffix = ".f90"
     sentinel = "!$"
+    either = ".or."
     may_overlap = False
 
     def __init__(self, rng):
@@ -134,6 +139,9 @@ class Fortran:
 
     def repeat(self, condition, body):
         return [f"do while ({condition})", *body, "end do"]
+
+    def clamp(self, index):
+        return f"min({index} + 1, 30)"
 
     def jump(self, leaves):
         return ["exit" if leaves else "cycle"]
@@ -212,6 +220,8 @@ class Nests:
             return rng.choice(
                 ["3", f"97 - {index}", self.syntax.item("pick", index), f"{index} / 2"]
             )
+        if self.chance(0.05):
+            return self.syntax.clamp(index)
         return index + rng.choice(["", "", "", "", " + 1", " - 1", " + 2"])
 
     def read(self, arrays, indices):
@@ -289,8 +299,20 @@ class Nests:
                 body += self.side_effect(indices, inner)
             elif kind < 7:
                 branches = self.work(parallel, inner, depth + 1), self.work(parallel, inner, 3)
-                test = rng.choice([f"{operand()} > 1", f"{operand()} < 2", "m > 6"])
+                test = rng.choice(
+                    [
+                        f"{operand()} > 1",
+                        f"{operand()} < 2",
+                        "m > 6",
+                        f"m > 6 {syntax.either} n < 2",
+                    ]
+                )
                 body += syntax.branch(test, branches[0], branches[1] * self.chance(0.4))
+            elif kind == 9 and self.chance(0.5):
+                near = [syntax.assign("count", self.subscript(indices)) for _ in range(2)]
+                body += syntax.branch(f"{self.read('cd', indices)} > 1", *near)
+                pair = ["count", rng.choice(indices)][:: rng.choice([1, -1])]
+                body += syntax.assign("t", f"(t + {syntax.element('c', *pair)}) * 0.5")
             elif kind == 7 and not inner and self.chance(0.5):
                 step = syntax.assign("count", "count + 3") + self.work(parallel, inner, 3)
                 body += syntax.assign("count", syntax.item("pick", parallel[0]))

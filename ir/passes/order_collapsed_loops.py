@@ -1,0 +1,40 @@
+"""Puts last in a collapsed nest the index that walks through memory, for a GPU's sake.
+
+scf.parallel (%i, %j) { a(i, j) }      ->      scf.parallel (%j, %i) { a(i, j) }
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from accomp.ir.cpu.costs import Costs
+from accomp.ir.cpu.loops import reorder
+from accomp.ir.diagnostics import Diagnostics, Remark
+from accomp.ir.dialects import memref, scf
+from accomp.ir.dialects.builtin import Module
+from accomp.ir.passes import Pass
+
+
+@dataclass(frozen=True)
+class OrderCollapsedLoops(Pass):
+    name = "order-collapsed-loops"
+
+    def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        for band in module.find(scf.Parallel):
+            if len(band.lower) > 1 and _put_in_order(band):
+                name = band.indices[-1].name
+                message = f"interchanged, so that neighbouring GPU threads differ in '{name}'"
+                diagnostics.remarks.append(Remark(band.location, self.name, message))
+
+
+def _put_in_order(band: scf.Parallel) -> bool:
+    """Gives whether the order changed."""
+    costs, addresses = Costs(band), [op.address for op in band.find(memref.Access)]
+    scattered = [sum(costs.stride(a, index) > 1 for a in addresses) for index in band.indices]
+    last = len(scattered) - 1
+    best = min(range(last + 1), key=lambda at: (scattered[at], -at))
+    moves = any(costs.stride(address, band.indices[best]) == 1 for address in addresses)
+    if best == last or not moves:
+        return False
+    reorder(band, [*(at for at in range(last + 1) if at != best), best])
+    return True
