@@ -20,7 +20,7 @@ from accomp.driver.translation import Product
 
 _READS_ERRNO = re.compile(r"errno|\bperror\b|%m\b|math_errhandling")
 # Nearly every Fortran program prints, so these are built while the front end is still at work.
-_USUAL_FORTRAN_HEADERS = ("accomp_system.h", "accomp_write.h")
+_USUAL_FORTRAN_HEADERS = ("accomp_write.h",)
 # A program's own functions win over libc's and Python's, as they would in an executable.
 # The alias makes a missing `main` an error of the link.
 _LIBRARY_FLAGS = (

@@ -37,7 +37,9 @@ class InternalError(DriverError):
 
 
 class RunError(RuntimeError):
-    """Code that Python called has stopped. `status` is the exit status that a program would have."""
+    """Code that Python called has stopped. `status` is what a program would have exited with."""
+
+    __module__ = "accomp"
 
     def __init__(self, message: str, status: int = 1) -> None:
         super().__init__(message)

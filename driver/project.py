@@ -91,6 +91,7 @@ class Project:
             # The tuning is for gcc's back ends.
             device=None if options.device and self._session.host.traits.clang else options.device,
             debug=options.debug,
+            profile=options.profile,
             product=product,
         )
 

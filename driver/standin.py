@@ -137,6 +137,8 @@ def _link(session: Session, call: Invocation, files: list[str]) -> None:
     if "-lgfortran" in arguments and not session.toolchain.locate("libgfortran.so"):
         # Makefiles name it out of habit; only objects that gfortran built need it.
         arguments = [argument for argument in arguments if argument != "-lgfortran"]
+    if not {"-shared", "-r"} & set(arguments):
+        arguments.append("-Wl,-u,accomp_enlarge_stacks")
     with Objects(session) as builder:
         arguments.append(builder.runtime_archive())
     arguments += session.mpi.link_arguments(project.files_read)

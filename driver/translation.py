@@ -40,6 +40,7 @@ class Request(NamedTuple):
     strict_fp: bool = False
     device: str | None = None
     debug: bool = False
+    profile: bool = False
     device_symbols: tuple[str, ...] = ()
 
 

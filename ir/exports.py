@@ -22,6 +22,7 @@ Form = Literal["scalar", "explicit", "strided", "contiguous", "flat", "allocatab
 Passing = Literal["value", "address", "load", "data", "view", "callback"]
 """A call's frame holds the argument for `value` and `address`, and a function for `callback`. For
 the rest it holds a NumPy array, of which the callee gets the element, its address or a view."""
+Intent = Literal["in", "out", "inout"] | None
 Role = Literal["main", "length", "dynamic", "present"]
 
 RESULT = -1
@@ -57,7 +58,7 @@ class Entity(NamedTuple):
     extents: tuple[Formula | None, ...] = ()
     """One for each dimension, in the order of the subscripts; None where it is open."""
     order: Literal["F", "C"] = "F"
-    intent: Literal["in", "out", "inout"] | None = None
+    intent: Intent = None
     """A variable that must not be assigned has `in`."""
     optional: bool = False
     kept: bool = False

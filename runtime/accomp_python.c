@@ -15,7 +15,7 @@
 
 #include "accomp_stop.h"
 
-enum { NAME_BYTES = 16, STACK_BYTES = 256 << 20, STATUS_ABORTED = 134 };
+enum { NAME_BYTES = 16, MOST_CRITICALS = 32, STACK_BYTES = 256 << 20, STATUS_ABORTED = 134 };
 #define TEAM_PREFIX "accomp-"
 
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
 
 typedef struct {
     jmp_buf back;
-    int level;
+    int level, criticals;
 } guard;
 
 size_t accomp_python_header_bytes;
@@ -51,13 +51,55 @@ static bool is_apart(char name[NAME_BYTES])
     return !prctl(PR_GET_NAME, name) && !strncmp(name, TEAM_PREFIX, strlen(TEAM_PREFIX));
 }
 
+/* The critical sections that the thread is in, which it must leave if it stops. NULL is the one
+ * with no name. The real functions are weak, so that this file also links without --wrap. */
+static _Thread_local void **criticals[MOST_CRITICALS];
+static _Thread_local int critical_count;
+
+__attribute__((weak)) void __real_GOMP_critical_start(void);
+__attribute__((weak)) void __real_GOMP_critical_end(void);
+__attribute__((weak)) void __real_GOMP_critical_name_start(void **);
+__attribute__((weak)) void __real_GOMP_critical_name_end(void **);
+
+void __wrap_GOMP_critical_name_start(void **name)
+{
+    name ? __real_GOMP_critical_name_start(name) : __real_GOMP_critical_start();
+    if (critical_count++ < MOST_CRITICALS)
+        criticals[critical_count - 1] = name;
+}
+
+void __wrap_GOMP_critical_name_end(void **name)
+{
+    critical_count--;
+    name ? __real_GOMP_critical_name_end(name) : __real_GOMP_critical_end();
+}
+
+void __wrap_GOMP_critical_start(void)
+{
+    __wrap_GOMP_critical_name_start(NULL);
+}
+
+void __wrap_GOMP_critical_end(void)
+{
+    __wrap_GOMP_critical_name_end(NULL);
+}
+
+static void leave_criticals(int kept)
+{
+    critical_count = critical_count < MOST_CRITICALS ? critical_count : MOST_CRITICALS;
+    while (critical_count > kept)
+        __wrap_GOMP_critical_name_end(criticals[critical_count - 1]);
+}
+
 /* Returns only if there is no call to fail. */
 static void leave_call(int status, const char *message)
 {
     last = (failure){.status = status};
     snprintf(last.message, sizeof last.message, "%s", message);
-    if (innermost && innermost->level == omp_get_level())
+    if (innermost && innermost->level == omp_get_level()) {
+        leave_criticals(innermost->criticals);
         longjmp(innermost->back, 1);
+    }
     char name[NAME_BYTES];
     bool ours = is_apart(name), stale = ours && strcmp(name, apart.name);
     if (!stale && atomic_exchange(&apart.busy, false)) {
@@ -69,6 +111,7 @@ static void leave_call(int status, const char *message)
     } else if (!ours) {
         return;
     }
+    leave_criticals(0);
     for (;;)
         pause();
 }
@@ -83,6 +126,7 @@ int accomp_python_call(accomp_python_function *function, void *frame)
 {
     guard own, *outer = innermost;
     own.level = omp_get_level();
+    own.criticals = critical_count;
     innermost = &own;
     if (setjmp(own.back)) {
         innermost = outer;
@@ -196,7 +240,7 @@ void accomp_python_flush(void)
     fflush(NULL);
 }
 
-/* C's ways out. The real ones are weak, so that this file also links without --wrap. */
+/* C's ways out. */
 
 __attribute__((weak)) _Noreturn void __real_exit(int);
 __attribute__((weak)) _Noreturn void __real_abort(void);

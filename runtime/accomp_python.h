@@ -1,7 +1,7 @@
 /* What a library needs when Python loads it: calls that survive STOP, and memory that outlasts
  * DEALLOCATE while NumPy has a view of it.
  *
- * The library must be linked with --wrap for free, realloc, exit, abort and __assert_fail.
+ * The library must be linked with --wrap for each function that has a __wrap_ here.
  */
 #ifndef ACCOMP_PYTHON_H
 #define ACCOMP_PYTHON_H

@@ -19,8 +19,10 @@ function mark(clicked) {
     pane.querySelectorAll(".marked").forEach(line => line.classList.remove("marked"));
     const lines = [...pane.querySelectorAll(`.line[data-from="${selected || "none"}"]`)];
     lines.forEach(line => line.classList.add("marked"));
-    if (lines.length && pane !== clicked)
-      pane.scrollTop = lines[0].offsetTop - pane.clientHeight / 3;
+    // The last run of lines is the statement; earlier ones are what was moved out of it.
+    const start = lines.findLast(line => !line.previousElementSibling?.matches(".marked"));
+    if (start && pane !== clicked)
+      pane.scrollTop = start.offsetTop - pane.clientHeight / 2;
     return lines.length;
   });
   if (selected)
@@ -71,4 +73,12 @@ element("notes").addEventListener("change", event => {
 file.addEventListener("change", showTarget);
 target.addEventListener("change", showTarget);
 pass.addEventListener("change", showPass);
+
+// A link may end in #line=25, and may add file=solver.f90 and target=offload.
+const link = new URLSearchParams(location.hash.slice(1));
+for (const choice of [file, target])
+  if ([...choice.options].some(option => option.value === link.get(choice.id)))
+    choice.value = link.get(choice.id);
+const rows = document.querySelectorAll(".unit")[file.selectedIndex].querySelectorAll(".line");
+selected = rows[Number(link.get("line")) - 1]?.dataset.from ?? "";
 showTarget();

@@ -22,7 +22,7 @@ _FIXED_FORM = (".f", ".for", ".ftn", ".fpp", ".f77")
 
 
 class _IrLexer(RegexLexer):
-    tokens: ClassVar = {  # type: ignore[misc]
+    tokens: ClassVar = {
         "root": [
             (r'"(\\.|[^"\\\n])*"', String),
             (r"//.*", Comment),
@@ -114,7 +114,7 @@ def page(
 
 
 def _styles(name: str) -> str:
-    return "\n".join(HtmlFormatter(style=name).get_token_style_defs("code"))
+    return "\n".join(HtmlFormatter(style=name).get_token_style_defs("code"))  # type: ignore[no-untyped-call]
 
 
 def _files(source: Source, findings: Sequence[Finding]) -> Iterable[str]:
@@ -145,7 +145,7 @@ def _highlighted(text: str, lexer: Lexer) -> Iterator[str]:
     """Each line as HTML, in which all of the text is escaped."""
     line: list[str] = []
     for kind, token in lexer.get_tokens(text):
-        style = "" if kind in Text or kind is Name else STANDARD_TYPES.get(kind, "")
+        style = "" if kind in (Text, Text.Whitespace, Name) else STANDARD_TYPES.get(kind, "")
         for position, piece in enumerate(token.split("\n")):
             if position:
                 yield "".join(line)

@@ -103,7 +103,8 @@ def _definition(name: str, value: object) -> str:
 
 
 def _paths(given: Iterable[PathLike] | PathLike) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [given] if isinstance(given, str | os.PathLike) else given))
+    listed = [given] if isinstance(given, str | os.PathLike) else given
+    return tuple(str(os.fspath(path)) for path in listed)
 
 
 def _built(options: BuildOptions, sources: list[Source]) -> Library:

@@ -62,6 +62,8 @@ class Argument:
                 raise values.wrong_type(self.what, "an array", value)
             array = self._storage.elements(self.what, entity, value, length, exact=True)
             values.check_rank(self.what, entity, array)
+            if gathered and entity.intent != "in":
+                self._require_distinct(np.array(value, object))
             if values.layout_fault(entity, array):
                 array = array.copy(entity.order)
         elif data.kind == "record" and self._loaded.record_class(data.name)._type.deep:
@@ -71,6 +73,10 @@ class Argument:
         if entity.kept:
             self._storage.keep(array)
         return array
+
+    def _require_distinct(self, records: Array) -> None:
+        if len({address(record._cell) for record in records.flat}) < records.size:
+            raise ValueError(f"{self.what} may be written, so it must not hold one record twice")
 
     def _for_c_pointer(self, value: object) -> Array | None:
         data = self.entity.data
@@ -111,6 +117,8 @@ class Argument:
             kind = self._loaded.record_class(data.name)
             if not isinstance(value, kind) or not (data.polymorphic or type(value) is kind):
                 raise values.wrong_type(self.what, f"of type {kind.__name__}", value)
+            if entity.intent != "in" and not value._cell.flags.writeable:
+                raise ValueError(f"{self.what} is read-only, but may be written")
             if entity.kept:
                 self._storage.keep(value._cell)
             return value._cell
@@ -136,7 +144,7 @@ class Argument:
         if entity.is_boxed:
             return np.zeros(self._storage.size(entity), np.uint8)
         if data.kind == "record" and not entity.extents:
-            return self._loaded.lifetimes.blank(self._loaded.record_class(data.name))
+            return self._loaded.lifetimes.new(self._loaded.record_class(data.name))
         if data.kind == "text" and not entity.extents:
             return _bytes(b" " * (ROOM_FOR_TEXT if length is None else length))
         return np.zeros(self._storage.size(entity), np.uint8)

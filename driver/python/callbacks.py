@@ -12,13 +12,12 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import _cffi_backend as cffi
 import numpy as np
 
 from accomp.driver.python import values
 from accomp.driver.python.descriptions import is_passed, is_returned
 from accomp.driver.python.memory import Array, Pointer, cell_at, view_at
-from accomp.driver.python.native import CData, address_of, c_type, ffi, struct_type
+from accomp.driver.python.native import CData, address_of, backend, c_type, ffi, struct_type
 from accomp.ir.exports import RESULT, Entity, Formula, Procedure, Slot
 
 if TYPE_CHECKING:
@@ -58,7 +57,7 @@ class Callbacks:
         self._relay = threading.Lock()
         self._kept: list[CData] = []
         returned = self._c_type(interface.returned) if interface.returned else ffi.typeof("void")
-        self._type = cffi.new_function_type(tuple(map(self._c_type, interface.slots)), returned)
+        self._type = backend.new_function_type(tuple(map(self._c_type, interface.slots)), returned)
 
     def _c_type(self, slot: Slot) -> CData:
         entity = self._interface.entity(slot)
@@ -98,7 +97,7 @@ class Callbacks:
                 self._loaded.native.callback_failed()
             return _zero(self._interface)
 
-        function = cffi.callback(self._type, respond)
+        function = backend.callback(self._type, respond)
         if is_kept:
             self._kept.append(function)
         try:

@@ -105,7 +105,7 @@ def signature_of_record(components: Sequence[Entity]) -> Signature:
 
 def docstring(procedure: Procedure) -> str:
     location = procedure.location
-    parts = [f"{procedure.name}{signature_of(procedure)}", _comment(location.file, location.line)]
+    parts = [_comment(location.file, location.line)]
     passed = [
         f"{each.name} : {described(each)}"
         + (
@@ -119,7 +119,9 @@ def docstring(procedure: Procedure) -> str:
     for title, lines in ("Parameters", passed), ("Returns", returned):
         parts.append("\n".join([title, "-" * len(title), *lines]) if lines else "")
     parts.append(f"Python cannot call it: {procedure.refusal}." if procedure.refusal else "")
-    return "\n\n".join(filter(None, [*parts, f"Defined at {location.file}:{location.line}."]))
+    return "\n\n".join(
+        filter(None, [*parts, f"{procedure.name} is defined at {location.file}:{location.line}."])
+    )
 
 
 def _comment(file: str, line: int) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from accomp.driver.python.descriptions import REQUIRED
-from accomp.driver.python.memory import Pointer, Record
+from accomp.driver.python.memory import Array, Pointer, Record
 from accomp.ir.exports import Entity
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def _distance(
     loaded: Loaded,
     entity: Entity,
     value: object,
-    sample: np.ndarray[tuple[int, ...], np.dtype[np.generic]],
+    sample: Array,
 ) -> int | None:
     data, given = entity.data, sample.dtype
     if data.kind == "record":

@@ -13,6 +13,11 @@ FLAGS = (
     "-Wl,-Bsymbolic",
     "-Wl,--no-undefined",
     "-Wl,--wrap=free,--wrap=realloc,--wrap=exit,--wrap=abort,--wrap=__assert_fail",
+    *(
+        f"-Wl,--wrap=GOMP_critical{kind}_{end}"
+        for kind in ("", "_name")
+        for end in ("start", "end")
+    ),
 )
 
 

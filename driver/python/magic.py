@@ -43,4 +43,4 @@ def register(shell: InteractiveShell) -> None:
         shell.user_ns.update({name: library} if name else {n: getattr(library, n) for n in names})
 
     accomp.__doc__ = f"Compile the cell, and import what it defines.\n\n{parser.format_help()}"
-    shell.register_magic_function(accomp, "cell")  # type: ignore[no-untyped-call]
+    shell.register_magic_function(accomp, "cell")

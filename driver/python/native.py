@@ -17,14 +17,20 @@ from accomp.driver.execute import set_openmp_defaults
 CData = Any
 """cffi's objects take their attributes from their C types."""
 
-ffi: Any = cffi.FFI()
+backend: Any = cffi
+"""Its stubs lack the functions' optional arguments."""
+ffi = backend.FFI()
 VOID_POINTER = ffi.typeof("void *")
 
 _C_TYPES = {
     **{f"i{size}": f"int{8 * size}_t" for size in (1, 2, 4, 8)},
     **{f"u{size}": f"uint{8 * size}_t" for size in (1, 2, 4, 8)},
-    "f4": "float", "f8": "double", "c8": "float _Complex", "c16": "double _Complex",
-    "?": "_Bool", "P": "uintptr_t",
+    "f4": "float",
+    "f8": "double",
+    "c8": "float _Complex",
+    "c16": "double _Complex",
+    "?": "_Bool",
+    "P": "uintptr_t",
 }
 _SECONDS_TO_SETTLE = 10
 
@@ -34,8 +40,8 @@ def c_type(dtype: str) -> CData:
 
 
 def struct_type(members: dict[str, CData]) -> CData:
-    made = cffi.new_struct_type("frame")
-    cffi.complete_struct_or_union(made, [(name, type_, -1) for name, type_ in members.items()])
+    made = backend.new_struct_type("frame")
+    backend.complete_struct_or_union(made, [(name, type_, -1) for name, type_ in members.items()])
     return made
 
 

@@ -36,7 +36,7 @@ class Lifetimes:
         ):
             self._native.call_at(function, start)
 
-    def blank(self, kind: type[Record]) -> Record:
+    def _blank(self, kind: type[Record]) -> Record:
         """Zeros that Python owns, and destroys as Fortran would."""
         size = kind._type.size
         memory = np.zeros(size // 16 + 1, "V16")
@@ -46,12 +46,12 @@ class Lifetimes:
         return record_in(kind, cell_at(address(memory), size, owner))
 
     def new(self, kind: type[Record]) -> Record:
-        made = self.blank(kind)
+        made = self._blank(kind)
         self.apply("initialize", kind, address(made._cell))
         return made
 
     def copy_of(self, original: Record) -> Record:
-        made = self.blank(type(original))
+        made = self._blank(type(original))
         made._cell[:] = original._cell
         self.apply("duplicate", type(original), address(made._cell))
         return made
@@ -64,7 +64,7 @@ def make_class(loaded: Loaded, key: str) -> type[Record]:
     members: dict[str, object] = {
         "__slots__": (),
         "__module__": "accomp",
-        "__doc__": f"{record.name}{signature_of_record(components)}",
+        "__doc__": f"An object of the type {record.name}.",
         "__signature__": signature_of_record(components),
         "__new__": _constructor(loaded, key),
         "_loaded": loaded,

@@ -114,9 +114,9 @@ class Storage:
                 kind, cell_at(number, kind._type.size, self.pinned(number, *also_held))
             )
         for held in *self._targets.values(), *also_held:
-            if isinstance(held, np.ndarray) and target and held.dtype == (target.dtype or "O"):
-                if address(held) == number:
-                    return held
+            fits = isinstance(held, np.ndarray) and target and held.dtype == (target.dtype or "O")
+            if fits and isinstance(held, np.ndarray) and address(held) == number:
+                return held
         is_number = target is not None and target.kind in ("number", "logical")
         dtype = target.dtype if target and is_number else None
         return Pointer(number, dtype, self.pinned(number, *also_held) if is_number else also_held)

@@ -161,7 +161,7 @@ def _uses(root: Operation) -> frozenset[str]:
         found |= {name for _, name in symbol_uses(op)}
         if isinstance(op, func.CallIndirect):
             found |= {STOPS, PRINTS}
-        elif isinstance(op, lang.Macro) and "assert" in op.text:
+        elif isinstance(op, memref.Alloc) or (isinstance(op, lang.Macro) and "assert" in op.text):
             found.add(STOPS)
         elif isinstance(op, func.Call):
             name = op.callee

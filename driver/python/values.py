@@ -11,7 +11,7 @@ import numpy as np
 from accomp.driver.python.memory import Array, Pointer, Record, address
 from accomp.ir.exports import Data, Entity
 
-_NUMBERS: dict[str, tuple[type, str]] = {
+_NUMBERS: dict[str, tuple[Any, str]] = {
     "i": (numbers.Integral, "an integer"),
     "u": (numbers.Integral, "an integer"),
     "f": (numbers.Real, "a real number"),

@@ -16,17 +16,18 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable
 from functools import wraps
+from inspect import Signature
 from typing import TYPE_CHECKING, Any
 
-import _cffi_backend as cffi
 import numpy as np
 
 from accomp.driver.python import descriptions
 from accomp.driver.python.arguments import Argument
 from accomp.driver.python.callbacks import Callbacks, Failures
 from accomp.driver.python.descriptions import REQUIRED, is_passed, returned_by
-from accomp.driver.python.native import c_type, struct_type
+from accomp.driver.python.native import backend, c_type, struct_type
 from accomp.driver.python.storage import as_characters
+from accomp.driver.python.values import check_extents, in_place
 from accomp.ir.exports import RESULT, Entity, Formula, Procedure, Slot, thunk_of
 
 if TYPE_CHECKING:
@@ -48,25 +49,42 @@ def make_function(loaded: Loaded, procedure: Procedure) -> Callable[..., Any]:
     else:
         function = _Wrapper(loaded, procedure).function()
     if procedure.elemental and not procedure.refusal:
-        function = _elemental(function, procedure)
+        function = _elemental(function, procedure, signature)
     function.__name__ = function.__qualname__ = procedure.name
     function.__module__, function.__doc__ = "accomp", descriptions.docstring(procedure)
     function.__dict__["__signature__"] = signature
     return function
 
 
-def _elemental(function: Callable[..., Any], procedure: Procedure) -> Callable[..., Any]:
+def _elemental(
+    function: Callable[..., Any], procedure: Procedure, signature: Signature
+) -> Callable[..., Any]:
     """Arrays are broadcast, as by a ufunc."""
-    results = [each.data for each in returned_by(procedure)]
-    types = [{"number": each.dtype, "logical": "?"}.get(each.kind, "O") for each in results]
-    over_arrays = np.vectorize(function, otypes=[np.dtype(each) for each in types] or ["O"])
+    results = returned_by(procedure)
+    types = [
+        {"number": each.data.dtype, "logical": "?"}.get(each.data.kind, "O") for each in results
+    ]
+    over_arrays = np.vectorize(function, otypes=[np.dtype(each) for each in types or ["O"]])
 
     @wraps(function)
     def elemental(*arguments: object, **named: object) -> object:
         given = (*arguments, *named.values())
         if not any(isinstance(each, np.ndarray | list) and np.ndim(each) for each in given):
             return function(*arguments, **named)
-        return over_arrays(*arguments, **named)
+        bound = signature.bind(*arguments, **named).arguments
+        shape = np.broadcast_shapes(*map(np.shape, bound.values()))
+        updated = {}
+        for position, entity in enumerate(results):
+            if entity.intent == "inout" and entity.data.kind in ("number", "logical"):
+                what = f"argument '{entity.name}' of {procedure.name}"
+                whole = entity._replace(form="strided", extents=shape)
+                array = in_place(what, whole, np.dtype(entity.data.dtype), bound.get(entity.name))
+                check_extents(what, whole._replace(order="C"), array, shape)
+                updated[position] = array
+        answer = over_arrays(*arguments, **named)
+        for position, array in updated.items():
+            array[...] = answer[position] if results[1:] else answer
+        return answer if results else None
 
     return elemental
 
@@ -248,8 +266,8 @@ class _Wrapper:
         fields |= {f"relayed{each}": ("?", f"{_own('M', each)}.is_relayed") for each in callbacks}
         frame = struct_type({name: c_type(dtype) for name, (dtype, _) in fields.items()})
         self._names |= {
-            "_New": cffi.newp,
-            "_FrameType": cffi.new_pointer_type(frame),
+            "_New": backend.newp,
+            "_FrameType": backend.new_pointer_type(frame),
             "_Call": native.call_apart if procedure.symbol in loaded.apart else native.call,
             "_Thunk": native.symbol(thunk_of(procedure.symbol)),
             "_Native": native,
@@ -262,7 +280,7 @@ class _Wrapper:
         lines += [*self._after, "if _Failed: _Native.fail(_Locals())"]
         if callbacks:
             entered = (
-                f"{_own('T', each)}.entered({self._entities[each].name}, _Raised) as {_own('M', each)}"
+                f"_T{each}.entered({self._entities[each].name}, _Raised) as _M{each}"
                 for each in callbacks
             )
             lines = [

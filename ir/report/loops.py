@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 from accomp.ir.analysis.addresses import captured_variables, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences, leaves_early
@@ -23,7 +24,7 @@ from accomp.ir.location import Location
 from accomp.ir.report import LoopReport
 
 _IN_ORDER = "in order"
-_GONE = "no loop is left: it was removed, unrolled or joined to another"
+_GONE = "no loop is left: it was removed, unrolled or fused with another"
 _ONLY_A_SCHEDULE = re.compile(r"runs on (all threads)?( and )?(vector lanes)?")
 _WORKERS: dict[type[Operation], str] = {
     omp.Distribute: "teams",
@@ -42,8 +43,14 @@ class SourceLoop:
     title: str
     reason: str | None
     """Why it would run in order, if no pass says more."""
-    kin: list[Location] = field(default_factory=list)
-    """The anchors of the loops around and inside it, whose operations may take its index."""
+    is_free: bool = False
+    """The source says that its iterations are independent."""
+    kin: list[SourceLoop] = field(default_factory=list)
+    """The loops around and inside it, whose operations may take its index."""
+
+    def is_index(self, name: str | None) -> bool:
+        """Passes call the loops that they derive `i_block`, `i_tile` and so on."""
+        return name is not None and self.index in (name, name.rpartition("_")[0])
 
 
 class SourceLoops:
@@ -57,9 +64,11 @@ class SourceLoops:
                 continue
             of_op[op] = self._at[anchor] = own
             for outer in (each for around in op.ancestors() for each in of_op.get(around, ())):
-                outer.kin.append(anchor)
+                outer.kin += own
                 for loop in own:
-                    loop.kin.append(outer.anchor)
+                    loop.kin.append(outer)
+            for loop in own:
+                loop.kin += [other for other in own if other is not loop]
 
     def anchor(self, location: Location) -> Location:
         """An operation may have its directive's location or that of the directive's loop."""
@@ -109,16 +118,18 @@ def _source_loops(
     op: Loop, anchor: Location, nests: Mapping[Location, Sequence[Location]]
 ) -> Iterator[SourceLoop]:
     names = _indices(op)
-    if isinstance(op, acc.Loop | omp.LoopNest):
-        for place, name in zip(nests.get(anchor, ()), names, strict=False):
-            yield SourceLoop(place, anchor, name, f"loop over '{name}'", _reason(op))
-    elif isinstance(op, lang.Loop):
-        title = f"loop over '{names[0]}'" if names else "loop"
-        yield SourceLoop(op.location, anchor, next(iter(names), None), title, _reason(op))
-    elif isinstance(op, scf.Parallel) or op.enclosing(acc.Compute):
-        quoted = ", ".join(f"'{name}'" for name in names)
-        title = f"loop over {quoted}" if isinstance(op, scf.Parallel) else "array operation"
-        yield SourceLoop(op.location, anchor, None, title, None)
+    if isinstance(op, scf.For):
+        if op.enclosing(acc.Compute):
+            yield SourceLoop(op.location, anchor, None, "array operation", None)
+        return
+    places = nests.get(anchor, ()) if isinstance(op, acc.Loop | omp.LoopNest) else None
+    is_free = isinstance(op, omp.LoopNest | scf.Parallel) or (
+        isinstance(op, acc.Loop) and op.mode == "independent"
+    )
+    pairs = zip(repeat(op.location) if places is None else places, names or [None], strict=False)
+    for place, name in pairs:
+        title = f"loop over '{name}'" if name else "loop"
+        yield SourceLoop(place, anchor, name, title, _reason(op), is_free)
 
 
 def _indices(op: Loop) -> list[str | None]:
@@ -136,7 +147,7 @@ def _reason(op: Loop) -> str | None:
         return "its directive says 'seq'"
     if isinstance(op, acc.Loop):
         return "its iterations are independent, but it has no level of parallelism to itself"
-    if isinstance(op, omp.LoopNest):
+    if isinstance(op, omp.LoopNest | scf.Parallel):
         return None
     if isinstance(compute, acc.Kernels):
         if jump := leaves_early(op):
@@ -149,11 +160,16 @@ def _report(
     loop: SourceLoop, final: Mapping[Location, Sequence[Loop]], verdicts: Sequence[Remark]
 ) -> LoopReport:
     own = final.get(loop.anchor, ())
-    named = [op for op in own if loop.index in _indices(op)]
-    if not named and loop.index is not None:
-        kin = (op for anchor in dict.fromkeys(loop.kin) for op in final.get(anchor, ()))
-        named = [op for op in kin if loop.index in _indices(op)]
-    ways = dict.fromkeys(map(_schedule, named or own))
+    anchors = dict.fromkeys(each.anchor for each in loop.kin)
+    kin = (op for anchor in anchors for op in final.get(anchor, ()))
+    # Fusion leaves a loop's inner loops inside another loop's operation.
+    near = (each for op in kin for each in (op, *op.ancestors()) if isinstance(each, Loop))
+    found = (
+        [op for op in own if any(map(loop.is_index, _indices(op)))]
+        or [op for op in near if any(map(loop.is_index, _indices(op)))]
+        or [op for op in own if not any(k.is_index(i) for k in loop.kin for i in _indices(op))]
+    )
+    ways = dict.fromkeys(map(_schedule, found))
     parallel = [way for way in ways if way != _IN_ORDER]
     reasons = [remark.message.removeprefix("runs in order: ") for remark in verdicts]
     reasons = [reason for reason in reasons if not _ONLY_A_SCHEDULE.fullmatch(reason)]
@@ -161,7 +177,7 @@ def _report(
         reasons.append(loop.reason)
     schedule = ", or ".join(parallel) or (_IN_ORDER if ways else _GONE)
     # A loop that was proved independent and then optimised away has nothing to its discredit.
-    proved = not ways and any(remark.parallel for remark in verdicts)
+    proved = not ways and (any(r.parallel for r in verdicts) if verdicts else loop.is_free)
     return LoopReport(loop.location, loop.title, bool(parallel) or proved, schedule, tuple(reasons))
 
 
@@ -177,5 +193,7 @@ def _schedule(op: Loop) -> str:
         wrapper = wrapper.parent
     if not workers:
         return _IN_ORDER
+    if "threads" in workers and isinstance(wrapper, omp.Parallel) and wrapper.if_expr is not None:
+        notes.append("after a run-time test")
     listed = " and ".join(filter(None, [", ".join(workers[:-1]), workers[-1]]))
     return f"on {listed}" + (f" ({', '.join(notes)})" if notes else "")

@@ -176,3 +176,24 @@ def test_fast_math_never_reaches_the_c_compiler():
     options = Invocation(["-Ofast", "-ffast-math", "-funroll-loops", "-march=native"]).options
     assert options.optimization == "3"
     assert options.compile_flags == ("-fno-math-errno", "-funroll-loops", "-march=native")
+
+
+def test_a_linked_program_has_large_stacks(accomp, tool, write):
+    source = """
+        #include <string.h>
+        static int fill(void)
+        {
+            char large[40 << 20], *volatile escaped = large;
+            return *(char *)memset(escaped, 1, sizeof large);
+        }
+        int main(void)
+        {
+            int count = 0;
+            #pragma omp parallel reduction(+: count)
+            count += fill();
+            return count;
+        }
+    """
+    write({"large.c": source})
+    accomp("large.c", "-o", "large", command="accomp-cc")
+    assert tool("sh", "-c", "ulimit -S -s 8192; ./large", status=None).returncode == 3

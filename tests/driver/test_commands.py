@@ -242,7 +242,7 @@ def test_an_internal_fault_is_called_ours(tool, write):
 import sys
 import accomp.codegen
 from accomp.driver import cli
-def broken(module, **_):
+def broken(module, *_, **options):
     for op in module.walk():
         assert op.location.line != 2
 accomp.codegen.emit = broken

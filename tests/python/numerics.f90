@@ -148,6 +148,12 @@ contains
     square = x * x
   end function
 
+  elemental subroutine increase(x, by)
+    real(dp), intent(inout) :: x
+    real(dp), intent(in) :: by
+    x = x + by
+  end subroutine
+
   integer function twice_integer(x)
     integer, intent(in) :: x
     twice_integer = 2 * x
@@ -252,7 +258,11 @@ contains
     integer :: i
     !$omp parallel do
     do i = 1, size(x)
-      if (x(i) < 0) error stop 'negative'
+      if (x(i) < 0) then
+        !$omp critical
+        error stop 'negative'
+        !$omp end critical
+      end if
       x(i) = sqrt(x(i))
     end do
   end subroutine

@@ -98,6 +98,7 @@ MISUSES = [
     (lambda m: m.rotate(1, np.zeros(9).view("f8,c16")["f1"]), ValueError, "'zs' .* whole elements"),
     (lambda m: m.either(2, [True], np.zeros(1, bool)), TypeError, "'a' .* True or False"),
     (lambda m: m.shout("toolong", "x"), ValueError, "'word' .* only 4 fit"),
+    (lambda m: m.increase(np.zeros(2, "f4"), 1), TypeError, "'x' of increase .* float64"),
     (lambda m: m.greet(3), TypeError, "'name' .* string"),
     (lambda m: m.twice(1j), TypeError, r"(?s)no twice takes \(complex\).*twice_text"),
     (lambda m: m.integral(3, 0, 1, 1), TypeError, "'f' .* callable"),
@@ -148,6 +149,9 @@ def test_array_results(m):
     assert (grown.tolist(), evens.tolist()) == ([4, 5, 2], [4, 2])
     assert m.grow(None)[0].tolist() == [0]
     assert m.square(3) == 9 and m.square(np.array([[1.0, 2]])).tolist() == [[1, 4]]
+    x = np.zeros(2)
+    m.increase(x, by=[1, 2])
+    assert x.tolist() == [1, 2]
 
 
 def test_strings(m):
@@ -242,6 +246,8 @@ def test_arrays_of_records(lib):
     grids = [s.grid(), s.grid()]
     s.resize_all(grids, [1, 1])
     assert [each.cells.shape for each in grids] == [(1, 2), (2, 3)]
+    with pytest.raises(ValueError, match=r"'grids' .* twice"):
+        s.resize_all(grids[:1] * 2, [1, 1])
 
 
 def test_extension_and_bindings(lib):

@@ -89,7 +89,7 @@ class _Describer:
         elif extents and kind.element.name == "char":
             data, extents = Data("string", "S", length=extents[-1]), extents[:-1]
         form: exports.Form = "explicit" if extents else "scalar"
-        intent = "in" if "const" in kind.element.qualifiers else None
+        intent: exports.Intent = "in" if "const" in kind.element.qualifiers else None
         return Entity(python_name(name), data, form, extents, "C", intent)
 
     def function(self, definition: Definition) -> exports.Procedure:
@@ -138,7 +138,7 @@ class _Describer:
         extents = (length, *_extents(kind.inner, others))
         # Programs pass the rows of a matrix as `double a[n * m]`, so one length allows any rank.
         form: exports.Form = "explicit" if extents[1:] else "flat"
-        intent = "in" if "const" in element.qualifiers else None
+        intent: exports.Intent = "in" if "const" in element.qualifiers else None
         return Entity(name, data, form, extents, "C", intent)
 
     def _callback(self, name: str, kind: CType) -> Data:

@@ -88,7 +88,7 @@ class _Describer:
             entity = entity._replace(value=value, intent="in")
         else:
             symbol = statics.symbol_of(self._ctx, variable)
-            intent = "in" if variable.protected else None
+            intent: exports.Intent = "in" if variable.protected else None
             entity = entity._replace(symbol=symbol, offset=variable.offset, intent=intent)
         if entity.symbol or entity.value is not None:
             self._found.variables[variable_key(variable)] = entity
@@ -117,7 +117,7 @@ class _Describer:
             python_name(derived.name),
             size,
             components,
-            derived.parent and self._record(derived.parent),
+            self._record(derived.parent) if derived.parent else None,
             _methods(derived),
             pointer.sym_name,
             traits.deep or traits.finalized,
@@ -170,7 +170,7 @@ class _Describer:
                 entity._replace(kept=keeps) if dummy.target or dummy.pointer else entity
             )
         signature = signature_of(self._ctx.unit, procedure)
-        result = procedure.result and self._entity(procedure.result, formulas)
+        result = self._entity(procedure.result, formulas) if procedure.result else None
         returned = None
         if result and signature.result == "value":
             returned = Slot(RESULT, exports.passing_of(result, by_value=True))
@@ -217,7 +217,7 @@ def _name(symbol: object) -> Name | None:
             return Name((link_name(symbol) or "",))
         case tree.Generic():
             specifics = tuple(link_name(each) or "" for each in symbol.procedures)
-            return Name(specifics, symbol.derived and _record_key(symbol.derived))
+            return Name(specifics, _record_key(symbol.derived) if symbol.derived else None)
     return None
 
 
