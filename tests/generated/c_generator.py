@@ -1,11 +1,13 @@
 """Seeded random C programs with no undefined behaviour, which print every variable as they go.
 
-`python tests/c/c_generator.py SEED` prints one.
+`python tests/generated/c_generator.py SEED` prints one.
 """
 
 import random
 import sys
 from typing import NamedTuple
+
+import c_regions
 
 
 class Kind(NamedTuple):
@@ -206,7 +208,7 @@ class Generator:
                 return f"if ({test}) {self.pick(*jumps)};"
         return self.pick("r = changed(*p);", "*p = changed(r);", "p = p == &r ? &s : &r;")
 
-    def program(self):
+    def program(self, functions, calls):
         declarations, members, locals_ = [], [], []
         for index in range(5):
             kind, field = self.pick(*KINDS), self.pick(*KINDS)
@@ -231,7 +233,7 @@ class Generator:
             for text in sorted({template.format(index) for index in range(3)})
         )
         body = "\n".join(f"{self.block(3)}\nSHOW" for _ in range(6))
-        return f"""#include <stdio.h>
+        return f"""{functions}
 #define SHOW {shown} printf("%u\\n", calls);
 enum {{ SMALL = -3, LARGE = 1 << 20 }};
 static struct record {{ {" ".join(members)} }} s = {{1, 1, 1}};
@@ -243,13 +245,15 @@ static struct record changed(struct record given) {{ given.m1 ^= 1; return given
 int main(void) {{
 struct record r = {{.m2 = 1}}, *p = &s; {" ".join(locals_)}
 {body}
+{calls}
 }}
 """
 
 
-def generate(seed):
-    return Generator(seed).program()
+def generate(seed, cases=range(8)):
+    """`cases` numbers the functions with directives."""
+    return Generator(seed).program(*c_regions.cases(seed, cases))
 
 
 if __name__ == "__main__":
-    print(generate(int(sys.argv[1])))
+    print(generate(int(sys.argv[1]), list(map(int, sys.argv[2:])) or range(8)))
