@@ -9,6 +9,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* gcc takes a `const` pointer argument for a read, and the hooks are given unset variables. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#endif
+
 /* A place in the user's source. In `name`, each # stands for a subscript. */
 typedef struct {
     const char *file, *name, *clause;
@@ -24,7 +30,10 @@ enum {
     ACCOMP_SITE_OPENMP = 8,
     ACCOMP_SITE_IMPLICIT = 16,
     ACCOMP_SITE_MEMBER = 32, /* reached through a pointer or an allocatable in a record */
-    ACCOMP_SITE_ON_HOST = 64 /* the first value of a firstprivate copy, which the host reads */
+    ACCOMP_SITE_ON_HOST = 64, /* the first value of a firstprivate copy, which the host reads */
+    ACCOMP_SITE_MOVED = 128,  /* copied and not used, so it may be unset */
+    ACCOMP_SITE_GLOBAL = 256,
+    ACCOMP_SITE_IN_EVERY_GANG = 512 /* an update outside the region's gang loops */
 };
 
 #define ACCOMP_SITE(file, line, column, name, clause, flags)                        \
@@ -80,7 +89,8 @@ enum {
     ACCOMP_PER_LANE = 3,
     ACCOMP_FOR_NEXT_LOOP = 4, /* the next loop's iterations each have their own */
     ACCOMP_FOR_THIS_LOOP = 8, /* the same, for the loop that is running */
-    ACCOMP_IS_SCALAR = 16
+    ACCOMP_IS_SCALAR = 16,
+    ACCOMP_STARTS_UNSET = 32
 };
 void accomp_check_born(const volatile void *data, size_t bytes, int sharing);
 void accomp_check_freed(const volatile void *block);
@@ -157,6 +167,8 @@ void accomp_check_set_device_type(int type);
 int accomp_check_device_count(int type);
 int accomp_check_on_device(int type);
 int accomp_check_is_present(const volatile void *data, size_t bytes, int device);
+/* False if the program has been given the device's address for the data. */
+_Bool accomp_check_is_host_address(const volatile void *data);
 void *accomp_check_device_address(const volatile void *data, int device);
 void *accomp_check_allocate(accomp_site *site, size_t bytes, int device);
 void accomp_check_release(void *data);

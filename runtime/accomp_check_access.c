@@ -139,6 +139,8 @@ HOT bool device_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
     if ((cell->written >= horizon && cell->written != now) ||
         (cell->read >= horizon && cell->read != now))
         found = write_conflict(cell, site, atomic);
+    if (site->flags & ACCOMP_SITE_IN_EVERY_GANG && cell->state & MAPPED)
+        found |= accomp_check_gang_race(site);
     unsigned state = cell->state & ~(HOST_STATUS | DEVICE_STATUS | SENT | ATOMIC_WRITE);
     cell->state = state | BY_DEVICE | (state & MAPPED ? STALE : 0) | (atomic ? ATOMIC_WRITE : 0);
     cell->written = now;

@@ -45,13 +45,13 @@ static void defer(accomp_directive *directive, clause later)
         later.mapping->holders++;
 }
 
-static void count_if_idle(accomp_site *site, size_t bytes, bool changed)
+static void count_if_idle(accomp_site *site, int action, size_t bytes, bool changed)
 {
     if (changed || site->flags & (ACCOMP_SITE_SCALAR | ACCOMP_SITE_RECORD))
         return;
     accomp_record *record = accomp_check_record(site_id(site));
-    record->idle_transfers++;
-    record->idle_bytes += bytes;
+    record->idle_transfers[!(action & ACCOMP_TO)]++;
+    record->idle_bytes[!(action & ACCOMP_TO)] += bytes;
 }
 
 static void transfer(const accomp_directive *directive, clause given, int direction)
@@ -60,7 +60,7 @@ static void transfer(const accomp_directive *directive, clause given, int direct
     accomp_check_begin(given.site, directive->queue, direction, given.start, given.bytes);
     accomp_check_transfer(given.site, direction, given.start, given.bytes, directive->queue,
                           &changed);
-    count_if_idle(given.site, given.bytes, changed);
+    count_if_idle(given.site, direction, given.bytes, changed);
 }
 
 static bool covers(const accomp_mapping *mapping, uintptr_t start, size_t bytes)
@@ -207,7 +207,7 @@ void accomp_check_map_section(accomp_directive *directive, accomp_site *site, in
                            high - low);
         clause first = {NULL, site, action, (uintptr_t)data, element};
         update_runs(directive, first, dimensions, rank, &changed);
-        count_if_idle(site, bytes, changed);
+        count_if_idle(site, action, bytes, changed);
     } else {
         map(directive, (clause){NULL, site, action, low, high - low});
     }

@@ -33,6 +33,12 @@ static accomp_finding bad_on_host(const accomp_cell *cell)
 
 static accomp_finding bad_on_device(const accomp_cell *cell)
 {
+    if (cell->state & LOCAL)
+        return (accomp_finding){
+            .kind = UNINITIALIZED,
+            .message = "the device reads its own copy of '@', which was never written",
+            .notes = {{accomp_run.region, "in this region"}},
+            .fix = "give '$' a value first, or make it 'firstprivate'"};
     accomp_site *writer = site_of(cell->writer), *clause = site_of(cell->clause);
     if (device_status(cell) == UNSET)
         return (accomp_finding){
@@ -59,6 +65,8 @@ static accomp_finding bad_on_device(const accomp_cell *cell)
 bool accomp_check_bad_value(accomp_cell *cell, accomp_site *site, bool on_device)
 {
     accomp_finding finding = on_device ? bad_on_device(cell) : bad_on_host(cell);
+    if (finding.kind == UNINITIALIZED && site->flags & ACCOMP_SITE_MOVED)
+        return false;
     finding.site = site;
     /* The program goes on as if the missing transfer had been made. */
     set_status(cell, VALID, VALID);
@@ -104,6 +112,8 @@ bool accomp_check_absent(uintptr_t address, accomp_site *site, bool writes)
         .fix = site->flags & ACCOMP_SITE_MEMBER
                    ? "mapping a record does not map what its members point to: name '$' in a "
                      "{data|'map'} clause too"
+               : site->flags & ACCOMP_SITE_GLOBAL
+                   ? "a routine's global variable needs {'declare copyin($)'|'declare target($)'}"
                    : "name '$', with its bounds, in a {data|'map'} clause"});
 }
 
@@ -136,8 +146,27 @@ bool accomp_check_race(const accomp_cell *cell, accomp_site *site, int level, bo
     return accomp_check_raise(finding);
 }
 
+bool accomp_check_gang_race(accomp_site *site)
+{
+    return accomp_check_raise((accomp_finding){
+        .kind = RACE,
+        .site = site,
+        .message = "'@' is updated by every gang, since this is outside any gang loop",
+        .notes = {{accomp_run.region, "the gangs share it in this region"}},
+        .fix = "give each gang its own '$', share the work out with 'loop gang', or move it to a "
+               "'serial' region"});
+}
+
+/* `kernels` copies every scalar, loop variables too. Only reading one too early does harm. */
+static bool is_implied_scalar(const accomp_site *site)
+{
+    return site->flags & ACCOMP_SITE_IMPLICIT && site->flags & ACCOMP_SITE_SCALAR;
+}
+
 bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
 {
+    if (is_implied_scalar(site) && is_implied_scalar(other))
+        return false;
     return accomp_check_raise((accomp_finding){
         .kind = QUEUE_CONFLICT,
         .site = site,
@@ -149,6 +178,8 @@ bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
 
 bool accomp_check_pending(accomp_site *site, accomp_site *transfer, bool writes)
 {
+    if (writes && is_implied_scalar(transfer))
+        return false;
     return accomp_check_raise((accomp_finding){
         .kind = ASYNC_PENDING,
         .site = site,

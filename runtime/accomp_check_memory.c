@@ -3,7 +3,7 @@
 
 #include "accomp_check_state.h"
 
-enum { REMEMBERED = 8, MAX_SECTIONED = 1024 };
+enum { REMEMBERED = 8, MAX_SECTIONED = 1024, QUIET_CELLS = 64 };
 
 /* The ranges that foreign code was last given, so that a call for each element stays linear. */
 static struct {
@@ -47,6 +47,7 @@ void accomp_check_born(const volatile void *data, size_t bytes, int sharing)
     }
     accomp_cell fresh = {.written = accomp_run.clock, .state = LOCAL};
     fresh.state |= sharing & ACCOMP_IS_SCALAR ? SCALAR : 0;
+    fresh.state |= sharing & ACCOMP_STARTS_UNSET ? UNSET << DEVICE_SHIFT : 0;
     fresh.own_levels = (uint8_t)(accomp_run.depth + !!(sharing & ACCOMP_FOR_NEXT_LOOP));
     fresh.own_grain = sharing & ACCOMP_PER_LANE;
     const accomp_cell *first = accomp_check_cell(start);
@@ -75,6 +76,11 @@ void accomp_check_note_section(accomp_site *site, uintptr_t array, uintptr_t end
     record->array = array;
 }
 
+static uintptr_t next_cell_address(uintptr_t at)
+{
+    return (at | ((1u << accomp_check_page(at)->shift) - 1)) + 1;
+}
+
 /* How far a write from `start` may matter: to the end of the data that it points into. */
 static uintptr_t end_of_data(uintptr_t start)
 {
@@ -92,7 +98,7 @@ static uintptr_t end_of_data(uintptr_t start)
         return end;
     uintptr_t at = start;
     while ((cell = accomp_check_cell(at)) && cell->clause && !(cell->state & (LOCAL | MAPPED)))
-        at = (at | ((1u << accomp_check_page(at)->shift) - 1)) + 1;
+        at = next_cell_address(at);
     return at > end ? at : end;
 }
 
@@ -118,11 +124,26 @@ static void forget(uintptr_t start)
     forgotten[slot].operations = accomp_run.operations;
 }
 
+/* The variable's end is not known, so this goes on until a long stretch is set already. */
+static void set_locals(uintptr_t at)
+{
+    accomp_cell *cell;
+    for (int quiet = 0; quiet < QUIET_CELLS && (cell = accomp_check_cell(at)) && cell->state & LOCAL;
+         at = next_cell_address(at)) {
+        quiet = device_status(cell) == VALID ? quiet + 1 : 0;
+        set_status(cell, VALID, VALID);
+    }
+}
+
 void accomp_check_foreign(const volatile void *data)
 {
     const accomp_cell *cell = accomp_check_cell((uintptr_t)data);
-    if (cell ? cell->state & LOCAL && accomp_check_side : !sectioned_count)
+    if (!cell && !sectioned_count)
         return;
+    if (cell && cell->state & LOCAL && accomp_check_side) {
+        set_locals((uintptr_t)data);
+        return;
+    }
     accomp_check_lock();
     forget((uintptr_t)data);
     accomp_check_unlock();

@@ -277,15 +277,21 @@ __attribute__((destructor(101))) static void finish(void)
                 .fix = "add {'exit data delete($)'|'target exit data map(delete: $)'} after its "
                        "last use",
                 .bytes = record->leaked_bytes});
-        if (record->idle_transfers >= LEAST_REPEATS && record->idle_bytes >= LEAST_IDLE_BYTES)
+        size_t count = 0, bytes = 0;
+        for (int way = 0; way < 2; way++)
+            if (record->idle_transfers[way] >= LEAST_REPEATS) {
+                count += record->idle_transfers[way];
+                bytes += record->idle_bytes[way];
+            }
+        if (bytes >= LEAST_IDLE_BYTES)
             accomp_check_report((accomp_finding){
                 .kind = USELESS_TRANSFER,
                 .site = record->site,
                 .message = "* transfers of '@' changed nothing (~ bytes in all)",
                 .fix = "keep '$' on the device with a {'data'|'target data'} region, and transfer "
                        "it only after it changes",
-                .bytes = record->idle_bytes,
-                .count = record->idle_transfers});
+                .bytes = bytes,
+                .count = count});
     }
     if (error_count) {
         fflush(NULL);

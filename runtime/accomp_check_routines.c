@@ -73,6 +73,15 @@ int accomp_check_is_present(const volatile void *data, size_t bytes, int device)
     return present;
 }
 
+bool accomp_check_is_host_address(const volatile void *data)
+{
+    accomp_check_lock();
+    const accomp_mapping *mapping = accomp_check_find((uintptr_t)data, 1);
+    bool exposed = mapping && mapping->exposed;
+    accomp_check_unlock();
+    return !exposed;
+}
+
 void *accomp_check_device_address(const volatile void *data, int device)
 {
     accomp_check_lock();

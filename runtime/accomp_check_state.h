@@ -212,7 +212,8 @@ typedef struct {
 /* What is kept for each site that has been reached. */
 typedef struct {
     accomp_site *site;
-    size_t idle_transfers, idle_bytes, leaked_bytes;
+    size_t idle_transfers[2], idle_bytes[2]; /* to the device, and from it */
+    size_t leaked_bytes;
     uintptr_t array, end;
 } accomp_record;
 
@@ -244,6 +245,7 @@ bool accomp_check_bad_value(accomp_cell *cell, accomp_site *site, bool on_device
 bool accomp_check_absent(uintptr_t address, accomp_site *site, bool writes);
 bool accomp_check_race(const accomp_cell *cell, accomp_site *site, int level, bool writes,
                        bool other_writes, bool other_reads);
+bool accomp_check_gang_race(accomp_site *site);
 bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other);
 bool accomp_check_pending(accomp_site *site, accomp_site *transfer, bool writes);
 

@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from accomp.ir.analysis.addresses import is_scalar_variable, is_variable, origins, storage_of
-from accomp.ir.analysis.memory import place_of
+from accomp.ir.analysis.addresses import (
+    global_of,
+    is_scalar_variable,
+    is_variable,
+    origins,
+    storage_of,
+)
+from accomp.ir.analysis.memory import place_of, variable_name
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.check import hooks
 from accomp.ir.check.names import spell
@@ -28,8 +34,8 @@ from accomp.ir.types import (
 
 
 class Accesses:
-    def __init__(self, table: SymbolTable, variables: Variables) -> None:
-        self._table, self._variables = table, variables
+    def __init__(self, table: SymbolTable, variables: Variables, redundant: set[Operation]) -> None:
+        self._table, self._variables, self._redundant = table, variables, redundant
         self._fortran = table.module.language == "fortran"
 
     def instrument(self, op: Operation) -> None:
@@ -56,6 +62,10 @@ class Accesses:
         builder.location = op.location
         traits = ["ATOMIC"] if atomic or "_Atomic" in held.qualifiers else []
         traits += ["ON_HOST"] if _is_first_value(address, region) else []
+        traits += ["IN_EVERY_GANG"] if op in self._redundant else []
+        traits += ["MOVED"] if _only_fills_copy(op) else []
+        if region is None and global_of(address, self._table.symbols):
+            traits.append("GLOBAL")
         traits += ["SCALAR"] if is_variable(address) and is_scalar(held) else []
         self.hook(builder, verb, address, byte_count(builder, held), traits + hooks.family(region))
 
@@ -67,7 +77,7 @@ class Accesses:
                 size.owner.erase()
             return
         spelling, slot = spell(address, fortran=self._fortran), _slot_of(address)
-        if verb.endswith("MANY") and not self._fortran:
+        if verb.endswith("MANY"):
             spelling = spelling._replace(text=spelling.text.removesuffix("[0]"))
         traits = [*traits, *(["MEMBER"] if slot and isinstance(slot.owner, lang.Field) else [])]
         if isinstance(split_array(pointee_of(address.type))[0], RecordType):
@@ -102,6 +112,20 @@ class Accesses:
             address = span.address(builder)
             for verb in ("WRITE_MANY",) if item in lasts else ("READ_MANY", "WRITE_MANY"):
                 self.hook(builder, verb, address, span.size(builder), traits)
+
+
+def _only_fills_copy(op: Operation) -> bool:
+    """Whether it moves a value between two copies of one variable, which is no use of it."""
+    if isinstance(op, memref.Copy):
+        return variable_name(op.source) == variable_name(op.target)
+    if not isinstance(op, memref.Load):
+        return False
+    return all(
+        isinstance(user, memref.Store)
+        and storage_of(user.memref) is not storage_of(op.memref)
+        and variable_name(user.memref) == variable_name(op.memref)
+        for user in op.result.users
+    )
 
 
 def _is_whole(address: Value) -> bool:

@@ -13,13 +13,14 @@ from typing import NamedTuple
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.check import hooks
 from accomp.ir.check.accesses import Accesses
+from accomp.ir.check.messages import Message, messages
 from accomp.ir.check.variables import Variables
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import func, lang, memref
 from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.offload.runtime import only_if
 from accomp.ir.offload.spans import SIZE, byte_count
-from accomp.ir.types import I64, FunctionType, MemRefType, RecordType, ViewType, pointee_of
+from accomp.ir.types import BOOL, I64, FunctionType, MemRefType, RecordType, ViewType, pointee_of
 
 RESULT = -1
 """In place of an argument's position."""
@@ -92,7 +93,15 @@ class Calls:
             may_be_ours = not (
                 isinstance(op, lang.Macro) or (callee and callee.attributes.get("from_header"))
             )
+            for message in messages(builder, op, name):
+                self._message(builder, message)
             self._foreign(builder, op, may_be_ours)
+
+    def _message(self, builder: Builder, message: Message) -> None:
+        buffer = _uncast(message.buffer)
+        on_host = hooks.ask(builder, "accomp_check_is_host_address", buffer, result=BOOL)
+        with builder.if_(builder.binary("&", message.happens, on_host)):
+            self._accesses.hook(builder, f"{message.verb}_MANY", buffer, message.size, ["MOVED"])
 
     def _use(self, builder: Builder, op: Operation, use: Use) -> None:
         pointer = op.operands[use.pointer]
@@ -101,13 +110,9 @@ class Calls:
         size = _product(builder, op, use.factors)
         if use.typed:
             size = byte_count(builder, pointee_of(pointer.type), size)
-        while isinstance(cast := pointer.owner, lang.Cast) and isinstance(
-            cast.operand.type, MemRefType
-        ):
-            pointer = cast.operand
         # Bytes that are only moved may be padding.
-        traits = ["RECORD"] if _USES_BYTES.match(callee_name(op)) else []
-        self._accesses.hook(builder, f"{use.verb}_MANY", pointer, size, traits)
+        traits = ["MOVED"] if _USES_BYTES.match(callee_name(op)) else []
+        self._accesses.hook(builder, f"{use.verb}_MANY", _uncast(pointer), size, traits)
 
     def _foreign(self, builder: Builder, op: func.CallLike, may_be_ours: bool) -> None:
         if op.purity in ("none", "reads"):
@@ -134,6 +139,12 @@ class Calls:
         if opaque or isinstance(held, FunctionType) or "const" in held.qualifiers:
             return False
         return self._variables.is_watched(value)
+
+
+def _uncast(pointer: Value) -> Value:
+    while isinstance(op := pointer.owner, lang.Cast) and isinstance(op.operand.type, MemRefType):
+        pointer = op.operand
+    return pointer
 
 
 def callee_name(op: Operation) -> str:

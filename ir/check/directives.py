@@ -15,6 +15,7 @@ from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.interfaces import Bounds
 from accomp.ir.materialize import exits_of
+from accomp.ir.nests import outermost_of_chain
 from accomp.ir.offload.capture import Request, unlisted_members
 from accomp.ir.offload.clauses import must_attach, row_sizes
 from accomp.ir.offload.data import changes_of_declared, exact_section
@@ -44,9 +45,7 @@ _LIFETIMES: Mapping[type[Operation], str] = {
     omp.TargetExitData: "EXIT", omp.TargetUpdate: "UPDATE",
 }  # fmt: skip
 _WRITTEN = {"update_device": "update device", "update_host": "update self"}
-_WAITS_FOR_TASKS = (
-    omp.Barrier | omp.Taskgroup | omp.Parallel | omp.Single | omp.WsLoop | omp.Sections
-)
+_BARRIERS = omp.Barrier | omp.Taskgroup | omp.Parallel | omp.Single | omp.WsLoop | omp.Sections
 
 
 class Clause(NamedTuple):
@@ -72,11 +71,16 @@ def instrument(op: Operation, table: SymbolTable) -> None:
         # A host task may run as soon as it is made, so the host waits for what it depends on.
         builder = Builder.before(op, table)
         _depend(builder, op, hooks.flags(builder, "AT_ONCE"))
-    elif isinstance(op, omp.Taskwait | _WAITS_FOR_TASKS) and not hooks.region_of(op):
-        if not op.attributes.get("nowait") and not isinstance(op.parent, omp.LoopWrapper):
-            builder = Builder.after(op, table)
-            queues = hooks.flags(builder, "ALL_TASKS"), hooks.flags(builder, "AT_ONCE")
-            hooks.call(builder, "accomp_check_wait", *queues)
+    elif _waits_for_tasks(op):
+        builder = Builder.after(op, table)
+        queues = hooks.flags(builder, "ALL_TASKS"), hooks.flags(builder, "AT_ONCE")
+        hooks.call(builder, "accomp_check_wait", *queues)
+
+
+def _waits_for_tasks(op: Operation) -> bool:
+    if not isinstance(op, omp.Taskwait | _BARRIERS) or op.attributes.get("nowait"):
+        return False
+    return outermost_of_chain(op) is op and not hooks.region_of(op)
 
 
 def _queue(builder: Builder, op: Operation) -> Value:

@@ -7,13 +7,21 @@ from collections.abc import Iterable
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, lang, omp
-from accomp.ir.types import I32, VOID_POINTER, Type
+from accomp.ir.types import I32, VOID_POINTER, MemRefType, Type
 
 HEADER = '"accomp_check.h"'
 
 
 def call(builder: Builder, name: str, *arguments: Value) -> None:
-    builder.call_library(HEADER, name, arguments)
+    builder.call_library(HEADER, name, [_unqualified(builder, each) for each in arguments])
+
+
+def _unqualified(builder: Builder, value: Value) -> Value:
+    """C would warn that a call discards these."""
+    held = value.type.pointee.qualifiers if isinstance(value.type, MemRefType) else ()
+    return (
+        builder.convert(value, VOID_POINTER, True) if {"restrict", "_Atomic"} & {*held} else value
+    )
 
 
 def ask(builder: Builder, name: str, *arguments: Value, result: Type = I32) -> Value:

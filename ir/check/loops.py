@@ -9,36 +9,12 @@ from __future__ import annotations
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.check import hooks
+from accomp.ir.check.gangs import has_one_gang
 from accomp.ir.core import Operation, Value
-from accomp.ir.dialects import acc, func, memref, omp, scf
-from accomp.ir.gangs import gang_count_shows, region_reductions, routine_levels
+from accomp.ir.dialects import acc, func, omp, scf
 from accomp.ir.nests import outermost_of_chain, sole_nest
-from accomp.ir.reducing import init_of, use_recipe
 from accomp.ir.types import I32
-from accomp.ir.worksharing import run_in_order, take_accumulators
-
-
-def has_real_gangs(op: Operation | None, table: SymbolTable) -> bool:
-    if not isinstance(op, acc.Compute) or all(known_integer(n) == 1 for n in op.num_gangs):
-        return False
-    return gang_count_shows(op, table.symbols) and "gang" not in routine_levels(op, table.symbols)
-
-
-def expand_reductions(function: func.Func, counted: set[Operation]) -> dict[Operation, str]:
-    """Give OpenACC's reductions plain copies; gives their storage, and who shares each."""
-    storage: dict[Operation, str] = {}
-
-    def expand(copy: Value, sharing: str) -> None:
-        storage.update(dict.fromkeys(init_of(copy).find(memref.Allocation), sharing))
-        use_recipe(copy, concurrent=False)
-
-    for compute in function.find(acc.Compute):
-        for copy in () if compute in counted else region_reductions(compute):
-            expand(copy, "PER_LANE")
-    for loop in function.find(scf.Parallel):
-        for copy in () if hooks.region_of(loop) in counted else take_accumulators(loop):
-            expand(copy, "FOR_NEXT_LOOP")
-    return storage
+from accomp.ir.worksharing import run_in_order
 
 
 def _wrappers(nest: Operation) -> list[Operation]:
@@ -52,10 +28,9 @@ def _grain(loop: Operation) -> str | None:
     if isinstance(loop, scf.Parallel):
         if not loop.levels and (region is None or not (loop.directive or "").startswith("acc")):
             return None
-        sizes = region.num_gangs if isinstance(region, acc.Compute) else ()
         if loop.levels != ("gang",):
             return "PER_LANE"
-        return None if sizes and all(known_integer(n) == 1 for n in sizes) else "PER_GANG"
+        return None if isinstance(region, acc.Compute) and has_one_gang(region) else "PER_GANG"
     if not isinstance(loop, omp.LoopNest) or loop.find(omp.Scan):
         return None
     if region is None and loop.enclosing(omp.Teams):
@@ -115,6 +90,14 @@ def threads_that_show(function: func.Func) -> set[Operation]:
     return found
 
 
+def _leave_copies_to_loop(team: omp.Parallel) -> None:
+    """Hooks part `parallel` from its loop, and then C refuses a copy of a copy."""
+    for var, copy in list(zip(team.private_vars, team.private_arguments, strict=True)):
+        if all(isinstance(user, omp.WsLoop) and copy in user.private_vars for user in copy.users):
+            copy.replace_uses(var)
+            team.remove_private(copy)
+
+
 def settle_threads(function: func.Func, table: SymbolTable, real: set[Operation]) -> None:
     """Leave threads to the `real` constructs only, and tell each thread which side it is on."""
     for op in [
@@ -123,6 +106,8 @@ def settle_threads(function: func.Func, table: SymbolTable, real: set[Operation]
         region = hooks.region_of(op)
         anchor = region if region is not None and isinstance(op, omp.Teams) else op
         builder = Builder.before(anchor, table)
+        if isinstance(op, omp.Parallel):
+            _leave_copies_to_loop(op)
         if op in real:
             side = hooks.ask(builder, "accomp_check_where")
             hooks.call(Builder.at_start(op.regions[0], table), "accomp_check_thread", side)

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from accomp.ir.analysis.addresses import held_type, is_scalar_variable, storage_of
+from accomp.ir.analysis.liveness import Liveness
+from accomp.ir.analysis.memory import Aliases
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.check import hooks
 from accomp.ir.check.loops import is_declared_parallel
@@ -17,7 +19,7 @@ from accomp.ir.dialects import acc, func, lang, memref, omp, scf
 from accomp.ir.interfaces import Projection
 from accomp.ir.nests import sole_nest
 from accomp.ir.offload.spans import Locator, Span, byte_count, ranges_of
-from accomp.ir.types import ArrayType, MemRefType, ViewType, pointee_of
+from accomp.ir.types import ArrayType, MemRefType, ViewType, is_arithmetic, pointee_of, split_array
 
 _TOUCHES_NOTHING = (memref.Dealloc, lang.ViewDim, lang.PointerCompare, lang.PointerDifference)
 
@@ -56,7 +58,8 @@ class Variables:
         roots = [op.result for op in function.find(memref.Alloca)]
         for op in function.find(omp.Sharing):
             roots += (*op.private_arguments, *op.reduction_arguments)
-        self._local = {root: self._needs_watching(root) for root in roots}
+        self._unset = _read_while_unset(function)
+        self._local = {root: root in self._unset or self._needs_watching(root) for root in roots}
         self._sharing = {
             op: self._sharing_of(op)
             for op in function.find(memref.Allocation)
@@ -95,13 +98,14 @@ class Variables:
 
     def _sharing_of(self, op: memref.Allocation) -> list[str]:
         """Which of the loops inside its scope give it to one thread only."""
-        scalar = ["IS_SCALAR"] if is_scalar_variable(op.result) else []
+        traits = ["IS_SCALAR"] if (scalar := is_scalar_variable(op.result)) else []
+        traits += ["STARTS_UNSET"] if op.result in self._unset else []
         if op in self._reductions:
-            return [self._reductions[op], *scalar]
+            return [self._reductions[op], *traits]
         if scalar and isinstance(op.parent, acc.Compute) and not _is_read_after_loops(op.result):
-            return scalar  # Whatever a gang adds up in it is lost.
+            return traits  # Whatever a gang adds up in it is lost.
         threads = op.enclosing(omp.Parallel) or (self._has_shared_loop and not hooks.region_of(op))
-        return ["PER_WORKER" if threads else "PER_GANG", *scalar]
+        return ["PER_WORKER" if threads else "PER_GANG", *traits]
 
     def announce(self) -> None:
         for op, sharing in self._sharing.items():
@@ -141,6 +145,25 @@ class Variables:
         sharing += ["IS_SCALAR"] if is_scalar_variable(copy) and not indirect else []
         arguments = span.address(builder), span.size(builder), hooks.flags(builder, *sharing)
         hooks.call(builder, "accomp_check_born", *arguments)
+
+
+def _read_while_unset(function: func.Func) -> set[Value]:
+    """The regions' own numbers and arrays, private copies too, that may be read before a write."""
+    own = [
+        op.result
+        for op in function.find(memref.Allocation)
+        if op.var_name and hooks.region_of(op)
+        if is_arithmetic(split_array(pointee_of(op.result.type))[0])
+    ]
+    if not own:
+        return set()
+    liveness = Liveness(function.body, own, Aliases())
+    return {
+        var
+        for var in own
+        if isinstance(var.owner, memref.Alloc)
+        or (isinstance(var.owner, Operation) and liveness.after(var.owner, var))
+    }
 
 
 def _serves(root: Value, loop: Operation) -> bool:

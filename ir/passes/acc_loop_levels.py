@@ -24,7 +24,7 @@ LEVELS = ("gang", "worker", "vector")
 class AccLoopLevels(Pass):
     name = "acc-loop-levels"
     keep_written: bool = False
-    """Add no level to a loop whose directive names one."""
+    """Add no level to those written, and none but `gang` to a region's outermost `loop`."""
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         symbols = module.symbols()
@@ -37,6 +37,8 @@ class AccLoopLevels(Pass):
             for loop in loops:
                 if loop.mode == "independent" and not (self.keep_written and loop.levels):
                     loop.levels = _levels(loop, function, symbols)
+                    if self.keep_written and "gang" in loop.levels and not loop.combined:
+                        loop.levels = ("gang",)
 
 
 def _levels(loop: acc.Loop, function: func.Func, symbols: dict[str, SymbolOp]) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from accomp.ir.builder import Builder, SymbolTable
-from accomp.ir.check import directives, hooks, loops, routines
+from accomp.ir.check import directives, gangs, hooks, loops, routines
 from accomp.ir.check.accesses import Accesses
 from accomp.ir.check.calls import Calls
 from accomp.ir.check.variables import Variables
@@ -41,11 +41,12 @@ class InstrumentOffload(Pass):
 def _instrument(function: func.Func, table: SymbolTable) -> None:
     # The hooks have effects of their own, so all that depends on effects is decided first.
     computes = function.find(acc.Compute)
-    counted: set[Operation] = {op for op in computes if loops.has_real_gangs(op, table)}
+    counted: set[Operation] = {op for op in computes if gangs.has_real_gangs(op, table)}
     threaded = loops.threads_that_show(function)
     plain = [target for target in function.find(omp.Target) if is_plain(target)]
-    variables = Variables(function, table, loops.expand_reductions(function, counted))
-    accesses = Accesses(table, variables)
+    redundant = gangs.redundant_updates(function)
+    variables = Variables(function, table, gangs.expand_reductions(function, counted))
+    accesses = Accesses(table, variables, redundant)
     calls = Calls(table, variables, accesses)
     written = list(function.walk())
     for op in written:

@@ -1,0 +1,178 @@
+"""`accomp check` and -fsanitize=offload report what is wrong, and nothing else."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import mutation
+import pytest
+from support import ROOT, TESTS, sources_in
+
+HERE = Path(__file__).parent / "programs"
+FINDINGS = 3
+EXAMPLE = re.compile(r"### `([\w-]+)`\n[^#]*?```diff\n(.*?)```\n> (\d+): (.*?)\n", re.DOTALL)
+OFFLOADS = re.compile(r"acc\s+(parallel|kernels|serial)|omp\s+target", re.IGNORECASE)
+
+
+def named(paths):
+    return [pytest.param(path, id=path.name) for path in sorted(paths)]
+
+
+def check(accomp, *words, status=0, **environment):
+    return accomp("check", "-O0", *words, status=status, **environment)
+
+
+@pytest.mark.parametrize("source", named(sources_in(TESTS / "acceptance" / "bugs")))
+def test_first_error_is_the_marked_bug(accomp, source):
+    errors = check(accomp, source, status=FINDINGS).stderr
+    line, message = re.search(rf"{source.name}:(\d+):\d+: error: (.*)", errors).groups()
+    variable = re.search(r"BUG: (\w+)", source.read_text().splitlines()[int(line) - 1])[1]
+    assert re.search(rf"\b{variable}\b", message)
+
+
+@pytest.mark.parametrize("source", named(HERE.glob("findings_*")))
+def test_exactly_the_marked_findings(accomp, source):
+    marks = (
+        re.search(r"FINDING ([\w-]+) (.*)", line) for line in source.read_text().splitlines()[1:]
+    )
+    expected = [(number, *mark.groups()) for number, mark in enumerate(marks, 2) if mark]
+    done = check(accomp, "--format=json", source, status=FINDINGS, ACCOMP_CFLAGS="")
+    found = [each for each in json.loads(done.stderr) if each["kind"] != "compiler"]
+    assert sorted((each["line"], each["kind"], each["element"]) for each in found) == expected
+    assert all(each["element"].startswith(each["variable"]) and each["fix"] for each in found)
+    assert done.stdout == "ran on\n"
+
+
+def right_programs():
+    for source in sorted(HERE.glob("right*")):
+        if source.suffix != ".expected":
+            yield pytest.param(source, Path(f"{source}.expected"), id=source.name)
+    for source in sources_in(TESTS / "acceptance" / "programs"):
+        if OFFLOADS.search(source.read_text()) and not source.name.startswith("lang"):
+            yield pytest.param(source, source.with_suffix(".expected"), id=source.name)
+
+
+@pytest.mark.parametrize(("source", "expected"), list(right_programs()))
+def test_right_program_runs_in_silence(accomp, source, expected):
+    done = check(accomp, source)
+    assert (done.stdout, done.stderr) == (expected.read_text(), "")
+
+
+@pytest.mark.parametrize(
+    ("kind", "diff", "line", "message"),
+    [pytest.param(*e, id=e[0]) for e in EXAMPLE.findall((ROOT / "docs" / "check.md").read_text())],
+)
+def test_documented_example(accomp, write, kind, diff, line, message):
+    suffix = "f90" if diff.startswith(" program") else "c"
+    for name, dropped in ("faulty", "+"), ("fixed", "-"):
+        kept = (each[1:] for each in diff.splitlines(keepends=True) if each[0] != dropped)
+        write({f"{name}.{suffix}": "".join(kept)})
+    status = FINDINGS if message.startswith("error") else 0
+    done = check(accomp, "--format=json", f"faulty.{suffix}", status=status, ACCOMP_CFLAGS="")
+    first = json.loads(done.stderr)[0]
+    assert (first["kind"], first["line"]) == (kind, int(line))
+    assert f"{first['severity']}: {first['message']}" == message
+    assert check(accomp, f"fixed.{suffix}", ACCOMP_CFLAGS="").stderr == ""
+
+
+def test_text_shows_the_source_the_notes_and_the_fix(accomp):
+    source = TESTS / "acceptance" / "bugs" / "c_omp_missing_update_to.c"
+    lines = check(accomp, source, status=FINDINGS).stderr.replace(str(source), "F").splitlines()
+    assert lines[0] == "F:14:25: error: the device reads 'coef[0]', which is newer on the host"
+    assert lines[1:3] == [source.read_text().splitlines()[13], " " * 24 + "^"]
+    assert [line for line in lines[3:] if line.startswith("F:")] == [
+        "F:11:9: note: the host writes it here",
+        "F:9:9: note: it was last mapped or transferred here, by 'map(to)'",
+        "F:14:25: note: add 'target update to(coef)' after the host's write",
+    ]
+
+
+def test_arguments_status_and_a_crash(accomp, write, tmp_path):
+    name = 'od d "{é}".c'
+    program = """#include <stdlib.h>
+        int main(int count, char **words) {
+            int a[2] = {0};
+        #pragma acc serial copyin(a)
+            a[1] = 1;
+            if (count > 2 && a[1])
+                abort();
+            return atoi(words[1]);
+        }"""
+    write({name: program})
+    assert check(accomp, "--format=json", name, "--", "7", status=7).stderr == "[]\n"
+    check(accomp, "--format=json", "-o", "found", name, "--", "7", "x", status=134)
+    (finding,) = json.loads((tmp_path / "found").read_text())
+    assert (finding["file"], finding["line"], finding["notes"][0]["line"]) == (name, 6, 5)
+    assert "overwrite" in check(accomp, "-o", name, name, "--", "7", status=2).stderr
+
+
+def test_whole_build(accomp, tool, write, tmp_path):
+    """A callee in another file is followed if it was instrumented, and trusted if it was not."""
+    program = """real :: a(9) = 0, b(9) = 0
+        !$acc kernels copyin(a, b)
+        a = 1; b = 1
+        !$acc end kernels
+        call fill(a)
+        call keep(b)
+        open(9, file='log'); write(9, '(f3.1)') a(9)
+        x = b(9)
+        end"""
+    fill = "void fill_(float *a) { a[8] = 2; }"
+    write({"main.f90": program, "keep.c": "void keep_(float *b) { b[0] = 2; }", "fill.c": fill})
+    tool("cc", "-c", "fill.c")
+    accomp("-c", "-fsanitize=offload", "keep.c", command="accomp-cc")
+    accomp(
+        "-fsanitize=offload", "main.f90", "keep.o", "fill.o", command="accomp-fc", ACCOMP_CFLAGS=""
+    )
+    for _ in range(2):
+        tool("./a.out", status=FINDINGS, ACCOMP_CHECK_FORMAT="json", ACCOMP_CHECK_OUTPUT="found")
+    found = map(json.loads, (tmp_path / "found").read_text().splitlines())
+    assert [each["element"] for each in found] == ["b(9)", "b(9)"]
+    assert (tmp_path / "log").read_text() == "2.0\n"
+
+
+@pytest.mark.needs("mpirun")
+def test_mpi_buffers(accomp, write):
+    program = """use mpi
+        real(8) :: a(8) = 0, b(8) = 0
+        call mpi_init(ierr)
+        !$acc data copyin(a, b)
+        !$acc kernels
+        a = 1; b = 1
+        !$acc end kernels
+        call swap(mpi_proc_null)
+        !$acc host_data use_device(b)
+        call mpi_bcast(b, 8, mpi_real8, 0, mpi_comm_self, ierr)
+        !$acc end host_data
+        !$acc kernels
+        a = b
+        !$acc end kernels
+        call swap(0)
+        !$acc kernels
+        b(1:2) = a(7:8)
+        !$acc end kernels
+        !$acc end data
+        call mpi_finalize(ierr)
+        contains
+        subroutine swap(rank)
+          integer :: rank
+          call mpi_sendrecv(a(3), 1, mpi_real8, rank, 1, a(8), 1, mpi_real8, rank, 1, &
+                            mpi_comm_self, mpi_status_ignore, ierr)
+        end subroutine
+        end"""
+    write({"halo.f90": program})
+    done = check(accomp, "--format=json", "-o-", "halo.f90", status=FINDINGS, ACCOMP_CFLAGS="")
+    found = [(each["kind"], each["element"]) for each in json.loads(done.stdout)]
+    assert found == [("stale-on-host", "a(3)"), ("stale-on-device", "a(8)")]
+
+
+@pytest.mark.needs("x86")
+def test_some_mutants(accomp):
+    def run(*words):
+        return accomp(*words, status=None, ACCOMP_CFLAGS="")
+
+    mutants = random.Random(1).sample(mutation.all_mutants(), 8)
+    verdicts = {str(mutant): mutation.judge(mutant, run) for mutant in mutants}
+    assert "reported" in verdicts.values()
+    assert "missed" not in verdicts.values(), verdicts
