@@ -25,18 +25,19 @@ class Builder(NamedTuple):
         if not compiler:
             return None
         source = kernel.port if self.uses_port else kernel.source
-        return [compiler, *FLAGS, *self.flags, source, "-lm", "-o", output]
+        # `accomp run` drops errno from a program that never reads it; these compilers are told.
+        errno = ["-fno-math-errno"] * (source.suffix == ".c")
+        return [compiler, *FLAGS, *self.flags, *errno, source, "-lm", "-o", output]
 
 
-# `accomp run` drops errno from a program that never reads it; a compiler of single files is told.
-ACCOMP = Builder("accomp", "accomp-cc", "accomp-fc", ("-fno-math-errno",))
-PEERS = (
+ACCOMP = Builder("accomp", "accomp-cc", "accomp-fc", ("-fopenacc",))
+_GCC = (
     Builder("gcc OpenACC", "gcc", "gfortran", ("-fopenacc", "-foffload=disable")),
-    Builder(
-        "gcc OpenMP port",
-        "gcc",
-        "gfortran",
-        ("-fopenmp", "-foffload=disable", "-fno-math-errno"),
-        uses_port=True,
-    ),
+    Builder("gcc OpenMP", "gcc", "gfortran", ("-fopenmp", "-foffload=disable"), uses_port=True),
 )
+_LLVM_OPENMP = ("-fopenmp", "-frtlib-add-rpath")
+_LLVM = (
+    Builder("LLVM OpenMP", "clang-22", "flang-22", _LLVM_OPENMP, uses_port=True),
+    Builder("Polly OpenMP", "clang-22", None, (*_LLVM_OPENMP, "-mllvm", "-polly"), uses_port=True),
+)
+PEERS = {"samples": _GCC, "kernels": _GCC + _LLVM, "held-out": _GCC + _LLVM}

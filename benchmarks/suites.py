@@ -11,7 +11,7 @@ class Kernel(NamedTuple):
     source: Path
     """With OpenACC directives."""
     port: Path
-    """The same program, with OpenMP directives for CPU cores."""
+    """The same program, with OpenMP directives for CPU cores; one file may hold both."""
     sizes: dict[str, str]
     """The program's arguments for each named size."""
     compute_bound: bool = False
@@ -22,6 +22,11 @@ class Kernel(NamedTuple):
 def _sample(name: str, small: str, large: str, **details) -> Kernel:
     sizes = {"small": small, "large": large}
     return Kernel(SAMPLES / name, HERE / "openmp" / name, sizes, **details)
+
+
+def _kernel(name: str, small: str, large: str, **details) -> Kernel:
+    source = HERE / "kernels" / name
+    return Kernel(source, source, {"small": small, "large": large}, **details)
 
 
 SUITES = {
@@ -35,5 +40,23 @@ SUITES = {
         _sample("mandelbrot.c", "64 100", "1000 1000", compute_bound=True, tolerance=1e-3),
         _sample("matrix_product.c", "50", "1000", compute_bound=True),
         _sample("monte_carlo.c", "100000", "2000000000", compute_bound=True),
+    ],
+    "kernels": [
+        _kernel("jacobi.c", "100 10000", "3000 50"),
+        _kernel("convolution.c", "100 3000", "2000 24"),
+        _kernel("gemm.c", "100 800", "1000 3"),
+        _kernel("sparse_product.c", "1000 8000", "300000 60"),
+        _kernel("gravity.c", "250 4000", "16384 4", tolerance=1e-5),
+        _kernel("options.c", "2000 6000", "1000000 50"),
+        _kernel("deposit.c", "5000 800", "2000000 12"),
+        _kernel("triad.c", "2000 150000", "10000000 80"),
+        _kernel("diffusion.f90", "20 25000", "240 40"),
+        _kernel("radiation.f90", "250 5000", "50000 80"),
+        _kernel("saturation.f90", "2000 2000", "500000 30"),
+        _kernel("tridiagonal.f90", "250 3000", "50000 60"),
+        _kernel("power_method.f90", "200 6000", "3000 50"),
+        _kernel("spectrum.f90", "200 400", "20000 16"),
+        _kernel("gradients.f90", "2000 1000", "3000000 4"),
+        _kernel("waves.f90", "2000 60000", "20000 40000"),
     ],
 }

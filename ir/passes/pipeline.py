@@ -107,7 +107,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("canonicalize")
             yield Step("fuse-loops")
             yield Step("version-strides")
-            yield Step("hoist-guarded-loads")
+            yield Step("simplify-vector-branches")
     else:
         yield Step("omp-legalize-reductions", "omp", for_compiler)
         yield Step("omp-legalize-data", "omp")
