@@ -57,6 +57,12 @@ def privatizer(table: SymbolTable, var: Value, kind: omp.PrivateKind) -> Symbol:
     return _once(table, f"omp_{kind}", var, 0, write)
 
 
+def privatizer_as_is(table: SymbolTable, var: Value, kind: omp.PrivateKind) -> Symbol:
+    """For a copy that C's own clause makes, whatever the variable holds."""
+    type_ = pointee_of(var.type)
+    return _once(table, f"omp_{kind}_as_is", var, 0, lambda name: omp.Private(name, type_, kind))
+
+
 def reduction_declaration(table: SymbolTable, var: Value, operator: ReductionOperator) -> Symbol:
     type_ = var.type if isinstance(var.type, ViewType) else pointee_of(var.type)
     if type_ == BOOL and operator == "add":

@@ -142,6 +142,12 @@ class OverlapTest:
         least, most = self._ends(builder, span) if span[0] else (builder.index(0), builder.index(1))
         return builder.offset(value, least), builder.offset(value, most)
 
+    def subscripts(self, builder: Builder, base: int) -> tuple[Value, Value]:
+        """The least subscript of a pointer that the nest uses, and one past the greatest."""
+        span = self._spans[base]
+        assert span is not None
+        return self._ends(builder, span)
+
     def _ends(self, builder: Builder, span: Span) -> tuple[Value, Value]:
         lows = [self._sum(builder, form) for form in span[0]]
         highs = [self._sum(builder, form + 1) for form in span[1]]

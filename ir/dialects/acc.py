@@ -392,5 +392,11 @@ def add_private_clause(op: Privatizing, entry: PrivateCopy) -> None:
         op.privates = [*op.privates, entry.result]
 
 
+def use_originals_outside(op: Privatizing) -> None:
+    """For code that has been copied out of a construct, where its private copies do not exist."""
+    for entry in entries((*op.firstprivates, *op.privates, *op.reductions)):
+        entry.result.replace_uses(entry.var, lambda user: not op.contains(user))
+
+
 def entries(operands: Iterable[Value]) -> list[DataEntry]:
     return [value.owner for value in operands if isinstance(value.owner, DataEntry)]

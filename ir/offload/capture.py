@@ -27,11 +27,11 @@ from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.hoisting import hoist, hoist_loads, is_invariant, is_speculatable, recompute
 from accomp.ir.interfaces import Storage
 from accomp.ir.materialize import name_copy
-from accomp.ir.offload.runtime import HEADER
+from accomp.ir.offload.runtime import present_element
 from accomp.ir.offload.sections import Sections
-from accomp.ir.offload.spans import Locator, Range, Span, byte_count
+from accomp.ir.offload.spans import Locator, Range, Span
 from accomp.ir.storage import Copier
-from accomp.ir.types import INDEX, MemRefType, ViewType
+from accomp.ir.types import MemRefType, ViewType
 
 
 class Request(NamedTuple):
@@ -71,11 +71,10 @@ def locate(locator: Locator, request: Request) -> Span:
 def _locate_present_part(locator: Locator, request: Request) -> Span:
     """All of an array, unless a section of it is on the device: then an element of that."""
     span, builder = locator.locate(request.var, (), by_pointer=True), locator.builder
-    arguments = span.address(builder), span.length, byte_count(builder, span.element)
-    found = builder.call_library(HEADER, "accomp_acc_present_element", arguments, INDEX, "reads")
-    found.result.name = f"{span.base.name or 'array'}_present"
-    start = builder.add(span.start, builder.binary("max", found.result, 0))
-    count = builder.select(builder.compare("lt", found.result, 0), span.length, 1)
+    found = present_element(builder, span.address(builder), span.length, span.element)
+    found.name = f"{span.base.name or 'array'}_present"
+    start = builder.add(span.start, builder.binary("max", found, 0))
+    count = builder.select(builder.compare("lt", found, 0), span.length, 1)
     return span._replace(ranges=[(start, count)], start=start, length=count)
 
 

@@ -12,7 +12,7 @@ from accomp.ir.core import Value
 from accomp.ir.dialects import acc, lang, omp
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.offload.spans import Span, byte_count
-from accomp.ir.types import CHAR_POINTER, I32, VOID_POINTER, Type
+from accomp.ir.types import CHAR_POINTER, I32, INDEX, VOID_POINTER, Type
 
 HEADER = '"accomp_acc.h"'
 _ACTIONS = {
@@ -103,6 +103,14 @@ def require_present(builder: Builder, span: Span, name: str | None) -> None:
     data = span.address(builder), span.size(builder)
     arguments = (*data, *origin(builder, name))
     builder.call_library(HEADER, "accomp_acc_require_present", arguments, purity="reads")
+
+
+def present_element(builder: Builder, data: Value, count: Value, element: Type) -> Value:
+    """The index of an element that is on the device, or -1."""
+    arguments = data, count, byte_count(builder, element)
+    return builder.call_library(
+        HEADER, "accomp_acc_present_element", arguments, INDEX, "reads"
+    ).result
 
 
 def attach(builder: Builder, slot: Value, span: Span | None, queue: Value) -> None:

@@ -27,11 +27,12 @@ from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
-from accomp.ir.dialects import acc, memref
+from accomp.ir.dialects import acc, lang, memref
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.hoisting import hoist_presence_tests, implied_target, is_invariant, recompute
 from accomp.ir.interfaces import Storage, SymbolOp, Variable
 from accomp.ir.passes import Pass
+from accomp.ir.regions import outer_values
 from accomp.ir.types import MemRefType
 
 
@@ -43,12 +44,25 @@ class AccImplicitData(Pass):
         symbols = module.symbols()
         for compute in module.find(acc.Compute):
             hoist_presence_tests(compute)
+            _take_addresses_inside(compute)
             region = _Region(compute, symbols, diagnostics)
             for var in captured_variables(compute):
                 if compute not in var.users:
                     region.decide(var)
             for reduction in acc.entries(compute.reductions):
                 region.copy_result(reduction)
+
+
+def _take_addresses_inside(compute: acc.Compute) -> None:
+    """A loop's clause may name a member or an element; the variable that holds it is needed."""
+    listed = {entry.var for entry in acc.entries(compute.data_operands)}
+    pending = outer_values(compute)
+    for address in pending:
+        op = address.owner
+        if isinstance(op, lang.Field | lang.Element) and address not in listed:
+            inner = Builder.at_start(compute.body).insert(op.clone())
+            address.replace_uses_in(compute, inner.result)
+            pending.append(op.operands[0])
 
 
 class _Region:
@@ -151,10 +165,7 @@ class _Region:
             return ()
         builder = Builder.before(self.compute)
         bounds = [recompute(each, self.compute, builder) for each in reduction.bounds]
-        for entry in acc.entries((*self.compute.firstprivates, *self.compute.privates)):
-            for user in list(entry.result.users):
-                if not self.compute.contains(user):
-                    user.replace_operand(entry.result, entry.var)
+        acc.use_originals_outside(self.compute)
         return bounds
 
     def _is_users(self, var: Value) -> bool:

@@ -15,7 +15,6 @@ from accomp.ir.analysis.addresses import is_nameable, is_scalar_variable, may_be
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Region, Value
-from accomp.ir.declaration import Symbol
 from accomp.ir.diagnostics import Diagnostics, error
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.dialects.builtin import Module
@@ -24,9 +23,8 @@ from accomp.ir.loops import is_last_iteration
 from accomp.ir.materialize import exits_of, instantiate, name_copy, only_indexed
 from accomp.ir.nests import outermost_of_chain, sole_nest
 from accomp.ir.passes import Pass
-from accomp.ir.recipes import privatizer
+from accomp.ir.recipes import privatizer, privatizer_as_is
 from accomp.ir.storage import Copier
-from accomp.ir.types import pointee_of
 
 
 @dataclass(frozen=True)
@@ -129,9 +127,7 @@ class _Clause:
         own = self._make(op, op.body.exits())
         storage = own.owner.data if isinstance(own.owner, lang.View) else own
         if isinstance(storage.owner, memref.Alloca):
-            name = self.table.unique("omp_firstprivate.as_is")
-            self.table.add(omp.Private(name, pointee_of(storage.type), "firstprivate"))
-            kept = op.add_private(storage, Symbol(name))
+            kept = op.add_private(storage, privatizer_as_is(self.table, storage, "firstprivate"))
             if storage is not own:
                 own.replace_uses_in(op, view_over(own, kept, Builder.at_start(op.body)))
 

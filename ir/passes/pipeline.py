@@ -76,6 +76,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("omp-optimize-firstprivate-map", "omp")
     yield Step("lang-loop-to-scf")
     yield Step("acc-kernels-loops", "acc")
+    if options.target == "offload":
+        yield Step("acc-infer-pointer-data", "acc")
     yield Step("acc-reduction-propagation", "acc")
     yield Step("acc-scalar-privatization", "acc")
     yield Step("acc-auto-parallelize", "acc")
@@ -138,6 +140,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if options.target == "offload":
         yield Step("check-device-calls", None, {"device": options.device})
     yield Step("sink-variables")
+    if options.target == "offload":
+        yield Step("omp-privatize-lanes")
 
 
 def run_pipeline(

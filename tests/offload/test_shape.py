@@ -67,6 +67,29 @@ def test_kernels_launches_each_nest_and_keeps_the_time_loop_on_the_host(pragmas)
     ]
 
 
+def test_pointers_with_no_clause_are_mapped_as_far_as_they_are_used(pragmas):
+    first, *_ = pragmas("a.c", (LOWERING / "inferred_bounds_c.c").read_text())
+    assert re.findall(r"map\((\w+): (\w+)\[", first) == [("tofrom", "out"), ("to", "in")]
+
+
+def test_each_lane_has_its_own_array(pragmas):
+    (pragma,) = pragmas(
+        "a.c",
+        """
+        void pick(int a[64])
+        {
+        #pragma acc parallel loop copy(a[0:64])
+            for (int i = 0; i < 64; i++) {
+                int choices[2] = {i, -i};
+                a[i] = choices[a[i] & 1];
+            }
+        }
+        """,
+    )
+    assert "simd" in pragma
+    assert "private(choices)" in pragma
+
+
 def test_a_queue_is_a_chain_of_tasks(pragmas):
     (pragma,) = pragmas(
         "a.c",
