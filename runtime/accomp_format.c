@@ -40,6 +40,7 @@ static const struct descriptor {
     {"Z", 'Z', WIDTH_MINIMUM, 0, 0},
     {"DC", EDIT_MODE, BARE, IO_COMMA, true},
     {"DP", EDIT_MODE, BARE, IO_COMMA, false},
+    {"DT", EDIT_DT, BARE, 0, 0},
     {"D", 'D', WIDTH_DIGITS_EXPONENT, 0, 0},
     {"SP", EDIT_MODE, BARE, IO_SIGN, IO_SIGN_PLUS},
     {"SS", EDIT_MODE, BARE, IO_SIGN, IO_SIGN_SUPPRESS},
@@ -116,6 +117,29 @@ static void parse_sizes(parser *p, io_edit *edit, enum shape shape)
         edit->exponent = required_number(p, "Exponent width required");
 }
 
+/* What follows DT: ['text'] [(integers)] */
+static void parse_defined(parser *p)
+{
+    accomp_io *io = p->io;
+    io->token.length = io->objects.length = 0;
+    memcpy(io_extend(&io->token, 2), "DT", 2);
+    int quote = peek(p);
+    if (accept(p, '\'') || accept(p, '"'))
+        while (p->at < io->format_length &&
+               (io->format[p->at] != quote ||
+                (++p->at < io->format_length && io->format[p->at] == quote)))
+            *io_extend(&io->token, 1) = io->format[p->at++];
+    if (!accept(p, '('))
+        return;
+    do {
+        bool negative = !accept(p, '+') && accept(p, '-');
+        int value = (negative ? -1 : 1) * required_number(p, "Integer required after DT(");
+        memcpy(io_extend(&io->objects, sizeof value), &value, sizeof value);
+    } while (accept(p, ','));
+    if (!accept(p, ')'))
+        format_error(io, "Missing right parenthesis");
+}
+
 static void parse_named(parser *p, io_edit *edit)
 {
     int first = peek(p);
@@ -127,6 +151,9 @@ static void parse_named(parser *p, io_edit *edit)
         edit->code = row->code;
         if (row->code == EDIT_MODE)
             edit->width = row->mode, edit->digits = row->value;
+        edit->start = p->at;
+        if (row->code == EDIT_DT)
+            parse_defined(p);
         parse_sizes(p, edit, row->shape);
         return;
     }
@@ -151,7 +178,7 @@ static bool is_data(int code)
 {
     switch (code) {
     case 'I': case 'B': case 'O': case 'Z': case 'A': case 'L': case 'G':
-    case 'F': case 'E': case 'D': case EDIT_EN: case EDIT_ES:
+    case 'F': case 'E': case 'D': case EDIT_EN: case EDIT_ES: case EDIT_DT:
         return true;
     }
     return false;
@@ -291,10 +318,14 @@ static void obey(accomp_io *io, const io_edit *edit)
 
 static bool suits(accomp_io *io, int code, const io_item *item)
 {
-    static const char *const type_names[] = {"INTEGER", "LOGICAL", "REAL", "COMPLEX", "CHARACTER"};
+    static const char *const type_names[] = {"INTEGER", "LOGICAL",   "REAL",
+                                             "COMPLEX", "CHARACTER", "CLASS or DERIVED"};
     if (code == 'A' || code == 'G' || code == 'B' || code == 'O' || code == 'Z')
         return true;
-    enum io_type wanted = code == 'I' ? IO_INTEGER : code == 'L' ? IO_LOGICAL : IO_REAL;
+    enum io_type wanted = code == 'I'       ? IO_INTEGER
+                          : code == 'L'     ? IO_LOGICAL
+                          : code == EDIT_DT ? IO_DERIVED
+                                            : IO_REAL;
     if (wanted == item->type)
         return true;
     char message[100];
@@ -304,24 +335,43 @@ static bool suits(accomp_io *io, int code, const io_item *item)
     return false;
 }
 
-const io_edit *accomp_format_next(accomp_io *io, const io_item *item)
+/* Obeys control descriptors up to the next data descriptor, which is not yet used. */
+static inline const io_edit *reach_data(accomp_io *io, bool has_item)
 {
     while (!io->status) {
         const io_edit *edit = (io_edit *)io->edits.text + io->next_edit;
-        if (is_data(edit->code)) {
-            if (!item)
-                break;
-            io->uses_left = (io->uses_left ? io->uses_left : edit->repeat) - 1;
-            io->next_edit += !io->uses_left;
-            io->used_data_edit = true;
-            return suits(io, edit->code, item) ? edit : NULL;
-        }
-        if (!item && (edit->code == ':' || edit->code == EDIT_LAST))
+        if (is_data(edit->code))
+            return edit;
+        if (!has_item && (edit->code == ':' || edit->code == EDIT_LAST))
             break;
         io->next_edit++;
         obey(io, edit);
     }
     return NULL;
+}
+
+const io_edit *accomp_format_next(accomp_io *io, const io_item *item)
+{
+    const io_edit *edit = reach_data(io, item);
+    if (!edit || !item)
+        return NULL;
+    io->uses_left = (io->uses_left ? io->uses_left : edit->repeat) - 1;
+    io->next_edit += !io->uses_left;
+    io->used_data_edit = true;
+    return suits(io, edit->code, item) ? edit : NULL;
+}
+
+bool accomp_format_defined(accomp_io *io, bool required)
+{
+    const io_edit *edit = reach_data(io, true);
+    if (edit && edit->code != EDIT_DT && required)
+        format_error(io, "Expected DT for an item with defined input/output");
+    if (!edit || edit->code != EDIT_DT)
+        return false;
+    io->items++;
+    accomp_format_next(io, &(io_item){IO_DERIVED, 1, 0});
+    parse_defined(&(parser){io, edit->start});
+    return true;
 }
 
 void accomp_format_items(accomp_io *io, const io_item *item, char *data, ptrdiff_t count,

@@ -21,7 +21,7 @@ static _Thread_local accomp_io *active, *spare;
 
 static void release(accomp_io *io)
 {
-    if (io->unit && !io->unit->internal)
+    if (io->unit && !io->unit->internal && !io->parent)
         pthread_mutex_unlock(&io->unit->lock);
     active = io->outer;
     io->outer = spare;
@@ -94,7 +94,7 @@ void accomp_io_error(accomp_io *io, int status, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (io->handles[status > 0 ? 0 : -status]) {
+    if (io->handles[status == IO_END || status == IO_END_OF_RECORD ? -status : 0]) {
         if (io->message)
             accomp_string_assign(io->message, io->message_length, text, (ptrdiff_t)strlen(text));
     } else if (io->unit && io->unit->file && io->unit->name) {
@@ -209,21 +209,11 @@ io_item accomp_io_item(enum io_type type, ptrdiff_t kind_or_length)
     return (io_item){type, (int)kind_or_length, type == IO_COMPLEX ? 2 * size : size};
 }
 
-/* A statement starts at its first item, when all its specifiers are known. */
-static inline bool proceed(accomp_io *io)
-{
-    if (!io->started) {
-        io->started = true;
-        io->start(io);
-    }
-    return !io->status;
-}
-
 static inline void transfer(accomp_io *io, enum io_type type, const void *items,
                             ptrdiff_t kind_or_length, ptrdiff_t count)
 {
     io_item item = accomp_io_item(type, kind_or_length);
-    if (proceed(io) && count > 0)
+    if (io_proceed(io) && count > 0)
         io->transfer(io, &item, (char *)items, count);
 }
 
@@ -279,9 +269,14 @@ bool accomp_io_failed(const accomp_io *io)
 
 int accomp_io_end(accomp_io *io)
 {
-    proceed(io);
+    io_proceed(io);
     if (io->finish)
         io->finish(io);
+    if (io->parent) {
+        io->parent->characters_read += io->characters_read;
+        io->parent->part = io->part;
+        io->parent->after_value = io->after_value;
+    }
     io_unit *unit = io->unit;
     if (unit && unit->eager && unit->writing && fflush(unit->file))
         accomp_io_system_error(io);

@@ -108,10 +108,11 @@ typedef struct {
 
 struct accomp_io {
     accomp_io *outer; /* a function in an I/O list may do I/O itself */
+    accomp_io *parent; /* the statement whose defined input/output procedure runs this one */
     const char *where, *statement;
     io_unit *unit;
     int unit_number, status;
-    bool handles[3], started, is_read, advancing;
+    bool handles[3], started, is_read, advancing, has_child;
     char *message;
     ptrdiff_t message_length;
     long long *size, characters_read;
@@ -138,8 +139,10 @@ struct accomp_io {
     void (*start_list)(accomp_io *);
 
     /* Unformatted sequential records. */
-    long long record_left, marker_at;
-    bool continued, continues;
+    struct {
+        long long left, marker_at;
+        bool continued, continues;
+    } part;
 
     /* From here on, nothing is cleared between statements. */
     io_specifier specifiers[IO_MAX_SPECIFIERS];
@@ -184,6 +187,16 @@ static inline char *io_extend(io_buffer *buffer, ptrdiff_t length)
         accomp_io_grow(buffer, buffer->length + length);
     buffer->length += length;
     return buffer->text + buffer->length - length;
+}
+
+/* A statement starts at its first item, when all its specifiers are known. */
+static inline bool io_proceed(accomp_io *io)
+{
+    if (!io->started) {
+        io->started = true;
+        io->start(io);
+    }
+    return !io->status;
 }
 
 static inline int io_upper(int letter)

@@ -121,11 +121,29 @@ static void preconnect(void)
     }
 }
 
+/* Within defined input/output, a statement on the parent's unit shares its lock and its record. */
+static bool join_parent(accomp_io *io)
+{
+    accomp_io *outer = io->outer;
+    while (outer && !(outer->unit && outer->unit_number == io->unit_number))
+        outer = outer->outer;
+    if (!outer || !outer->has_child ||
+        (strcmp(io->statement, outer->statement) && strcmp(io->statement, "INQUIRE")))
+        return false;
+    io->parent = outer;
+    io->unit = outer->unit;
+    io->part = outer->part;
+    io->after_value = outer->after_value;
+    return true;
+}
+
 /* Takes the statement's unit, connected or not, until the statement ends. */
 bool accomp_io_lock_unit(accomp_io *io)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static _Thread_local io_unit *latest;
+    if (io->outer && join_parent(io))
+        return true;
     io_unit *unit = latest;
     if (!unit || unit->number != io->unit_number) {
         pthread_once(&once, preconnect);
@@ -355,10 +373,24 @@ static void position_for_transfer(accomp_io *io, const io_specifier *record,
         accomp_io_truncate(io);
 }
 
+static bool start_child(accomp_io *io, bool formatted)
+{
+    memcpy(io->modes, io->parent->modes, sizeof io->modes);
+    accomp_io_read_modes(io, io->modes);
+    io->left_limit = io->unit->at;
+    if (formatted != io->unit->formatted)
+        accomp_io_error(io, IO_CONFLICT, "A child data transfer must have its parent's form");
+    if (accomp_io_given(io, "rec") || accomp_io_given(io, "pos"))
+        accomp_io_error(io, IO_CONFLICT, "A child data transfer cannot have REC or POS");
+    return !io->status;
+}
+
 bool accomp_io_start_transfer(accomp_io *io, bool formatted)
 {
     if (!io->unit && !accomp_io_lock_unit(io))
         return false;
+    if (io->parent)
+        return start_child(io, formatted);
     io_unit *unit = io->unit;
     if (!unit->internal && !unit->file && !connect_by_default(io, formatted))
         return false;
@@ -366,9 +398,14 @@ bool accomp_io_start_transfer(accomp_io *io, bool formatted)
         unit->formatted = formatted;
     unit->form_undecided = false;
     memcpy(io->modes, unit->modes, sizeof io->modes);
-    accomp_io_read_modes(io, io->modes);
-    io->advancing = accomp_io_choice(io, "advance", "NO YES", true);
-    const io_specifier *record = accomp_io_given(io, "rec"), *position = accomp_io_given(io, "pos");
+    const io_specifier *record = NULL, *position = NULL;
+    io->advancing = true;
+    if (io->specifier_count) {
+        accomp_io_read_modes(io, io->modes);
+        io->advancing = accomp_io_choice(io, "advance", "NO YES", true);
+        record = accomp_io_given(io, "rec");
+        position = accomp_io_given(io, "pos");
+    }
     if (check_transfer(io, formatted, record, position) && !unit->internal)
         position_for_transfer(io, record, position);
     /* Prompts and earlier output come first. */

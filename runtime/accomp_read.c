@@ -129,7 +129,7 @@ static void finish(accomp_io *io)
 {
     if (!io_is_list_directed(io))
         accomp_format_next(io, NULL);
-    if (io->advancing || io->status)
+    if (!io->parent && (io->advancing || io->status))
         io->unit->record_open = false;
 }
 

@@ -144,6 +144,8 @@ static bool scan_value(accomp_io *io, const io_item *item)
     io->slash = letter == '/';
     if (letter == IO_NO_MORE || io->slash || (io->group && ends_values(io, item)))
         return false;
+    if (item->type == IO_DERIVED)
+        return false; /* Its own procedure reads the value. */
     io->after_value = true;
     read_repeat_count(io);
     letter = peek(io);

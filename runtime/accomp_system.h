@@ -45,6 +45,8 @@ void accomp_date_text(const int *values, int part, char *text, ptrdiff_t length)
 enum { ACCOMP_SEED_SIZE = 8 };
 float accomp_random_float(void);
 double accomp_random_double(void);
+void accomp_random_floats(float *harvest, ptrdiff_t count);
+void accomp_random_doubles(double *harvest, ptrdiff_t count);
 void accomp_random_put(const int *seed);
 void accomp_random_get(int *seed);
 void accomp_random_init(_Bool repeatable);

@@ -25,7 +25,7 @@ static uint64_t rotate(uint64_t word, int places)
     return word << places | word >> (64 - places);
 }
 
-static uint64_t step(generator *g)
+static inline uint64_t step(generator *g)
 {
     uint64_t *s = g->word, result = rotate(s[1] * 5, 7) * 9, shifted = s[1] << 17;
     s[2] ^= s[0];
@@ -71,22 +71,29 @@ static void take_stream(const generator *seed)
     pthread_mutex_unlock(&master_lock);
 }
 
-static generator *own_stream(void)
+static inline generator *own_stream(void)
 {
     if (!own.seeded)
         take_stream(NULL);
     return &own;
 }
 
-float accomp_random_float(void)
-{
-    return (float)(step(own_stream()) >> 40) * 0x1p-24f;
-}
+/* An array is filled from a local copy of the state, which stays in registers. */
+#define RANDOM(type, dropped_bits, scale)                                                          \
+    type accomp_random_##type(void)                                                                \
+    {                                                                                              \
+        return (type)(int64_t)(step(own_stream()) >> dropped_bits) * scale;                        \
+    }                                                                                              \
+    void accomp_random_##type##s(type *harvest, ptrdiff_t count)                                   \
+    {                                                                                              \
+        generator state = *own_stream();                                                           \
+        for (ptrdiff_t i = 0; i < count; i++)                                                      \
+            harvest[i] = (type)(int64_t)(step(&state) >> dropped_bits) * scale;                    \
+        own = state;                                                                               \
+    }
 
-double accomp_random_double(void)
-{
-    return (double)(step(own_stream()) >> 11) * 0x1p-53;
-}
+RANDOM(float, 40, 0x1p-24f)
+RANDOM(double, 11, 0x1p-53)
 
 void accomp_random_put(const int *seed)
 {

@@ -6,6 +6,7 @@
 
 /* A shorter record is gathered in memory, which saves going back for its first count. */
 enum { SUBRECORD_LIMIT = 2147483639, GATHER_LIMIT = 1 << 16, MARKER = 4, NOT_WRITTEN = -1 };
+enum { FEW_BYTES = 16 };
 
 static inline void swap_bytes(char *data, ptrdiff_t size, ptrdiff_t count)
 {
@@ -29,28 +30,30 @@ static void put_marker(accomp_io *io, long long length, bool negative)
 {
     int32_t marker = (int32_t)(negative ? -length : length);
     swap_bytes((char *)&marker, MARKER, io->unit->swapped);
-    accomp_io_emit(io, (char *)&marker, MARKER);
+    for (int i = 0; i < MARKER; i++)
+        if (putc_unlocked(((char *)&marker)[i], io->unit->file) == EOF)
+            accomp_io_system_error(io);
 }
 
 static void end_subrecord(accomp_io *io, bool continues)
 {
     io_unit *unit = io->unit;
-    long long length = SUBRECORD_LIMIT - io->record_left;
-    if (io->marker_at == NOT_WRITTEN) {
+    long long length = SUBRECORD_LIMIT - io->part.left;
+    if (io->part.marker_at == NOT_WRITTEN) {
         put_marker(io, length, continues);
         accomp_io_emit(io, unit->record.text, unit->record.length);
     } else {
         accomp_io_emit(io, unit->record.text, unit->record.length);
-        if (fseeko(unit->file, io->marker_at, SEEK_SET))
+        if (fseeko(unit->file, io->part.marker_at, SEEK_SET))
             accomp_io_system_error(io);
         put_marker(io, length, continues);
         if (fseeko(unit->file, length, SEEK_CUR))
             accomp_io_system_error(io);
     }
-    put_marker(io, length, io->continued);
-    io->continued = true;
-    io->record_left = SUBRECORD_LIMIT;
-    io->marker_at = NOT_WRITTEN;
+    put_marker(io, length, io->part.continued);
+    io->part.continued = true;
+    io->part.left = SUBRECORD_LIMIT;
+    io->part.marker_at = NOT_WRITTEN;
     unit->record.length = 0;
 }
 
@@ -58,12 +61,12 @@ static inline void put_sequential(accomp_io *io, const char *data, ptrdiff_t len
 {
     io_unit *unit = io->unit;
     while (length > 0 && !io->status) {
-        if (!io->record_left)
+        if (!io->part.left)
             end_subrecord(io, true);
-        ptrdiff_t part = length < io->record_left ? length : (ptrdiff_t)io->record_left;
+        ptrdiff_t part = length < io->part.left ? length : (ptrdiff_t)io->part.left;
         if (unit->seekable && unit->record.length + part > GATHER_LIMIT) {
-            if (io->marker_at == NOT_WRITTEN) {
-                io->marker_at = ftello(unit->file);
+            if (io->part.marker_at == NOT_WRITTEN) {
+                io->part.marker_at = ftello(unit->file);
                 put_marker(io, 0, false);
             }
             accomp_io_emit(io, unit->record.text, unit->record.length);
@@ -72,7 +75,7 @@ static inline void put_sequential(accomp_io *io, const char *data, ptrdiff_t len
         } else {
             memcpy(io_extend(&unit->record, part), data, (size_t)part);
         }
-        io->record_left -= part;
+        io->part.left -= part;
         data += part;
         length -= part;
     }
@@ -84,10 +87,10 @@ static inline void put_bytes(accomp_io *io, const char *data, ptrdiff_t length)
         accomp_io_error(io, IO_SHORT_RECORD, "I/O past end of record on unformatted file");
     } else if (io->unit->access == IO_SEQUENTIAL) {
         put_sequential(io, data, length);
-    } else if (io->unit->access == IO_DIRECT && length > io->record_left) {
+    } else if (io->unit->access == IO_DIRECT && length > io->part.left) {
         accomp_io_error(io, IO_DIRECT_OVERFLOW, "Write exceeds length of DIRECT access record");
     } else {
-        io->record_left -= length;
+        io->part.left -= length;
         accomp_io_emit(io, data, length);
     }
 }
@@ -112,7 +115,7 @@ static void finish_write(accomp_io *io)
     if (io->unit->access == IO_SEQUENTIAL) {
         end_subrecord(io, false);
     } else if (io->unit->access == IO_DIRECT) {
-        for (long long left = io->record_left; left > 0; left -= sizeof zeros)
+        for (long long left = io->part.left; left > 0; left -= sizeof zeros)
             accomp_io_emit(io, zeros,
                            left < (long long)sizeof zeros ? left : (long long)sizeof zeros);
         io->unit->next_record++;
@@ -121,12 +124,12 @@ static void finish_write(accomp_io *io)
 
 static void start_write(accomp_io *io)
 {
-    if (!accomp_io_start_transfer(io, false))
+    io->transfer = put_items;
+    if (!accomp_io_start_transfer(io, false) || io->parent)
         return;
     io->unit->written = io->unit->record.length = 0;
-    io->record_left = io->unit->access == IO_DIRECT ? io->unit->recl : SUBRECORD_LIMIT;
-    io->marker_at = NOT_WRITTEN;
-    io->transfer = put_items;
+    io->part.left = io->unit->access == IO_DIRECT ? io->unit->recl : SUBRECORD_LIMIT;
+    io->part.marker_at = NOT_WRITTEN;
     io->finish = finish_write;
 }
 
@@ -135,17 +138,29 @@ static void corrupt(accomp_io *io)
     accomp_io_error(io, IO_CORRUPT_FILE, "Unformatted file structure has been corrupted");
 }
 
+/* The unit's lock makes stdio's needless, and a few bytes are quicker to take one by one. */
+static inline size_t take(accomp_io *io, char *data, size_t length)
+{
+    FILE *file = io->unit->file;
+    if (length > FEW_BYTES)
+        return fread(data, 1, length, file);
+    size_t got = 0;
+    for (int byte; got < length && (byte = getc_unlocked(file)) != EOF; got++)
+        data[got] = (char)byte;
+    return got;
+}
+
 static bool begin_subrecord(accomp_io *io)
 {
     int32_t marker;
-    size_t got = fread(&marker, 1, MARKER, io->unit->file);
+    size_t got = take(io, (char *)&marker, MARKER);
     if (got != MARKER) {
         got ? corrupt(io) : accomp_io_end_of_file(io);
         return false;
     }
     swap_bytes((char *)&marker, MARKER, io->unit->swapped);
-    io->continues = marker < 0;
-    io->record_left = llabs(marker);
+    io->part.continues = marker < 0;
+    io->part.left = llabs(marker);
     return true;
 }
 
@@ -159,29 +174,28 @@ static void skip(accomp_io *io, long long length)
         return;
     }
     for (size_t got = 1; length > 0 && got; length -= (long long)got)
-        got = fread(unused, 1, length < (long long)sizeof unused ? (size_t)length : sizeof unused,
-                    io->unit->file);
+        got = take(io, unused, length < (long long)sizeof unused ? (size_t)length : sizeof unused);
 }
 
 static void get_bytes(accomp_io *io, char *data, ptrdiff_t length)
 {
     io_unit *unit = io->unit;
     while (length > 0 && !io->status) {
-        if (!io->record_left && io->continues) {
+        if (!io->part.left && io->part.continues) {
             skip(io, MARKER);
             begin_subrecord(io);
             continue;
         }
-        ptrdiff_t part = length < io->record_left ? length : (ptrdiff_t)io->record_left;
-        ptrdiff_t got = (ptrdiff_t)fread(data, 1, (size_t)part, unit->file);
-        io->record_left -= got;
+        ptrdiff_t part = length < io->part.left ? length : (ptrdiff_t)io->part.left;
+        ptrdiff_t got = (ptrdiff_t)take(io, data, (size_t)part);
+        io->part.left -= got;
         if (!part)
             accomp_io_error(io, IO_SHORT_RECORD, "I/O past end of record on unformatted file");
         else if (got < part && unit->access == IO_STREAM)
             accomp_io_end_of_file(io);
         else if (got < part && unit->access == IO_SEQUENTIAL)
             corrupt(io);
-        else if (got < part && io->record_left == unit->recl)
+        else if (got < part && io->part.left == unit->recl)
             accomp_io_error(io, IO_BAD_OPTION, "Non-existing record number");
         else if (got < part)
             return; /* The last direct record may be short. */
@@ -203,23 +217,23 @@ static void finish_read(accomp_io *io)
     io_unit *unit = io->unit;
     if (unit->access == IO_DIRECT) {
         unit->next_record++;
-        if (io->record_left)
+        if (io->part.left)
             accomp_io_seek(io, (unit->next_record - 1) * unit->recl, SEEK_SET);
     } else if (unit->access == IO_SEQUENTIAL) {
         do
-            skip(io, io->record_left + MARKER);
-        while (io->continues && begin_subrecord(io));
+            skip(io, io->part.left + MARKER);
+        while (io->part.continues && begin_subrecord(io));
     }
 }
 
 static void start_read(accomp_io *io)
 {
-    if (!accomp_io_start_transfer(io, false))
+    io->transfer = get_items;
+    if (!accomp_io_start_transfer(io, false) || io->parent)
         return;
-    io->record_left = io->unit->access == IO_DIRECT ? io->unit->recl : INT64_MAX;
+    io->part.left = io->unit->access == IO_DIRECT ? io->unit->recl : INT64_MAX;
     if (io->unit->access == IO_SEQUENTIAL && !begin_subrecord(io))
         return;
-    io->transfer = get_items;
     io->finish = finish_read;
 }
 

@@ -69,6 +69,8 @@ static void next_record(accomp_io *io)
     unit->next_record++;
     unit->record_open = false;
     unit->at = unit->written = record->length = 0;
+    for (accomp_io *each = io; each; each = each->parent)
+        each->left_limit = 0;
 }
 
 static void write_literal(accomp_io *io, const io_edit *edit)
@@ -202,7 +204,8 @@ static void write_listed(accomp_io *io, const io_item *item, char *data, ptrdiff
     for (ptrdiff_t i = 0; i < count && !io->status; i++, data += item->size) {
         if (!(bare_text && io->after_text))
             accomp_write_bytes(io, " ", 1);
-        accomp_write_list_value(io, item, data);
+        if (item->type != IO_DERIVED)
+            accomp_write_list_value(io, item, data);
         io->after_text = bare_text;
     }
 }
@@ -212,6 +215,8 @@ static void finish(accomp_io *io)
     io_unit *unit = io->unit;
     if (!io_is_list_directed(io))
         accomp_format_next(io, NULL);
+    if (io->parent)
+        return;
     if (io->advancing || unit->internal) {
         next_record(io);
         if (unit->access == IO_STREAM && unit->may_have_tail)
@@ -235,8 +240,9 @@ static void start(accomp_io *io)
     bool listed = io_is_list_directed(io);
     if (!accomp_io_start_transfer(io, true) || (!listed && !accomp_format_start(io)))
         return;
-    io->unit->at = 0;
-    if (!io->unit->record_open)
+    if (!io->parent)
+        io->unit->at = 0;
+    if (!io->parent && !io->unit->record_open)
         io->unit->record.length = 0;
     io->transfer = listed ? write_listed : write_formatted;
     io->next_record = next_record;

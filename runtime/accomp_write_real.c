@@ -12,7 +12,8 @@ enum { SMALL_POWER = -150, KEPT_LIMBS = 6, FEW_DIGITS = 30, TRUSTED_DIGITS = 38 
 /* The value is 0.digits * 10**point. Zero has no digits, and no other value ends in one. */
 typedef struct {
     bool negative, infinite, not_a_number;
-    int count, point;
+    int count, point, kind;
+    const char *data;
     char digits[MAX_LIMBS * LIMB_DIGITS];
 } decimal;
 
@@ -91,6 +92,8 @@ static void decode(decimal *value, int kind, const char *data, bool few)
     value->infinite = exponent == top && mantissa == (stores_leading_bit ? one / 2 : 0);
     value->not_a_number = exponent == top && !value->infinite;
     value->count = value->point = 0;
+    value->kind = kind;
+    value->data = data;
     if (exponent && !stores_leading_bit)
         mantissa |= one;
     if (exponent != top && mantissa)
@@ -226,10 +229,32 @@ static bool append_scientific(accomp_io *io, const io_edit *edit, decimal *value
     return fits;
 }
 
+/* Whether a real of kind 4 or 8 reaches the next form of G editing. As in gfortran, the limit is
+ * itself rounded to that kind, so that 0.95 shows as 1. in G9.1. */
+static bool reaches_next_form(const decimal *value, int digits)
+{
+    double tens = 1, power = value->point < 0 ? 0.1 : 1, wide;
+    for (int i = 0; i < digits; i++)
+        tens *= 10;
+    for (int i = 0; i < value->point; i++)
+        power *= 10;
+    if (value->kind == 8) {
+        memcpy(&wide, value->data, sizeof wide);
+        return (value->negative ? -wide : wide) >= power * (1 - 0.5 / tens);
+    }
+    float narrow, limit = (float)(power * (1 - 0.5f / (float)tens));
+    memcpy(&narrow, value->data, sizeof narrow);
+    return (value->negative ? -narrow : narrow) >= limit;
+}
+
 /* The digits after the point if G editing chooses the F form, or else -1. */
 static int general_digits(const accomp_io *io, const decimal *value, int digits)
 {
     int point = value->count ? point_after_rounding(value, digits, io->modes[IO_ROUND]) : 1;
+    if (value->count && value->digits[0] == '9' && value->kind <= 8 && value->point >= -1 &&
+        value->point < digits && digits <= kinds[value->kind].digits &&
+        io->modes[IO_ROUND] == IO_ROUND_ANY)
+        point = value->point + reaches_next_form(value, digits);
     return digits > 0 && point >= 0 && point <= digits ? digits - point : -1;
 }
 
