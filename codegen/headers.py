@@ -49,6 +49,8 @@ class Headers:
         }
         if '"accomp.h"' in runtime:
             runtime.discard('"accomp_stop.h"')
+        if self.has_quads:
+            runtime.add('"accomp_quad.h"')
         ours = [f"#include {header}" for header in sorted(runtime)]
         features = [f"#define {_QUAD_FEATURE}"] if self.has_quads else []
         groups = [group for group in (features, system, ours) if group]

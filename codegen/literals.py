@@ -10,7 +10,7 @@ from accomp.codegen.headers import Headers
 from accomp.codegen.syntax import ADDITIVE, POSTFIX, UNARY, Expr, atom
 from accomp.ir.types import CHAR_POINTER, F32, I32, I64, U64, FloatType, IntType, Type
 
-_FLOAT_SUFFIXES = {16: "f16", 32: "f", 64: "", 80: "L", 128: "f128"}
+_FLOAT_SUFFIXES = {16: "f16", 32: "f", 64: "", 80: "L", 128: "Q"}
 _LIMITS = {
     (32, 3.4028234663852886e38): "FLT_MAX", (32, 2.0**-126): "FLT_MIN",
     (32, 2.0**-23): "FLT_EPSILON", (64, sys.float_info.max): "DBL_MAX",
