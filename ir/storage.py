@@ -12,8 +12,9 @@ from contextlib import ExitStack, contextmanager
 from accomp.ir.arithmetic import Operator
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
+from accomp.ir.declaration import Symbol
 from accomp.ir.diagnostics import error
-from accomp.ir.dialects import lang, memref
+from accomp.ir.dialects import func, lang, memref
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.location import Location
 from accomp.ir.types import (
@@ -112,6 +113,9 @@ class Copier:
     def _allocate_parts(self, builder: Builder, original: Value, copy: Value) -> None:
         """Give each allocatable in the copy the state and bounds of the original's."""
         for source, target in _allocatables(builder, original, copy):
+            if _is_opaque(pointee_of(source.type)):
+                _duplicate(builder, source, target)
+                continue
             view = builder.load(source)
             builder.store(builder.value(lang.Null(view.type)), target)
             with builder.if_(is_allocated(builder, view)):
@@ -121,10 +125,16 @@ class Copier:
         def assign(source: Value, target: Value) -> None:
             if isinstance(pointee_of(source.type), ArrayType):
                 builder.insert(memref.Copy(source, target))
+            elif _is_opaque(pointee_of(source.type)):
+                _free_parts(builder, target)
+                _duplicate(builder, source, target)
             else:
                 builder.store(builder.load(source), target)
 
-        _each_part(builder, [original, copy], bounds, assign, whole=lambda t: not owns_data(t))
+        def is_whole(type_: Type) -> bool:
+            return _is_opaque(type_) or not owns_data(type_)
+
+        _each_part(builder, [original, copy], bounds, assign, is_whole)
 
     def assign(self, builder: Builder, source: Value, target: Value) -> None:
         """As `copy`, but the target's allocatables first take the source's state and bounds."""
@@ -138,6 +148,8 @@ class Copier:
                     self._conform(builder, *pair)
             return
         for origin, holder in _allocatables(builder, source, target):
+            if _is_opaque(pointee_of(origin.type)):
+                continue
             wanted, held = builder.load(origin), builder.load(holder)
             differ = builder.compare("ne", *(is_allocated(builder, v) for v in (wanted, held)))
             for part in "lower", "extent":
@@ -284,7 +296,7 @@ def _allocatables(builder: Builder, *objects: Value) -> Iterator[Sequence[Value]
     pointee = pointee_of(objects[0].type)
     if not owns_data(pointee):
         return
-    if isinstance(pointee, ViewType):
+    if isinstance(pointee, ViewType) or _is_opaque(pointee):
         yield objects
     elif isinstance(pointee, RecordType):
         for member in pointee.members:
@@ -295,8 +307,26 @@ def _allocatables(builder: Builder, *objects: Value) -> Iterator[Sequence[Value]
             yield from _allocatables(builder, *elements)
 
 
+def _owning_functions(type_: Type) -> tuple[str, str] | None:
+    return type_.definition.owning_functions if isinstance(type_, RecordType) else None
+
+
+def _is_opaque(type_: Type) -> bool:
+    return _owning_functions(type_) is not None
+
+
+def _duplicate(builder: Builder, source: Value, target: Value) -> None:
+    functions = _owning_functions(pointee_of(source.type))
+    assert functions is not None
+    builder.store(builder.load(source), target)
+    builder.insert(func.Call(Symbol(functions[0]), [target], ()))
+
+
 def _free_parts(builder: Builder, address: Value) -> None:
     for (holder,) in _allocatables(builder, address):
+        if functions := _owning_functions(pointee_of(holder.type)):
+            builder.insert(func.Call(Symbol(functions[1]), [holder], ()))
+            continue
         view = builder.load(holder)
         with builder.if_(is_allocated(builder, view)):
             _free_array(builder, view)

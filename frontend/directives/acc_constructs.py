@@ -14,11 +14,10 @@ from accomp.frontend.directives.site import Site, enclose
 from accomp.ir.analysis.addresses import held_type, origins, same_value
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
-from accomp.ir.declaration import Symbol
-from accomp.ir.diagnostics import CompileError, error, suggestion
-from accomp.ir.dialects import acc, func, scf
+from accomp.ir.diagnostics import error, suggestion
+from accomp.ir.dialects import acc, scf
 from accomp.ir.interfaces import Directive
-from accomp.ir.types import BOOL, I32, MemRefType, ViewType
+from accomp.ir.types import BOOL, I32, MemRefType, ViewType, is_arithmetic
 
 ACC_HEADER = '"accomp_acc.h"'
 MANAGEMENT = ("init", "shutdown", "set")
@@ -61,6 +60,10 @@ def _compute(
     gangs = site.directive.clause("num_gangs")
     if gangs and len(gangs.arguments) > 1 and kind is acc.Kernels:
         raise error(gangs.location, "'num_gangs' takes one argument on 'kernels'")
+    for size in site.directive.all("num_gangs", "num_workers", "vector_length"):
+        for argument in size.arguments:
+            if site.scope.constant(argument) is not None:
+                site.positive(argument, size.name)
     op = kind(
         if_cond=_offloads(site),
         num_gangs=[site.scope.integer(each) for each in gangs.arguments] if gangs else (),
@@ -76,7 +79,6 @@ def _compute(
     add_data_clauses(op, data_items(site, *_DATA_CLAUSES))
     own = ("firstprivate",) if combined else ("private", "firstprivate", "reduction")
     add_private_clauses(site, op, own)
-    _bind_calls(site, op)
     return op
 
 
@@ -109,30 +111,15 @@ def _set_queues(site: Site, op: acc.Queued) -> None:
         op.wait_has_devnum = tuple(bool(wait.modifiers) for wait in waits)
 
 
-def _bind_calls(site: Site, op: acc.Compute) -> None:
-    """A `routine` with a `bind` clause has another name in compute regions."""
-    table = site.builder.table
-    for call in op.find(func.Call):
-        callee = table.symbols.get(call.callee)
-        if not isinstance(callee, func.Func) or callee.routine_bind is None:
-            continue
-        name = callee.routine_bind.strip("\"'")
-        try:
-            name = site.scope.procedure(Fragment(name, call.location))
-        except CompileError:
-            if name == callee.routine_bind and site.directive.language == "fortran":
-                name = f"{name.lower()}_"
-            if name not in table.symbols:
-                table.add(func.Func(name, callee.function_type, declare_target="to"), callee)
-        call.callee = Symbol(name)
-
-
 def data_items(site: Site, *clauses: str) -> list[Item]:
     """The items in the order of entry: records before their members, and attachments last."""
     merged: list[Item] = []
     by_name: dict[str, int] = {}
     for item in items(site, *clauses):
         _check(item)
+        if _moves(item) and _is_bare_pointer(site, item):
+            message = f"this moves only the pointer; for its data write '{item.name}[0:length]'"
+            site.diagnostics.warning(item.location, message)
         key = "".join(item.name.split())
         earlier = merged[by_name[key]] if key in by_name else None
         if earlier and same_value(earlier.var, item.var) and _moves(earlier) and _moves(item):
@@ -150,6 +137,14 @@ def _entry_order(item: Item) -> tuple[bool, int]:
 
 def _moves(item: Item) -> bool:
     return item.clause.name in _MOVING
+
+
+def _is_bare_pointer(site: Site, item: Item) -> bool:
+    """A local C pointer to numbers. Members and globals go to the device to be attached."""
+    held = held_type(item.var)
+    if item.ranges or item.is_part or global_of(site.builder.table, item.var):
+        return False
+    return isinstance(held, MemRefType) and is_arithmetic(held.pointee)
 
 
 def _merge(first: Item, second: Item) -> Item:
@@ -216,6 +211,9 @@ def _update(site: Site) -> Directive:
     found = items(site, "host", "device")
     for item in found:
         _check(item)
+        if _moves(item) and _is_bare_pointer(site, item):
+            message = f"this moves only the pointer; for its data write '{item.name}[0:length]'"
+            site.diagnostics.warning(item.location, message)
     return _move_data(site, acc.Update(if_present=site.has("if_present")), found)
 
 

@@ -43,10 +43,13 @@ def lower_loop(site: Site, staging: scf.ExecuteRegion) -> acc.Loop:
         op.tile = tile if len(tile) == len(nest.joined) else ()
         join(nest, op, staging)
     add_private_clauses(site, op, ("private", "reduction"))
+    for entry in acc.entries(op.reductions):
+        if nest and any(entry.var is each.form.variable for each in nest.joined):
+            raise error(site.directive.location, f"'{entry.var_name}' is the loop's index, so it cannot be reduced")
     for variable in inner_variables(nest, op) if nest else ():
         if any(user is not op and op.contains(user) for user in variable.users):
-            entry = acc.Private(variable, var_name=name_of(variable), implicit=True)
-            acc.add_private_clause(op, entry)
+            copy = acc.Private(variable, var_name=name_of(variable), implicit=True)
+            acc.add_private_clause(op, copy)
     return op
 
 
@@ -161,8 +164,6 @@ def add_private_clauses(site: Site, op: acc.Privatizing, names: Sequence[str]) -
             if _wording(item) != _wording(earlier):
                 raise item.error(f"is in '{item.clause.name}' more than once")
             continue
-        if item.clause.name == "reduction" and item.object.root is not None:
-            raise item.error("is a member of a record, which 'reduction' does not allow")
         if item.is_part:
             unify(item.var, op)
         bounds = item.bounds(Builder.before(op), acc.Bounds)

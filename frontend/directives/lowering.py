@@ -11,6 +11,7 @@ from contextlib import contextmanager
 
 from accomp.frontend.directives import acc_constructs, omp_constructs
 from accomp.frontend.directives.atomic import lower_atomic, without_complex_access
+from accomp.frontend.directives.bound_routines import bind_calls
 from accomp.frontend.directives.device_types import for_this_device
 from accomp.frontend.directives.grammar import MEMORY_ORDERS, leaves
 from accomp.frontend.directives.jumps import (
@@ -55,6 +56,7 @@ class DirectiveLowering:
         self._sources: dict[Operation, Directive] = {}
         self._borrowed: dict[Value, Borrowing] = {}
         self._labels: dict[Block, tuple[Operation, Directive]] = {}
+        self._regions: dict[Operation, Site] = {}
 
     def standalone(self, directive: Directive, scope: SourceScope) -> None:
         site = self._resolve(directive, scope)
@@ -106,6 +108,7 @@ class DirectiveLowering:
         if directive.name == "requires":
             self._require(site)
         elif directive.name == "declare simd":
+            site.constant("simdlen")
             site.remark(
                 directive.location, "'declare simd' is a hint; the compiler vectorises calls"
             )
@@ -114,11 +117,12 @@ class DirectiveLowering:
                 raise error(clause.location, f"'{clause.name}' is not allowed outside a procedure")
 
     def finish(self) -> None:
-        """Check for jumps into constructs, which may come from code after them."""
+        """What depends on the code after a construct: jumps into it, and the routines it calls."""
         for label, (op, directive) in self._labels.items():
             for jump in label.users:
                 if not op.contains(jump):
                     raise branch_error(jump, "into", directive)
+        bind_calls(self.builder.table, self._regions)
 
     def _site(self, directive: Directive, scope: SourceScope) -> Site:
         return Site(self.builder, scope, self.diagnostics, directive, tuple(self._frames))
@@ -204,6 +208,8 @@ class DirectiveLowering:
             op = self._atomic(site, staging)
         elif directive.family == "acc":
             op = acc_constructs.lower_construct(site, staging)
+            if isinstance(op, acc.Compute):
+                self._regions[op] = site
         elif directive.name == "target data":
             omp_constructs.check_clauses(site, [directive.name])
             condition = omp_constructs.condition_for(site, directive.name)

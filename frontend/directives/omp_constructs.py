@@ -221,6 +221,7 @@ def _share(site: Site, sharing: SharingClauses, op: omp.Sharing, ops: Sequence[O
     ):
         sharing.add_reductions(op, "reduction")
     if isinstance(op, omp.Parallel):
+        sharing.move_preludes_inside()
         add_copyin(site, op)
     if isinstance(op, omp.Single):
         add_copyprivate(site, op)

@@ -21,7 +21,7 @@ from accomp.frontend.directives.items import (
 from accomp.frontend.directives.model import Clause, Directive
 from accomp.frontend.directives.omp_sharing import SharingClauses, referenced_variables
 from accomp.frontend.directives.site import Site, enclose
-from accomp.ir.analysis.addresses import held_type, origins
+from accomp.ir.analysis.addresses import held_type, may_be_absent, origins
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error, note
@@ -255,6 +255,14 @@ def lower_target_data(
     return op
 
 
+def _held(builder: Builder, pointer: Value, present: Value | None) -> Value:
+    """What a pointer variable holds; null if it is an absent argument."""
+    if present is None:
+        return builder.load(pointer)
+    null = builder.value(lang.Null(held_type(pointer).qualified()))
+    return builder.conditional(present, lambda: builder.load(pointer), lambda: null)
+
+
 def _use_device_address(op: omp.TargetData, item: Item) -> None:
     """C translates a pointer variable; the item is rebuilt around what that then holds."""
     if item.is_part:
@@ -266,7 +274,11 @@ def _use_device_address(op: omp.TargetData, item: Item) -> None:
         item.clause.name == "use_device_ptr" or bool(item.ranges) or item.object.pointer
     )
     is_pointer = is_pointer or (isinstance(held, MemRefType) and item.object.allocatable)
-    base = outside.first_element(view) if view else outside.load(var) if is_pointer else var
+    optional = is_pointer and may_be_absent(var)
+    present = outside.compare("ne", var, 0) if optional else None
+    base = (
+        outside.first_element(view) if view else _held(outside, var, present) if is_pointer else var
+    )
     start = first_address(outside, item) if item.ranges else base
     users = {user for user in var.users if user is not op and op.contains(user)}
     pointer = outside.variable(start.type.qualified(), f"{item.object.name}_device")
@@ -285,6 +297,9 @@ def _use_device_address(op: omp.TargetData, item: Item) -> None:
         holder = inside.variable(held.qualified(), item.object.name)
         inside.store(moved, holder)
         moved = holder
+        if present is not None:
+            address = inside.select(present, holder, inside.value(lang.Null(holder.type)))
+            moved = inside.declare(address, item.object.name, optional=True)
     elif not view:
         moved = inside.declare(moved, item.object.name)
     var.replace_uses(moved, users.__contains__)

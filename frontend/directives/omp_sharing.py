@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from accomp.frontend.directives import omp_defaults
 from accomp.frontend.directives.addresses import global_of, name_of
-from accomp.frontend.directives.items import Item, element_type, implied_item, items
+from accomp.frontend.directives.items import Item, implied_item, items
 from accomp.frontend.directives.model import Directive
 from accomp.frontend.directives.reductions import openmp_reduction
 from accomp.frontend.directives.scope import Borrowing
@@ -23,8 +24,7 @@ from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.interfaces import Projection
 from accomp.ir.recipes import privatizer
 from accomp.ir.regions import outer_values
-from accomp.ir.storage import Copier, owns_data
-from accomp.ir.types import ViewType, is_scalar
+from accomp.ir.types import is_scalar
 
 CLAUSES = (
     *("private", "firstprivate", "lastprivate", "linear", "shared"),
@@ -40,8 +40,22 @@ class SharingClauses:
         self.site = site
         self.declarations = declarations
         self.items: dict[Value, dict[str, Item]] = {}
+        self._preludes: list[tuple[Operation, list[Operation]]] = []
         for item in items(site, *CLAUSES):
             self._add(item)
+        if site.keyword("default") == "private":
+            self._list_those_with_defaults()
+
+    def _list_those_with_defaults(self) -> None:
+        """The implicit rules come too late to ask the front end for default values."""
+        site = self.site
+        assert site.builder.anchor is not None
+        for found in site.scope.with_defaults():
+            variable = found.value
+            inner = variable.is_defined_in(site.builder.anchor)
+            if not (inner or found.assumed_size or _is_threadprivate(site.builder.table, variable)):
+                item = implied_item(site, "private", variable)._replace(object=found)
+                self.items.setdefault(variable, {"private": item})
 
     def _add(self, item: Item) -> None:
         name = item.clause.name
@@ -54,7 +68,7 @@ class SharingClauses:
             raise error(item.clause.location, "'lastprivate(conditional:)' is not supported")
         if _is_threadprivate(self.site.builder.table, item.var):
             raise item.error(f"is threadprivate, so it cannot appear in '{name}'")
-        if name == "reduction" and _is_orphaned_local(self.site, item):
+        if name == "reduction" and _is_threads_own(self.site, item):
             raise item.error("is private here, but the variable of a 'reduction' must be shared")
         others = self.items.setdefault(item.var, {})
         if others and {name, *others} not in ({name}, {"firstprivate", "lastprivate"}):
@@ -81,28 +95,28 @@ class SharingClauses:
 
     def add_uninitialised_copies(self, op: omp.Sharing) -> None:
         for item in self.of("private"):
-            if _has_default_value(item) and not isinstance(op, omp.Simd):
-                self.privatize(op, [self._default_valued(item, op)], "firstprivate")
-            else:
+            if item.object.set_defaults is None:
                 self.privatize(op, [item.var], "private")
-
-    def _default_valued(self, item: Item, op: omp.Sharing) -> Value:
-        """A stand-in for the variable, with the default value that its private copies start at."""
-        builder, copier = self.site.builder, Copier(item.var, item.location)
-        assert item.object.initialize is not None and builder.anchor is not None
-        model = copier.create(builder, item.var, ())
-        is_array = isinstance(model.type, ViewType)
-        count = builder.product(builder.view_dims(model, "extent") if is_array else ())
-        with builder.range(0, count) as index:
-            item.object.initialize(builder.offset(builder.first_element(model), index))
-        copier.destroy(Builder.after(builder.anchor), item.var, model, ())
-        item.var.replace_uses_in(op, model)
-        return model
+            elif isinstance(op, omp.Simd):
+                omp_defaults.in_each_iteration(self.site, item, op)
+                self.privatize(op, [item.var], "private")
+            else:
+                self.privatize(op, [omp_defaults.stand_in(self.site, item, op)], "firstprivate")
 
     def add_last_copies(self, op: omp.Sharing, initialised: bool) -> None:
         for item in self.of("lastprivate", "linear"):
-            both = initialised and "firstprivate" in self.items[item.var]
+            first = "firstprivate" in self.items[item.var]
+            if item.object.set_defaults is not None and not first:
+                self._preludes.append((op, omp_defaults.at_first_use(self.site, item, op)))
+                first = isinstance(op, omp.Sections)  # gcc would warn of an undefined copy.
+            both = initialised and first
             self.privatize(op, [item.var], "first_and_lastprivate" if both else "lastprivate")
+
+    def move_preludes_inside(self) -> None:
+        """A `parallel` has been put around a loop, but not around the code that goes with it."""
+        for op, prelude in self._preludes:
+            for each in prelude:
+                Builder.before(op).insert(each.detach())
 
     def add_reductions(self, op: omp.Sharing, *names: str) -> None:
         found = self.of(*names)
@@ -132,16 +146,14 @@ class SharingClauses:
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")
 
 
-def _is_orphaned_local(site: Site, item: Item) -> bool:
-    """A procedure's own variable, on a worksharing construct with no team around it there."""
+def _is_threads_own(site: Site, item: Item) -> bool:
+    """A variable that each thread of a worksharing construct's team has declared for itself."""
     shares_work = site.directive.name in ("for", "for simd", "sections")
-    alone = all(frame.directive.family != "omp" for frame in site.outer)
-    return shares_work and alone and isinstance(item.var.owner, memref.Alloca) and not item.ranges
-
-
-def _has_default_value(item: Item) -> bool:
-    direct = not (item.object.pointer or owns_data(held_type(item.var)))
-    return item.object.initialize is not None and direct and not owns_data(element_type(item))
+    if not shares_work or not isinstance(item.var.owner, memref.Alloca) or item.ranges:
+        return False
+    around = [frame for frame in site.outer if frame.directive.family == "omp"]
+    teams = [frame.staging for frame in around if "parallel" in frame.directive.name]
+    return item.var.is_defined_in(teams[-1]) if teams else not around
 
 
 def _reduction_modifier(item: Item) -> str | None:

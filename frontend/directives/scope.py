@@ -35,6 +35,8 @@ class DataObject(NamedTuple):
     """The `n` of a C parameter that is written `a[n]`, although it is a pointer."""
     initialize: Callable[[Value], None] | None = None
     """Gives the record at an address the default values of its components, if it has any."""
+    set_defaults: Callable[[Value], None] | None = None
+    """The same for a whole copy of the variable, whose allocatables stay as they are."""
 
 
 class SourceScope(Protocol):
@@ -63,6 +65,9 @@ class SourceScope(Protocol):
 
     def borrowed(self) -> Mapping[Value, Borrowing]:
         """The variables whose memory belongs to a Fortran host procedure or ASSOCIATE selector."""
+
+    def with_defaults(self) -> Sequence[DataObject]:
+        """The variables in the construct's body that have `set_defaults`."""
 
     def type_named(self, name: Fragment) -> Type:
         """The type that `struct cell`, `real(8)` or, in Fortran, `cell` names."""

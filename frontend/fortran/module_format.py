@@ -205,6 +205,8 @@ def _parts(value: Any) -> tuple[str, Any]:
         return "bytes", (value.decode("latin-1"),)
     if isinstance(value, complex):
         return "complex", (value.real, value.imag)
+    if isinstance(value, tree.NegativeZero):
+        return "negative zero", ()
     if isinstance(value, Fraction):
         return "fraction", (hex(value.numerator), hex(value.denominator))
     if isinstance(value, model.Association):
@@ -225,6 +227,7 @@ _BUILDERS: dict[str, Any] = {
     "set": set,
     "bytes": lambda parts: parts[0].encode("latin-1"),
     "complex": lambda parts: complex(*parts),
+    "negative zero": lambda _: tree.NegativeZero(),
     "fraction": lambda parts: Fraction(int(parts[0], 16), int(parts[1], 16)),
     "association": lambda parts: model.Association[parts[0]],
 }

@@ -48,7 +48,6 @@ CASES = {
     "does not apply to": ["@omp parallel reduction(&: y)|;"],
     "no reduction 'join'": ["@omp parallel reduction(join: k)|;"],
     "is in both": ["@omp parallel private(k) shared(k)|;", "@omp target map(k) private(k)|;"],
-    "is a member": ["@acc parallel reduction(+: r.x)|;"],
     "only a part": ["@omp parallel private(r.x)|;"],
     "must be a pointer": ["@acc enter data attach(k)"],
     "must be threadprivate": ["@omp parallel copyin(k)|;"],

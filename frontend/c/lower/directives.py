@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from pycparser import c_ast
+
 from accomp.frontend.c import tree
 from accomp.frontend.c.constants import constant_initializer, evaluate
 from accomp.frontend.c.conversions import decayed, promoted, require_scalar
@@ -14,6 +16,7 @@ from accomp.frontend.c.scopes import Analysis, Scope
 from accomp.frontend.c.tokens import tokenize
 from accomp.frontend.c.tree import Expr, Symbol
 from accomp.frontend.c.types import CType
+from accomp.frontend.directives.declare_simd import check_declare_simd
 from accomp.frontend.directives.marks import Attributes, marks
 from accomp.frontend.directives.model import Association, Directive, Fragment
 from accomp.frontend.directives.scope import Borrowing, DataObject
@@ -105,6 +108,9 @@ class ClauseScope:
     def borrowed(self) -> Mapping[Value, Borrowing]:
         return {}
 
+    def with_defaults(self) -> Sequence[DataObject]:
+        return ()
+
     def type_named(self, name: Fragment) -> Type:
         return self._expressions.symbols.type(self._type(name))
 
@@ -137,6 +143,11 @@ def _root(place: Expr) -> Symbol | None:
     return None
 
 
+def _parameter_names(declaration: c_ast.Node) -> list[str]:
+    listed = getattr(getattr(declaration, "type", None), "args", None)
+    return [getattr(each, "name", "") for each in listed.params] if listed else []
+
+
 class Marker:
     """Gives symbols the marks of declarative directives, named or on what follows them."""
 
@@ -152,6 +163,8 @@ class Marker:
                 raise error(directive.location, f"'{directive.title}' ends nothing")
             self._ranges.pop()
             return
+        if directive.name == "declare simd":
+            self._waiting.append((directive, {}))
         for name, attributes in marks(directive):
             if name is None:
                 ranged = directive.association is Association.DECLARATIONS
@@ -168,11 +181,13 @@ class Marker:
                 raise error(name.location, f"'{name.text}' must be static to be threadprivate")
             self._mark(symbol, attributes)
 
-    def declared(self, symbol: Symbol | None) -> None:
+    def declared(self, symbol: Symbol | None, node: c_ast.Node) -> None:
         if symbol and symbol.kind == "function":
-            for _, attributes in self._waiting:
+            waiting, self._waiting = self._waiting, []
+            for directive, attributes in waiting:
                 self._mark(symbol, attributes)
-            self._waiting = []
+                if directive.name == "declare simd":
+                    check_declare_simd(directive, _parameter_names(node))
         self.require_none_waiting()
         if symbol and symbol.storage != "automatic":
             for _, attributes in self._ranges:

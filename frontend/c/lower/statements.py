@@ -135,7 +135,7 @@ class FunctionLowering:
     def _declaration(self, node: c_ast.Node) -> None:
         symbol = self._analysis.declarations.declare(node, self._variables.reserve)
         try:
-            self._marker.declared(symbol)
+            self._marker.declared(symbol, node)
         finally:
             if symbol:
                 self._variables.declare(symbol)

@@ -107,10 +107,10 @@ def _analyse(
         return directive if directive.association is Association.DECLARATION else None
     if isinstance(node, c_ast.FuncDef):
         definition = analysis.declarations.define(node)
-        marker.declared(definition.symbol)
+        marker.declared(definition.symbol, node.decl)
         return definition
     symbol = analysis.declarations.declare(node)
-    marker.declared(symbol)
+    marker.declared(symbol, node)
     return symbol if symbol and symbol.kind == "variable" and symbol.defined else None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import (
+    any_rank,
     arrays,
     assignment,
     boxes,
@@ -32,7 +33,7 @@ from accomp.frontend.fortran.lower.values import (
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.types import BOOL, MemRefType, Type, ViewType, is_scalar
+from accomp.ir.types import BOOL, INDEX, MemRefType, Type, ViewType, is_scalar
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -58,6 +59,8 @@ def evaluate_actual(ctx: Context, dummy: tree.Variable, expr: tree.Expr | None) 
         return None
     if isinstance(expr, tree.Null) and not (dummy.pointer or dummy.allocatable):
         return None if dummy.optional else Actual(expr, Place(ctx.null(_pointer(ctx, expr))))
+    if dummy.form == "assumed_rank" and (given := any_rank.dummy_of(expr)):
+        return Actual(expr, ctx.any_rank[given][0])
     if is_boxed(dummy):
         box = _box_for(ctx, dummy, expr)
         return Actual(expr, box._replace(address=_if_given(ctx, named_by(expr), box.address)))
@@ -95,8 +98,10 @@ def _is_same_class(first: tree.Type, second: tree.Type) -> bool:
     return first.polymorphic == second.polymorphic
 
 
-def absent(ctx: Context, type_: Type) -> Passed:
+def absent(ctx: Context, type_: Type, mode: Mode = "value") -> Passed:
     b = ctx.builder
+    if mode == "ranked":
+        return Passed(ctx.null(type_), ctx.null(MemRefType(INDEX)))
     nothing = b.constant(0, type_) if is_scalar(type_) else ctx.null(type_)
     return Passed(nothing, b.index(0), ctx.null(ctx.types.type_pointer), b.constant(0, BOOL))
 
@@ -107,6 +112,16 @@ def pass_actual(
     b, operand, type_ = ctx.builder, actual.operand, actual.expr.type
     if isinstance(operand, Box):
         return Passed(operand.address, operand.length or b.index(0))
+    if given := any_rank.dummy_of(actual.expr):
+        if mode != "ranked":
+            raise error(actual.expr.location, "an assumed-rank argument cannot be passed to C")
+        return Passed(*ctx.any_rank[given])
+    if mode == "ranked":
+        data = pass_actual(ctx, dummy, "address", actual).main
+        shape = any_rank.describe(ctx, operand.extents if isinstance(operand, Array) else [])
+        if actual.present is not None:
+            shape = b.select(actual.present, shape, ctx.null(shape.type))
+        return Passed(data, shape)
     if mode == "procedure":
         return Passed(b.load(operand.address) if isinstance(operand, Place) else number(operand))
     if mode == "value":
@@ -133,9 +148,9 @@ def pass_actual(
     )
     if sized and length is None:
         assert actual.present is not None
-        given: Reference = operand
+        item: Reference = operand
         length = b.conditional(
-            actual.present, lambda: arrays.size_in_bytes(ctx, given), lambda: b.index(0)
+            actual.present, lambda: arrays.size_in_bytes(ctx, item), lambda: b.index(0)
         )
     return Passed(address, length, dynamic_of(operand))
 

@@ -99,14 +99,25 @@ def _keeps_its_memory(ctx: Context, target: tree.Expr) -> bool:
 
 
 def assign(
-    ctx: Context, target: Reference | Array, source: Scalar | Array, type_: tree.Type
+    ctx: Context,
+    target: Reference | Array,
+    source: Scalar | Array,
+    type_: tree.Type,
+    finalizes: bool = True,
 ) -> None:
     """Assigns to memory of the right shape, which `source` does not overlap out of step."""
+    traits = ctx.types.traits(type_)
+    if finalizes and traits.defined_parts and traits.finalized:
+        with ctx.temporaries():
+            saved = lifetime.detached(ctx, source, type_)
+            lifetime.apply(ctx, "destroy", target, type_)
+            assign(ctx, target, saved, type_, finalizes=False)
+        return
     if isinstance(target, Array):
         if ctx.unit.options.check_bounds and isinstance(source, Array):
             with ctx.builder.if_(_differ(ctx, target.extents, source.extents)):
                 ctx.fail("the two sides of the assignment have different shapes")
-        if lifetime.final_ranks(type_) is not None and not ctx.types.traits(type_).defined_parts:
+        if lifetime.final_ranks(type_) is not None and not traits.defined_parts:
             with ctx.temporaries():
                 saved = lifetime.detached(ctx, source, type_)
                 lifetime.apply(ctx, "destroy", target, type_)
@@ -117,7 +128,7 @@ def assign(
         extents = [mine if integer_of(other) is None else other for mine, other in pairs]
         with ctx.loops(extents) as indices:
             value = element_of(source, indices)
-            assign(ctx, target.at(indices), value, type_)
+            assign(ctx, target.at(indices), value, type_, finalizes)
         return
     assert not isinstance(source, Array)
     if not _is_elaborate(ctx, type_):
@@ -164,8 +175,14 @@ def _assign_part(ctx: Context, target: Place, source: Place, part: tree.Variable
         boxes.transfer(ctx, old, new)
     else:
         sides = [designators.component(ctx, side, part) for side in (target, source)]
-        if not _assign_by_binding(ctx, sides, part):
-            assign(ctx, sides[0], sides[1], part.type)
+        if _assign_by_binding(ctx, sides, part):
+            return
+        traits = ctx.types.traits(part.type)
+        if traits.finalized and not traits.defined_parts:
+            # It was finalized with the whole, which left it owning nothing.
+            lifetime.put_all(ctx, sides[0], sides[1], part.type)
+        else:
+            assign(ctx, sides[0], sides[1], part.type, finalizes=False)
 
 
 def _assign_by_binding(ctx: Context, sides: Sequence[Scalar | Array], part: tree.Variable) -> bool:
@@ -195,7 +212,7 @@ def _define(
         _assign_by_binding(ctx, [target, source], variable)
     elif ctx.types.traits(type_).defined_parts:
         lifetime.apply(ctx, "initialize", target, type_)
-        assign(ctx, target, source, type_)
+        assign(ctx, target, source, type_, finalizes=False)
     else:
         lifetime.put_all(ctx, target, source, type_)
 

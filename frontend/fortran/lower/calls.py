@@ -135,7 +135,7 @@ class _Call:
         passed: dict[tree.Variable, Passed] = {}
         for dummy, actual in zip(self.procedure.dummies, self.actuals, strict=True):
             if actual is None:
-                passed[dummy] = arguments.absent(ctx, types[dummy])
+                passed[dummy] = arguments.absent(ctx, types[dummy], signature.modes[dummy])
             else:
                 item = actual if indices is None else actual.element(indices)
                 mode = signature.modes[dummy]
@@ -201,9 +201,8 @@ def _check_interface(procedure: tree.Procedure, call: tree.Call) -> None:
     for dummy in procedure.dummies:
         described = dummy.form in ("assumed_shape", "deferred") or dummy.allocatable
         foreign = procedure.bind_name and procedure.body is None and procedure.module is None
-        if (dummy.form == "assumed_rank" or (described and foreign)) and not functions.header_of(
-            procedure
-        ):
+        any_rank = dummy.form == "assumed_rank" and procedure.bind_name is not None
+        if (any_rank or (described and foreign)) and not functions.header_of(procedure):
             what = f"'{dummy.name}' of '{procedure.name}' needs a C descriptor"
             raise error(call.location, f"{what}, which is not supported")
 

@@ -42,6 +42,8 @@ def literal(ctx: Context, number: tree.Value, type_: Type, name: str | None = No
         assert isinstance(number, int | float | Fraction | complex)
         parts = (literal(ctx, part, type_.element) for part in (number.real, number.imag))
         return b.value(complex_.Create(*parts))
+    if isinstance(number, tree.NegativeZero):
+        return b.constant(-0.0, type_)
     if isinstance(number, Fraction):
         assert isinstance(type_, FloatType)
         nearest = float(max(-_LARGEST_DOUBLE, min(number, _LARGEST_DOUBLE)))

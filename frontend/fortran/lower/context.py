@@ -109,6 +109,8 @@ class Context(ABC):
         """Names for what is already computed, such as the indices of FORALL."""
         self.given: dict[tree.Variable, Value] = {}
         """Whether each optional dummy is present, where its address does not tell."""
+        self.any_rank: dict[tree.Variable, tuple[Value, Value]] = {}
+        """The data and the shape of each assumed-rank dummy."""
         self.closures: dict[tree.Procedure, Value] = {}
         self.selectors: dict[tree.Variable, tree.Expr] = {}
         """What each associate name is another name for."""
@@ -126,9 +128,12 @@ class Context(ABC):
         return self.procedure is not None and "declare_target" in self.procedure.marks
 
     def warn_of_dynamic_type(self, what: str) -> None:
-        """Type records lie in the host's memory, and hold the addresses of the host's code."""
-        if self.is_device_routine or any(map(is_compute_region, self.directives)):
-            message = f"{what} needs the dynamic type, so it runs on the host but not on a GPU"
+        """Type records lie in the host's memory, and hold the addresses of the host's code.
+
+        A pass refuses the regions of this file that need one, but cannot see those of others.
+        """
+        if self.is_device_routine:
+            message = f"{what} fails on a GPU if the object is polymorphic on the host too"
             self.unit.diagnostics.warning(self.builder.location, message)
 
     @abstractmethod

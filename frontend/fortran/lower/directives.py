@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from accomp.frontend.directives.model import Association, Clause, Fragment
 from accomp.frontend.directives.scope import Borrowing, DataObject
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import boxes, designators, functions, lifetime, statics
+from accomp.frontend.fortran.lower import arrays, designators, functions, lifetime, statics
 from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.signatures import captured_by
 from accomp.frontend.fortran.lower.traversal import (
@@ -18,8 +18,8 @@ from accomp.frontend.fortran.lower.traversal import (
     variables_in,
     walk,
 )
-from accomp.frontend.fortran.lower.types import has_open_parts, is_boxed, is_sized
-from accomp.frontend.fortran.lower.values import Entity, Place
+from accomp.frontend.fortran.lower.types import has_defaults, is_boxed, is_sized
+from accomp.frontend.fortran.lower.values import Array, Box, Entity, Place, Reference
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.types import Type
@@ -73,42 +73,38 @@ class Names:
         if variable is None:
             raise error(designator.location, f"'{text}' is not a whole variable or component")
         value = designators.unopened(ctx, expr).value
-        if self._clause_of(designator) in _COPYING_CLAUSES:
-            self._check_copy(expr, variable, designator)
-        elif (
-            variable.type.polymorphic
-            and is_boxed(variable)
-            and self._clause_of(designator) != "shared"
-        ):
+        clause = self._clause_of(designator)
+        if clause in _COPYING_CLAUSES or (clause == "copyin" and "thread_local" in root.marks):
+            if variable.type.polymorphic and not is_boxed(variable):
+                what = "a private copy of a polymorphic dummy"
+                raise error(designator.location, f"{what} is not supported")
+            lifetime.allow_copies(ctx, variable)
+        elif variable.type.polymorphic and is_boxed(variable) and clause != "shared":
             data = ctx.builder.field(value, "bytes")
             return [_object(text, variable, data, statics.entity_of(ctx, root).value)]
         whole = None if variable is root else statics.entity_of(ctx, root).value
         found = _object(text if whole else variable.name, variable, value, whole)
+        return [self._initializing(found, variable)]
+
+    def _initializing(self, found: DataObject, variable: tree.Variable) -> DataObject:
+        ctx = self.ctx
         if variable.type.polymorphic or not lifetime.needs(ctx, "initialize", variable.type):
-            return [found]
+            return found
 
         def initialize(address: Value) -> None:
             lifetime.apply(ctx, "initialize", Place(address), variable.type)
 
-        return [found._replace(initialize=initialize)]
+        def set_defaults(copy: Value) -> None:
+            with ctx.temporaries():
+                lifetime.set_defaults(ctx, _operand(ctx, copy, variable), variable.type)
+
+        derived = None if variable.pointer else variable.type.derived
+        defaults = set_defaults if derived and has_defaults(derived) else None
+        return found._replace(initialize=initialize, set_defaults=defaults)
 
     def _clause_of(self, designator: Fragment) -> str | None:
         clauses = (c for c in self.clauses if any(v.base is designator for v in c.variables))
         return next((clause.name for clause in clauses), None)
-
-    def _check_copy(self, expr: tree.Expr, variable: tree.Variable, item: Fragment) -> None:
-        """Private copies are made by code that knows only declared types."""
-        ctx, b = self.ctx, self.ctx.builder
-        if variable.pointer:
-            return
-        if variable.type.polymorphic and not variable.allocatable:
-            raise error(item.location, "a private copy of a polymorphic dummy is not supported")
-        if variable.type.derived and has_open_parts(variable.type.derived):
-            what = "a type with polymorphic or recursive allocatable components"
-            raise error(item.location, f"a private copy of {what} is not supported")
-        if variable.type.polymorphic and (box := designators.box_of(ctx, expr)):
-            with b.if_(boxes.is_set(ctx, box)):
-                ctx.fail(f"the polymorphic '{variable.name}' must be unallocated to be private")
 
     def procedure(self, name: Fragment) -> str:
         return functions.function_for(self.ctx.unit, self.names.procedure(name)).sym_name
@@ -123,6 +119,17 @@ class Names:
             kinds.update(dict.fromkeys(passed - variables_in(self.body), "associate"))
         kinds.update(dict.fromkeys(ctx.selectors, "associate"))
         return {ctx.entities[v].value: kind for v, kind in kinds.items() if v in ctx.entities}
+
+    def with_defaults(self) -> Sequence[DataObject]:
+        ctx, used = self.ctx, sorted(variables_in(self.body), key=lambda each: each.name)
+        outer = (v for v in used if v.type.derived and v.scope and v not in ctx.known)
+        reachable = (v for v in outer if v in ctx.entities or statics.is_static(ctx.unit, v))
+        found = (
+            self._initializing(_object(v.name, v, statics.entity_of(ctx, v).value), v)
+            for v in reachable
+            if not v.parameter
+        )
+        return [each for each in found if each.set_defaults]
 
     def type_named(self, name: Fragment) -> Type:
         return self.ctx.types.stored(self.names.type_named(name))
@@ -146,6 +153,12 @@ class Names:
 
     def execute(self, statement: Fragment) -> None:
         self.ctx.execute([self.names.statement(statement)])
+
+
+def _operand(ctx: Context, value: Value, variable: tree.Variable) -> Reference | Array | Box:
+    if is_boxed(variable):
+        return Box(value, variable)
+    return arrays.contents(ctx, Entity(value), variable.type, variable.rank)
 
 
 def _object(
@@ -173,8 +186,12 @@ def mapped_names(statement: tree.DirectiveStatement) -> Iterator[str]:
 def directive(ctx: Context, statement: tree.DirectiveStatement) -> None:
     lowering, scope = ctx.unit.directives, Names(ctx, statement)
     if statement.directive.association is Association.NONE:
-        lowering.standalone(statement.directive, scope)
+        with ctx.unit.diagnostics.recovering():
+            lowering.standalone(statement.directive, scope)
         return
+    if "task" in statement.directive.name or statement.directive.clause("default"):
+        for variable in sorted(variables_in(statement.body), key=lambda each: each.name):
+            lifetime.allow_copies(ctx, variable)
     ctx.directives.append(statement)
     try:
         with lowering.construct(statement.directive, scope):

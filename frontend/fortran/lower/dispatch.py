@@ -9,6 +9,7 @@ from typing import Any
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import (
     allocation,
+    any_rank,
     assignment,
     calls,
     closures,
@@ -102,6 +103,8 @@ def _null(ctx: Context, expr: tree.Null) -> Value:
 
 
 def _intrinsic(ctx: Context, call: tree.IntrinsicCall) -> Scalar | Array:
+    if dummy := next(filter(None, map(any_rank.dummy_of, call.arguments.values())), None):
+        return any_rank.inquiry(ctx, call, dummy)
     if call.name in inquiry.FUNCTIONS:
         return inquiry.FUNCTIONS[call.name](ctx, call)
     if not call.elemental:

@@ -126,6 +126,8 @@ class _Describer:
 
     def _data(self, variable: tree.Variable, formulas: Formulas) -> Data:
         type_ = variable.type
+        if variable.form == "assumed_rank":
+            return Data("opaque", name="of assumed rank")
         if dtype := _DTYPES.get(type_.category, {}).get(type_.kind):
             return Data("logical" if type_.category == "logical" else "number", dtype)
         if type_.category == "character":

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from accomp.frontend.fortran import tree
-from accomp.frontend.fortran.lower import arrays, designators
+from accomp.frontend.fortran.lower import arrays, defined_io, designators
 from accomp.frontend.fortran.lower.context import STOP, Context
 from accomp.frontend.fortran.lower.intrinsics.support import assign_number
 from accomp.frontend.fortran.lower.types import is_c_address
@@ -231,9 +231,22 @@ class _Statement:
             self._transfer(type_.category, item.address, type_.kind, 1)
         elif is_c_address(type_.derived):
             self._transfer("integer", item.address, 8, 1)
+        elif defined := self.source.defined.get(type_):
+            whole = ctx.stand_in(item, type_)
+            test = defined_io.transfer(ctx, self.io, whole, defined, self.formatted)
+            if not defined.required:
+                with ctx.builder.inside(test.otherwise), ctx.temporaries():
+                    self._components(item, type_.derived)
         else:
-            for component in type_.derived.components:
-                self._item(designators.component(ctx, item, component), component.type)
+            self._components(item, type_.derived)
+
+    def _components(self, item: Place, derived: tree.DerivedType) -> None:
+        for position, component in enumerate(derived.components):
+            part = designators.component(self.ctx, item, component)
+            if position == 0 and derived.parent is not None and isinstance(part, Place):
+                self._components(part, derived.parent)
+            else:
+                self._item(part, component.type)
 
     def _array(self, array: Array) -> None:
         ctx, b = self.ctx, self.ctx.builder

@@ -12,7 +12,7 @@ from typing import Literal
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import arrays, boxes, designators
 from accomp.frontend.fortran.lower.context import Context
-from accomp.frontend.fortran.lower.types import RUNTIME, is_number
+from accomp.frontend.fortran.lower.types import RUNTIME, has_defaults, has_open_parts, is_number
 from accomp.frontend.fortran.lower.values import (
     Array,
     Box,
@@ -25,7 +25,7 @@ from accomp.frontend.fortran.lower.values import (
 )
 from accomp.ir.dialects import func
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.types import I32, VOID_POINTER, FunctionType, MemRefType
+from accomp.ir.types import I32, VOID_POINTER, FunctionType, MemRefType, RecordType
 
 Action = Literal["initialize", "duplicate", "release", "destroy"]
 """`duplicate` gives a bytewise copy its own components. `destroy` finalizes and releases."""
@@ -186,6 +186,61 @@ def give_initial_value(ctx: Context, whole: tree.Expr, variable: tree.Variable) 
             apply(ctx, "initialize", target, variable.type)
         else:
             put_all(ctx, target, ctx.evaluate(initial), variable.type)
+
+
+def set_defaults(ctx: Context, operand: Reference | Array | Box, type_: tree.Type) -> None:
+    """Default initialization that reaches into allocatables, and leaves them allocated."""
+    if type_.polymorphic or type_.derived is None or not has_defaults(type_.derived):
+        return
+    if isinstance(operand, Box):
+        with ctx.builder.if_(boxes.is_set(ctx, operand)):
+            set_defaults(ctx, boxes.contents(ctx, operand), type_)
+        return
+    parts = type_.derived.components
+
+    def fill(inner: Context, objects: list[Place]) -> None:
+        for part in parts:
+            if part.initial is not None:
+                base = inner.stand_in(objects[0], type_)
+                whole = tree.Component(part.location, part.type, part.shape, base, part)
+                give_initial_value(inner, whole, part)
+            elif part.allocatable:
+                set_defaults(inner, designators.component_box(inner, objects[0], part), part.type)
+            elif part.type.derived and not part.pointer:
+                set_defaults(inner, designators.component(inner, objects[0], part), part.type)
+
+    function = type_function(ctx, type_, "set_defaults", ["self"], fill)
+    with each(ctx, operand) as item:
+        ctx.builder.call(function, [item.address])
+
+
+def allow_copies(ctx: Context, variable: tree.Variable) -> None:
+    """Tells the code that makes private copies, which knows only members, of what lies beyond."""
+    type_ = variable.type
+    if type_.polymorphic and variable.allocatable:
+        record = ctx.types.box(variable)
+    elif type_.derived and not variable.pointer and has_open_parts(type_.derived):
+        record = ctx.types.stored(type_)
+    else:
+        return
+    assert isinstance(record, RecordType)
+    if record.definition.owning_functions is not None:
+        return
+    names = []
+    for action in "duplicate", "release":
+        table, name = ctx.builder.table, f"{record.name}_{action}_private"
+        signature = FunctionType([MemRefType(record)])
+        op = table.add(func.Func(table.unique(name), signature, private=True))
+        op.location = variable.location
+        names.append(op.sym_name)
+        with ctx.other_function(op, ["self"]) as (inner, (address,)):
+            if not (type_.polymorphic and variable.allocatable):
+                apply(inner, action, Place(address), type_._replace(polymorphic=False))
+            elif action == "duplicate":
+                duplicate_box(inner, Box(address, variable))
+            else:
+                discard(inner, Box(address, variable), action)
+    record.definition.owning_functions = names[0], names[1]
 
 
 def duplicate_box(ctx: Context, box: Box) -> None:

@@ -141,11 +141,15 @@ def _enter(
             variables.bind_result(ctx, variable, signature.result, passed.get(variable))
         elif variable not in passed:
             scope.declare(variable)
+        elif variable.form == "assumed_rank":
+            data, shape, *_ = passed[variable]
+            if signature.modes[variable] != "ranked" or shape is None:
+                what = f"'{variable.name}' needs a C descriptor"
+                raise error(variable.location, f"{what}, which is not supported")
+            ctx.any_rank[variable] = data, shape
         elif variable.used and variable in copied:
             variables.copy_in(ctx, variable, passed[variable])
         elif variable.used or variables.is_reset(ctx, variable):
-            if variable.form == "assumed_rank":
-                raise error(variable.location, "an assumed-rank dummy argument is not supported")
             variables.bind_argument(ctx, variable, signature.modes[variable], passed[variable])
             variables.start_dummy(ctx, variable, signature.modes[variable])
     b.location = procedure.location

@@ -14,14 +14,21 @@ from typing import Literal, NamedTuple
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.lower import statics
 from accomp.frontend.fortran.lower.context import Unit
-from accomp.frontend.fortran.lower.types import PROCEDURE, fixed_dimensions, is_boxed, is_number
+from accomp.frontend.fortran.lower.types import (
+    PROCEDURE,
+    fixed_dimensions,
+    is_boxed,
+    is_number,
+    is_sized,
+)
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects.func import Purity
 from accomp.ir.types import BOOL, INDEX, VOID_POINTER, FunctionType, MemRefType, Type
 
-Mode = Literal["address", "value", "view", "box", "procedure", "bytes"]
-"""`bytes` is for assumed rank: an address, followed at once by a size."""
+Mode = Literal["address", "value", "view", "box", "procedure", "bytes", "ranked"]
+"""Assumed rank is an address, followed at once by a size in `bytes` for the OpenACC runtime, or by
+the address of a shape if `ranked`."""
 ResultMode = Literal["none", "value", "buffer", "box"]
 """The caller provides a `buffer`; the callee fills a `box`."""
 Part = Literal["main", "length", "dynamic", "present"]
@@ -80,10 +87,22 @@ def _result_mode(procedure: tree.Procedure) -> ResultMode:
     return "box" if computed else "buffer"
 
 
-def _mode(variable: tree.Variable, captured: bool) -> Mode:
+def _check_any_rank(dummy: tree.Variable, captured: bool) -> None:
+    type_ = dummy.type
+    plain = not (is_boxed(dummy) or is_sized(type_) or (type_.derived and dummy.intent == "out"))
+    if captured or not plain:
+        raise error(
+            dummy.location, f"assumed rank is not supported for a dummy like '{dummy.name}'"
+        )
+
+
+def _mode(variable: tree.Variable, captured: bool, for_c: bool = False) -> Mode:
     type_ = variable.type
     if variable.form == "assumed_rank":
-        return "box" if variable.pointer else "bytes"
+        if for_c:
+            return "box" if variable.pointer else "bytes"
+        _check_any_rank(variable, captured)
+        return "ranked"
     if type_.category == "procedure":
         return "address" if variable.pointer else "procedure"
     if is_boxed(variable):
@@ -145,10 +164,13 @@ def signature_of(unit: Unit, procedure: tree.Procedure) -> Signature:
         else:
             slots.append(Slot(result, "main", MemRefType(stored).qualified("restrict")))
             slots += [] if result.rank else [Slot(result, "length", INDEX)]
-    modes = {dummy: _mode(dummy, False) for dummy in procedure.dummies}
+    modes = {
+        dummy: _mode(dummy, False, procedure.bind_name is not None) for dummy in procedure.dummies
+    }
     for dummy, mode in modes.items():
         slots.append(Slot(dummy, "main", _main_type(unit, dummy, mode)))
         slots += [Slot(dummy, "length", INDEX)] if mode == "bytes" else []
+        slots += [Slot(dummy, "length", MemRefType(INDEX))] if mode == "ranked" else []
     if procedure.bind_name is None:
         for dummy, mode in modes.items():
             slots += _hidden(unit, dummy, mode, False)

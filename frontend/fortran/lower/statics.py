@@ -11,6 +11,7 @@ from accomp.frontend.fortran.lower.types import fixed_dimensions, is_boxed
 from accomp.frontend.fortran.lower.values import Entity
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import Symbol
+from accomp.ir.diagnostics import error
 from accomp.ir.dialects import memref
 from accomp.ir.types import CHAR, ArrayType, Member, MemRefType, RecordType, Type
 
@@ -61,6 +62,11 @@ def fixed_view(ctx: Context, variable: tree.Variable, memory: Value, named: bool
 
 def entity_of(ctx: Context, variable: tree.Variable) -> Entity:
     """A static variable gets its value at the top of a function when the function first uses it."""
+    if variable.form == "assumed_rank":
+        uses = "an inquiry, or an argument for another assumed-rank dummy"
+        raise error(
+            ctx.builder.location, f"the assumed-rank '{variable.name}' can only be in {uses}"
+        )
     if variable not in ctx.entities:
         assert is_static(ctx.unit, variable), f"'{variable.name}' was not bound"
         b, storage = ctx.builder, variable.storage

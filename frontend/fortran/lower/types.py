@@ -134,6 +134,10 @@ def _owned_parts(derived: tree.DerivedType) -> list[tree.Variable]:
     return parts
 
 
+def has_defaults(derived: tree.DerivedType) -> bool:
+    return any(part.initial for part in _owned_parts(derived))
+
+
 def has_open_parts(derived: tree.DerivedType) -> bool:
     """Whether its declaration leaves open how deep its allocatable components go."""
     return any(

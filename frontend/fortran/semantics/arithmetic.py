@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from accomp.frontend.fortran.semantics import extended
-from accomp.frontend.fortran.tree import Scalar, Type
+from accomp.frontend.fortran.tree import NegativeZero, Scalar, Type
 
 Operation = Callable[..., Any]
 """Takes and gives scalar values, whose classes follow from types that were checked before."""
@@ -45,6 +45,17 @@ def exponent(value: float | Fraction) -> int:
     return estimate + (exact >= TWO**estimate)
 
 
+def is_negative(value: float | Fraction) -> bool:
+    """Negative zero is."""
+    return value < 0 if value else math.copysign(1, value) < 0
+
+
+def negated(value: complex | Fraction) -> complex | Fraction:
+    if isinstance(value, Fraction) and not value:
+        return Fraction() if is_negative(value) else NegativeZero()
+    return -value
+
+
 def rounded(value: float | Fraction, kind: int) -> float | Fraction:
     if kind in _FORMATS and (kind == 8 or isinstance(value, float)):
         result: float = struct.unpack(_FORMATS[kind], struct.pack(_FORMATS[kind], float(value)))[0]
@@ -56,6 +67,8 @@ def rounded(value: float | Fraction, kind: int) -> float | Fraction:
     nearest = round(Fraction(value) / unit) * unit
     if exponent(nearest) > model.max_exponent:
         raise OverflowError
+    if not nearest and is_negative(value):
+        nearest = NegativeZero()
     return float(nearest) if kind in _FORMATS else nearest
 
 
@@ -79,11 +92,12 @@ def converted(value: Scalar, type_: Type) -> Scalar:
         return value[:length].ljust(length) if isinstance(length, int) else value
     if type_.category == "logical":
         return bool(value)
+    real = value.real if isinstance(value, complex) else value
     if type_.category == "complex":
-        return complex_of(rounded(value.real, type_.kind), rounded(value.imag, type_.kind))
+        return complex_of(rounded(real, type_.kind), rounded(value.imag, type_.kind))
     if type_.category == "real":
-        return rounded(value.real, type_.kind)
-    whole = int(value.real)
+        return rounded(real, type_.kind)
+    whole = int(real)
     if wrapped(whole, type_.kind) != whole:
         raise OverflowError
     return whole
@@ -153,13 +167,23 @@ def binary(symbol: str, type_: Type) -> Operation:
         sums = {"+": (a + c, b + d), "-": (a - c, b - d)}
         return complex_of(*sums.get(symbol, (a * c - b * d, a * d + b * c)))
 
+    def signed(left: Fraction, right: Fraction) -> object:
+        """Floats tell which zero a result is."""
+        result = _BINARY[symbol](left, right)
+        if result:
+            return result
+        signs = (math.copysign(bool(each), -is_negative(each)) for each in (left, right))
+        return _BINARY[symbol](*signs)
+
+    if type_.category == "real" and type_.kind not in _FORMATS and symbol in "+-*/":
+        return signed
     return exact if is_wide_complex(type_) else _BINARY[symbol]
 
 
 def complex_of(real: float | Fraction, imaginary: float | Fraction) -> complex:
     if float(real) != real or float(imaginary) != imaginary:
         raise ValueError("Python's complex cannot hold it")
-    return complex(real, imaginary)
+    return complex(float(real), float(imaginary))
 
 
 def _comparison(compare: Operation) -> Operation:
@@ -192,4 +216,4 @@ _BINARY: dict[str, Operation] = {
     ".neqv.": operator.ne,
     **COMPARISONS,
 }
-UNARY: dict[str, Operation] = {"-": operator.neg, ".not.": operator.not_}
+UNARY: dict[str, Operation] = {"-": negated, ".not.": operator.not_}

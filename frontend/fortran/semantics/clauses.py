@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from accomp.frontend.directives.declare_simd import check_declare_simd
 from accomp.frontend.directives.marks import Mark, marks
 from accomp.frontend.directives.model import Directive, Fragment
 from accomp.frontend.fortran import tree
@@ -97,11 +98,21 @@ def declare(env: Environment, directive: Directive) -> None:
     for mark in marks(directive):
         for symbol in _marked(env, directive, mark):
             symbol.marks |= mark.attributes
+    if directive.name == "declare simd":
+        _check_simd_subject(env.procedure, directive)
     if directive.name in ("routine", "declare target"):
         statement = tree.DirectiveStatement(directive.location, directive, [], ClauseNames(env))
     else:
         statement = directive_statement(env, directive, [])
     env.scope.directives.append(statement)
+
+
+def _check_simd_subject(own: Procedure | None, directive: Directive) -> None:
+    named = directive.clause("")
+    if own and (named is None or named.arguments[0].text.strip().lower() == own.name):
+        check_declare_simd(directive, [dummy.name for dummy in own.dummies])
+    else:
+        raise error(directive.location, "'declare simd' belongs in the procedure that it describes")
 
 
 def _marked(env: Environment, directive: Directive, mark: Mark) -> list[Variable] | list[Procedure]:

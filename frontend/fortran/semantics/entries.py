@@ -65,14 +65,37 @@ def foreign_names(unit: syntax.Statement) -> list[str]:
 def share_results(env: Environment, unit: syntax.Statement, result: tree.Variable) -> None:
     for heading in unit.entries:
         other = env.variable(result_name(heading), heading.location)
-        if other is not result and other.type[:2] == result.type[:2]:
+        if other is not result and other.type[:2] == result.type[:2] and not _is_number(result):
             env.names[other.name] = result
             env.scope.variables.remove(other)
+
+
+def _is_number(result: tree.Variable) -> bool:
+    plain = not (result.rank or result.pointer or result.allocatable)
+    return plain and result.type.category in ("integer", "real", "complex", "logical")
+
+
+def _associate_results(
+    procedure: Procedure, unit: syntax.Statement, body: list[tree.Statement]
+) -> None:
+    """Other names for a numeric result stay variables, so that each can be made private."""
+    result, scope = procedure.result, procedure.scope
+    if result is None or not _is_number(result):
+        return
+    names = {result_name(heading) for heading in unit.entries} - {result.name}
+    others = [v for v in scope.variables if v.name in names and v.type[:2] == result.type[:2]]
+    for other in others:
+        scope.variables.remove(other)
+        other.scope = None
+    if others:
+        selector = tree.Name(unit.location, result.type, (), result)
+        body[:] = [tree.Associate(unit.location, [(v, selector) for v in others], body[:])]
 
 
 def finish(procedure: Procedure, unit: syntax.Statement, body: list[tree.Statement]) -> None:
     if any(isinstance(each, tree.Label) and each.number == _START for each in body):
         body.insert(0, tree.Goto(unit.location, _START))
+    _associate_results(procedure, unit, body)
     scope, first = procedure.scope, unit.entries[0]
     for variable in scope.variables:
         if variable.dummy and variable not in procedure.dummies:

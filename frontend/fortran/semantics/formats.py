@@ -20,6 +20,9 @@ _DESCRIPTOR = re.compile(
         ) (?!\.)""",
     re.VERBOSE | re.IGNORECASE,
 )
+_DEFINED = re.compile(
+    rf"({_QUOTED.pattern})|D\s*+T\s*+(?:{_QUOTED.pattern})?\s*+(?:\([-+\d\s,]++\))?", re.IGNORECASE
+)
 _GROUP = re.compile(rf"(?:\*|{_COUNT})?\(")
 _PLAIN = re.compile(r"""[^,'"Hh]*""")
 
@@ -32,6 +35,8 @@ def check_format(text: bytes, location: Location) -> None:
 def _fault(text: str) -> str | None:
     if not text.lstrip(" \t").startswith("("):
         return "must begin with '('"
+    # DT, which has a string and commas of its own, may stand wherever A may.
+    text = _DEFINED.sub(lambda found: found[1] or "A".ljust(len(found[0])), text)
     at = depth = 0
     while (at := _end(_SEPARATOR, text, at)) < len(text):
         if literal := _QUOTED.match(text, at):
@@ -43,9 +48,10 @@ def _fault(text: str) -> str | None:
         run = re.sub(r"[ \t]", "", text[at:end])
         if text[end : end + 1] in ("H", "h"):
             length = run[len(run.rstrip("0123456789")) :]
-            if not length.strip("0") or len(length) > 9:
-                return "needs a length before 'H'"
-            run, end = run.removesuffix(length), end + 1 + int(length)
+            if length.strip("0") and len(length) < 10:
+                run, end = run.removesuffix(length), end + 1 + int(length)
+            else:
+                run += "H"
         position = 0
         while position < len(run):
             if run[position] == ")":

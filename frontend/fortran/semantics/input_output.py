@@ -1,6 +1,7 @@
 """Input/output statements."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from accomp.frontend.fortran import tree
 from accomp.frontend.fortran.semantics.calls import require_extents
@@ -11,7 +12,7 @@ from accomp.frontend.fortran.semantics.types import accepts, character, describe
 from accomp.frontend.fortran.semantics.values import constant, require
 from accomp.frontend.fortran.syntax import nodes as syntax
 from accomp.frontend.fortran.tree import Expr, InputOutput
-from accomp.ir.diagnostics import error, suggestion
+from accomp.ir.diagnostics import CompileError, error, suggestion
 from accomp.ir.location import Location
 
 _MODES = "blank decimal delim pad round sign asynchronous"
@@ -74,7 +75,7 @@ def input_output(
         env.forbid_in_pure("input/output on a file", statement.location)
     elif seen.isdisjoint(("fmt", "nml")):
         raise error(unit.location, "an internal file needs a format")
-    result.items = _items(env, statement.operands, verb == "read")
+    result.items = _items(env, statement.operands, result)
     if result.items and (result.namelist or not ("fmt" in allowed or "iolength" in seen)):
         raise error(statement.operands[0].location, "this statement cannot have a list")
     return result
@@ -104,7 +105,7 @@ def _format(
     elif isinstance(group, tree.Namelist):
         result.namelist = group
         for _, member in group.members:
-            _require_plain(env, env.use(member).type, result.verb == "read", location)
+            _plan_transfer(env, env.use(member).type, result, location)
     elif isinstance(source, syntax.Literal) and source.category == "integer":
         if int(source.text) not in formats:
             raise error(location, f"there is no FORMAT statement with the label {source.text}")
@@ -117,7 +118,7 @@ def _format(
 
 
 def _items(
-    env: Environment, sources: list[syntax.Expr], reading: bool
+    env: Environment, sources: list[syntax.Expr], statement: InputOutput
 ) -> list[Expr | tree.ImpliedDo]:
     expressions = Expressions(env)
     items: list[Expr | tree.ImpliedDo] = []
@@ -126,34 +127,72 @@ def _items(
             variable = env.variable(source.variable.name, source.variable.location)
             require(expressions.value(source.variable), "integer", "an implied DO's variable")
             control = expressions.control(variable, source.limits)
-            items.append(tree.ImpliedDo(*control, _items(env, source.items, reading)))
+            items.append(tree.ImpliedDo(*control, _items(env, source.items, statement)))
             continue
         item = require_extents(expressions.value(source))
-        if reading:
+        if statement.verb == "read":
             env.require_definable(item, "an input item")
-        _require_plain(env, item.type, reading, item.location)
+        _plan_transfer(env, item.type, statement, item.location)
         items.append(item)
     return items
 
 
-def _require_plain(env: Environment, type_: tree.Type, reading: bool, location: Location) -> None:
-    """That its components can be transferred one by one."""
-    derived = type_.derived
-    for form in ("formatted", "unformatted") if derived else ():
-        name = f"{'read' if reading else 'write'}({form})"
-        specifics = (each for generic in env.generics(name) for each in generic.procedures)
-        if (derived and name in derived.generics) or any(
-            accepts(dummy.type, type_) for each in specifics for dummy in each.dummies[:1]
-        ):
-            raise error(
-                location, f"defined input/output, which {describe(type_)} has, is not supported"
-            )
-    components = derived.components if derived else ()
+def _defined_transfer(
+    env: Environment, type_: tree.Type, statement: InputOutput
+) -> tuple[tree.Procedure, str | None] | None:
+    formatted = "fmt" in statement.specifiers or statement.list_directed or statement.namelist
+    name = f"{statement.verb}({'formatted' if formatted else 'unformatted'})"
+    if type_.derived is None:
+        return None
+    for binding in type_.derived.generics.get(name, ())[-1:]:
+        return type_.derived.bindings[binding].procedure, binding
+    for specific in (each for generic in env.generics(name) for each in generic.procedures):
+        if any(accepts(dummy.type, type_) for dummy in specific.dummies[:1]):
+            return env.refer_to(specific), None
+    return None
+
+
+def _check_characteristics(procedure: tree.Procedure, formatted: bool, location: Location) -> None:
+    middle = [("character", 1, 0), ("integer", 4, 1)] if formatted else []
+    wanted = [("integer", 4, 0), *middle, ("integer", 4, 0), ("character", 1, 0)]
+    if [(*dummy.type[:2], dummy.rank) for dummy in procedure.dummies[1:]] != wanted:
+        names = f"dtv, unit, {'iotype, v_list, ' * formatted}iostat, iomsg"
+        raise error(location, f"'{procedure.name}' must have the arguments ({names})")
+
+
+def _plan_transfer(
+    env: Environment, type_: tree.Type, statement: InputOutput, location: Location
+) -> None:
+    """Notes the defined input/output that an item needs; the rest goes component by component."""
+    found = _defined_transfer(env, type_, statement)
+    if found is None:
+        _plan_components(env, type_, statement, location)
+        return
+    if statement.namelist:
+        what = f"defined input/output, which {describe(type_)} has,"
+        raise error(location, f"{what} is not supported in a namelist")
+    has_format = "fmt" in statement.specifiers
+    _check_characteristics(found[0], has_format or statement.list_directed, location)
+    required = True
+    if has_format:
+        with suppress(CompileError):
+            _plan_components(env, type_, statement, location)
+            required = False
+    statement.defined[type_] = tree.DefinedTransfer(*found, required)
+
+
+def _plan_components(
+    env: Environment, type_: tree.Type, statement: InputOutput, location: Location
+) -> None:
+    components = type_.derived.components if type_.derived else ()
     if type_.polymorphic or any(each.pointer or each.allocatable for each in components):
         raise error(
             location,
             f"{describe(type_)} is polymorphic or holds pointers or allocatables, "
             "so it cannot be read or written whole",
         )
-    for component in components:
-        _require_plain(env, component.type, reading, location)
+    for position, component in enumerate(components):
+        is_parent = position == 0 and type_.derived and type_.derived.parent
+        (_plan_components if is_parent else _plan_transfer)(
+            env, component.type, statement, location
+        )

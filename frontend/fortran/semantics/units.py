@@ -147,11 +147,6 @@ class Units:
             self._analysis.settle(procedure)
         if env.scope not in self._specified:
             return
-        for dummy in procedure.dummies:
-            if dummy.form == "assumed_rank":
-                self._diagnostics.error(
-                    dummy.location, "assumed rank is supported only in interfaces"
-                )
         if procedure.result and unit.keyword == "function":
             entries.share_results(env, unit, procedure.result)
         procedure.body = self._finish(env, unit)

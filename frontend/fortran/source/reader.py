@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from accomp.frontend.directives.model import Fragment
 from accomp.frontend.fortran.source.files import Files, Line
+from accomp.frontend.fortran.source.mpi_header import without_unused_part
 from accomp.frontend.fortran.source.preprocessor import Preprocessor, follow_markers
 from accomp.frontend.fortran.source.statement_text import Joiner, StatementText
 from accomp.frontend.options import SourceOptions
@@ -58,6 +59,7 @@ def read_items(
     fixed = _is_fixed(path, options)
     reader = _Reader(options, files, fixed)
     lines = reader.with_includes(preprocessed_lines(path, options, files, diagnostics), 0)
+    lines = without_unused_part(lines)
     return reader.fixed_form(lines) if fixed else reader.free_form(lines)
 
 

@@ -14,6 +14,14 @@ from accomp.frontend.fortran.tree.node import node
 from accomp.frontend.fortran.tree.symbols import Procedure, Type, Variable
 from accomp.ir.location import Location
 
+
+class NegativeZero(Fraction):
+    """The one real of kind 10 or 16 that a fraction cannot tell from another."""
+
+    def __float__(self) -> float:
+        return -0.0
+
+
 Scalar: TypeAlias = bool | int | float | Fraction | complex | bytes
 Value: TypeAlias = Scalar | tuple["Value | None", ...] | dict[str, "Value | None"]
 """Reals are rounded to their kind: floats, or fractions for kinds 10 and 16. An array is a flat

@@ -222,6 +222,16 @@ class Deallocate(Statement):
     errmsg: Expr | None = None
 
 
+class DefinedTransfer(NamedTuple):
+    """The subroutine that reads or writes a derived type."""
+
+    procedure: Procedure
+    binding: str | None
+    """Set if a binding of the type supplies it."""
+    required: bool
+    """A format must have DT for it, since its components cannot be transferred one by one."""
+
+
 @node
 class InputOutput(Statement):
     verb: str
@@ -234,6 +244,8 @@ class InputOutput(Statement):
     items: list[Expr | ImpliedDo]
     list_directed: bool = False
     namelist: Namelist | None = None
+    defined: dict[Type, DefinedTransfer] = field(default_factory=dict)
+    """For the types of items and their components that have defined input/output."""
 
 
 class ClauseScope(Protocol):

@@ -20,7 +20,7 @@ Category = Literal[
     "integer", "real", "complex", "logical", "character", "derived", "any", "procedure", "none"
 ]
 Form = Literal["scalar", "explicit", "assumed_size", "assumed_shape", "deferred", "assumed_rank"]
-"""`assumed_rank` is only for the dummies of interfaces; their `shape` is empty."""
+"""The `shape` of an `assumed_rank` dummy is empty."""
 
 
 class Type(NamedTuple):

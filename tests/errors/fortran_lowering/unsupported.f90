@@ -23,8 +23,12 @@ contains
     call in_c(a) ! ERROR: needs a C descriptor
   end subroutine
   subroutine copies(list)
-    type(chain) :: list
-    !$omp parallel firstprivate(list) ! ERROR: recursive allocatable components
+    class(chain) :: list
+    !$omp parallel firstprivate(list) ! ERROR: a private copy of a polymorphic dummy
     !$omp end parallel
+  end subroutine
+  subroutine any_rank(x)
+    real :: x(..)
+    x = 1 ! ERROR: the assumed-rank 'x' can only be in an inquiry
   end subroutine
 end module

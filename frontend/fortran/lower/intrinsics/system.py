@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain
 
 from accomp.frontend.fortran import tree
+from accomp.frontend.fortran.lower import arrays
 from accomp.frontend.fortran.lower.context import STOP
 from accomp.frontend.fortran.lower.intrinsics.support import (
     SYSTEM,
@@ -169,6 +170,9 @@ def _random_number(site: Site) -> None:
         assign_number(ctx, harvest, _ask(site, name, type_))
         return
     array = ctx.array(harvest)
+    if array.contiguous and array.view is not None and harvest.type.kind <= 8:
+        _tell(site, f"{name}s", arrays.data_of(ctx, array), site.b.product(array.extents))
+        return
     with ctx.loops(array.extents) as at:
         ctx.store(_ask(site, name, type_), array.at(at).address)
 

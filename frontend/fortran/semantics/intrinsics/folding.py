@@ -101,7 +101,9 @@ def _remainder(value: Real, divisor: Real) -> Fraction:
 
 
 def _sign(value: Real, sign: Real) -> Real:
-    negative = math.copysign(1, sign) < 0 if isinstance(sign, float) else sign < 0
+    negative = arithmetic.is_negative(sign)
+    if negative and not value and not isinstance(value, int):
+        return -0.0
     magnitude = -value if value < 0 else value + 0
     return -magnitude if negative else magnitude
 

@@ -135,6 +135,10 @@ def intrinsic_call(
     signature = signatures(subroutine).get(name)
     if signature is None:
         raise error(location, f"'{name}' is a {'function' if subroutine else 'subroutine'}")
+    if name not in ("present", "c_loc", "kind") and any(_has_any_rank(a.value) for a in actuals):
+        return _rank_inquiry(
+            env, name, by_keyword(name, [*signature.parameters], actuals), location
+        )
     arguments = _arguments(env, name, signature, actuals, location)
     if subroutine:
         env.require_pure(signature.elemental or name in _PURE, f"'{name}'", location)
@@ -167,6 +171,25 @@ def intrinsic_call(
     type_ = character(len(text)) if isinstance(text, bytes) else type_
     shape = (len(result),) if isinstance(result, tuple) and len(shape) == 1 else shape
     return constant(location, type_, result, shape)
+
+
+def _has_any_rank(expr: Expr) -> bool:
+    return isinstance(expr, tree.Name) and expr.variable.form == "assumed_rank"
+
+
+def _rank_inquiry(env: Environment, name: str, arguments: Arguments, location: Location) -> Expr:
+    if name not in ("rank", "size", "shape", "lbound", "ubound") or not _has_any_rank(
+        first(arguments)
+    ):
+        raise error(location, f"'{name}' of an assumed-rank argument is not supported")
+    type_ = env.analysis.integer
+    if kind := arguments.pop("kind", None):
+        value = constant_integer(kind, "KIND")
+        type_ = type_._replace(kind=checked_kind("integer", value, kind.location))
+    if dim := arguments.get("dim"):
+        require(dim, "integer", "DIM")
+    shape = () if dim or name in ("rank", "size") else (None,)
+    return tree.IntrinsicCall(location, type_, shape, name, arguments)
 
 
 def _bessel_series(env: Environment, name: str, actuals: list[Actual], location: Location) -> Expr:

@@ -1,0 +1,3 @@
+! The OpenACC runtime API for INCLUDE, in fixed or free form.
+! accomp takes a USE statement anywhere among the declarations.
+      use openacc
