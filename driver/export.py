@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
@@ -32,8 +33,20 @@ def export(
         files = _files(session, project, product.emit)
         folder.mkdir(parents=True, exist_ok=True)
         contents = {folder / name: outputs.encoded(text) for name, text in files.items()}
+        outputs.protect(project.files_read, contents)
+        for path in contents:
+            if path.suffix == ".c" and path.name not in session.runtime.texts and _is_users(path):
+                raise UsageError(
+                    f"{path} was not written by accomp; move it, or use another folder"
+                )
         outputs.write(contents, project.files_read)
     session.cache.trim()
+
+
+def _is_users(path: Path) -> bool:
+    return path.is_file() and not re.match(
+        rb"/\* Translated from.*?by\s+accomp", path.read_bytes(), re.S
+    )
 
 
 def _files(session: Session, project: Project, emit: str) -> dict[str, str]:

@@ -48,6 +48,7 @@ _MESSAGES = {
     "Invalid string literal": "expected a string",
     "Invalid function definition": "expected ';' or a function's body",
 }
+_MAX_DEPTH = 500
 _WITH_BODY = (Association.BLOCK, Association.LOOP, Association.STATEMENT)
 
 
@@ -68,7 +69,7 @@ class Parser(CParser):
     ) -> None:
         self._input, self._attributes = dialect.prepare(tokens)
         self._input += [Token("EOF", "", tokens[-1].location if tokens else end)] * 3
-        self._index = 0
+        self._index = self._depth = 0
         self._is_outer_type = is_outer_type
         self._diagnostics = diagnostics
         self._scope_stack = [{}]
@@ -295,7 +296,15 @@ class Parser(CParser):
             raise error(at, "computed 'goto' is not supported")
         if self._here.type == "ELSE":
             raise error(at, "this 'else' has no 'if' before it")
-        return super()._parse_statement()
+        chained = self._here.type == "IF" and self._input[self._index - 1].type == "ELSE"
+        nests = self._here.type in ("IF", "FOR", "WHILE", "DO", "SWITCH") and not chained
+        if nests and self._depth == _MAX_DEPTH:
+            raise error(at, f"statements are nested more than {_MAX_DEPTH} deep")
+        self._depth += nests
+        try:
+            return super()._parse_statement()
+        finally:
+            self._depth -= nests
 
     def _parse_pragmacomp_or_statement(self) -> c_ast.Node:
         statement = self._parse_statement()

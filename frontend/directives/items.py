@@ -9,10 +9,12 @@ from accomp.frontend.directives.addresses import name_of
 from accomp.frontend.directives.model import Clause, Subscript, Variable
 from accomp.frontend.directives.scope import DataObject
 from accomp.frontend.directives.site import Site
-from accomp.ir.analysis.addresses import held_type
+from accomp.ir.analysis.addresses import held_type, is_nameable
+from accomp.ir.analysis.affine import known_integer
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import CompileError, error
+from accomp.ir.dialects import lang
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.hoisting import target_count
 from accomp.ir.interfaces import Bounds
@@ -193,7 +195,7 @@ def _fortran_section(site: Site, item: Item, variable: Variable) -> Item:
     for subscript, start, extent in zip(
         variable.subscripts, starts[hidden:], extents[hidden:], strict=True
     ):
-        ranges.append(_triplet(site, subscript, start, extent))
+        ranges.append(_within(item, _triplet(site, subscript, start, extent), extent))
     return item._replace(ranges=ranges)
 
 
@@ -232,8 +234,20 @@ def _c_section(site: Site, item: Item, variable: Variable) -> Item:
     if len(lengths) < len(subscripts):
         raise item.error("has more subscripts than dimensions")
     subscripts += [Subscript(None, is_range=True)] * (len(lengths) - len(subscripts))
-    ranges = [_c_range(site, item, *pair) for pair in zip(subscripts, lengths, strict=True)]
+    pairs = zip(subscripts, lengths, strict=True)
+    ranges = [_within(item, _c_range(site, item, each, length), length) for each, length in pairs]
     return item._replace(ranges=ranges[::-1])
+
+
+def _within(item: Item, range_: Range, length: Value | None) -> Range:
+    """A dummy array's declared size is often not its true one, so it is not checked."""
+    data = item.var.owner.data if isinstance(item.var.owner, lang.View) else item.var
+    if length is None or not is_nameable(data) or not isinstance(held_type(data), ArrayType):
+        return range_
+    lower, extent, size = map(known_integer, (range_.lower, range_.extent, length))
+    if extent != 0 and size and not 0 <= (lower or 0) <= size - (extent or 0):
+        raise item.error("reaches outside the array")
+    return range_
 
 
 def _c_dimensions(builder: Builder, item: Item) -> tuple[list[Value | None], Type]:

@@ -108,6 +108,11 @@ def test_long_expressions_and_chains(accomp, write):
     assert accomp("run", "-O0", "long.c").stdout == "999000 1998\n"
 
 
+def test_deep_statements_are_refused(accomp, write):
+    write({"deep.c": f"void f(int x) {{ {'while (x) ' * 501}; }}"})
+    assert "nested more than 500 deep" in accomp("translate", "deep.c", status=1).stderr
+
+
 @pytest.mark.needs(CLANG)
 def test_clang_can_be_the_preprocessor(accomp):
     ran = accomp("run", str(PROGRAMS / "macros.c"), ACCOMP_CC=CLANG, ACCOMP_CFLAGS="-w")

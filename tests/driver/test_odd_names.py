@@ -51,3 +51,12 @@ def test_messages_name_an_odd_path(accomp, write):
     assert f"{path}.F90:1:5: error" in accomp("translate", f"{path}.F90", status=1).stderr
     said = accomp("run", "-O0", "--check-bounds", f"{path}.f90", status=2).stderr
     assert f"{NAMES[0]}.f90:3: runtime error" in said
+
+
+def test_translating_keeps_a_c_file_of_the_same_name(accomp, write, tmp_path):
+    write({"solver.f90": "end\n", "solver.c": "int mine;\n"})
+    said = accomp("translate", "solver.f90", "-o", ".", status=2).stderr
+    assert "solver.c was not written by accomp" in said
+    assert (tmp_path / "solver.c").read_text() == "int mine;\n"
+    for _ in range(2):
+        accomp("translate", "solver.f90", "-o", "out")

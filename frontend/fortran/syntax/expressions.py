@@ -82,7 +82,9 @@ class ExpressionParser:
 
     def _unexpected(self, position: int, end: int) -> Exception:
         if self._text.code[position] == "[":
-            return self._text.error(position, "coarrays are not supported")
+            return self._text.error(
+                position, "coarrays are not supported, and subscripts go in '( )'"
+            )
         if re.match(r"%(val|ref|loc)\b", self._text.code[position:end]):
             return self._text.error(position, "%VAL, %REF and %LOC are not supported; use BIND(C)")
         word = re.match(r"\w+|.", self._text.source.raw[position:end])

@@ -102,7 +102,9 @@ class Outline:
             parts += [before, (self.hide if whole else self.hide_each)((opening + 1, position))]
         outline = "".join(parts) + self.code[position:end]
         if "[" in outline:
-            raise self.text.error(self.start, "coarrays are not supported")
+            raise self.text.error(
+                self.start, "coarrays are not supported, and subscripts go in '( )'"
+            )
         return outline
 
     def span(self, tree: Node | str) -> Span:
