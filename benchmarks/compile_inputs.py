@@ -22,7 +22,7 @@ FORTRAN_PLAIN = """  ! Relax, then limit the weight.
     a(i, 1) = b(i, 2) * weight
   end do
 """
-C_REGION = """#pragma acc parallel loop collapse(2) reduction(max:change) copy(a[0:n * m], b[0:n * m])
+C_REGION = """#pragma acc parallel loop collapse(2) reduction(max:change) copy(a[:n*m], b[:n*m])
     for (int j = 1; j < m - 1; j++) {{
         for (int i = 1; i < n - 1; i++) {{
             double mean = (a[j * n + i - 1] + a[j * n + i + 1]) / 2;
@@ -108,7 +108,9 @@ AWKWARD: dict[str, tuple[str, str]] = {
     ),
     "Fortran: 1,000 else ifs": (
         ".f90",
-        fortran(f"if (n == 0) then\n{repeated('else if (n == {0}) then; change = {0};', 1000)}end if\n"),
+        fortran(
+            f"if (n == 0) then\n{repeated('else if (n == {0}) then; change = {0};', 1000)}end if\n"
+        ),
     ),
     "C: 1,000 terms": (".c", c(f"change = {_TERMS};\n")),
     "C: 15 nested calls": (".c", c(f"change = {_CALLS.format('pow').replace('d0', '')};\n")),
