@@ -15,7 +15,7 @@ from accomp.ir.analysis.memory import variable_name
 from accomp.ir.analysis.polynomials import Polynomial, is_never_negative
 from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
 from accomp.ir.core import Operation, Value
-from accomp.ir.dialects import func, lang, memref, scf
+from accomp.ir.dialects import acc, func, lang, memref, scf
 from accomp.ir.interfaces import CountedLoop, Storage
 from accomp.ir.regions import crossing_jumps
 
@@ -79,8 +79,10 @@ class Dependences:
             if access.address is not None:
                 place = symbols.aliases.place(symbols.resolve(access.address))
                 is_local = place.root.is_defined_in(loop) and isinstance(place.root.owner, _LOCAL)
-                if place.root in own or (
-                    is_local and not (with_storage and place.root.block.parent is loop)
+                if (
+                    place.root in own
+                    or _is_own_section(place.root, own)
+                    or (is_local and not (with_storage and place.root.block.parent is loop))
                 ):
                     continue
                 route = route_to(access.address, loop, symbols)
@@ -260,6 +262,14 @@ class Dependences:
 
 _NEAR = range(5)
 _LOCAL = (Storage, lang.String)
+
+
+def _is_own_section(pointer: Value, own: Container[Value]) -> bool:
+    """Whether it leads to the storage of a clause such as `private(p[0:n])`."""
+    load = pointer.owner
+    if not isinstance(load, memref.Load) or load.memref not in own:
+        return False
+    return isinstance(clause := load.memref.owner, acc.PrivateCopy) and bool(clause.bounds)
 
 
 def _runs_last(op: Operation, loop: Operation) -> bool:

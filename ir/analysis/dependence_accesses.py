@@ -50,11 +50,11 @@ class Accesses:
     def within(self, scope: Operation) -> Iterator[Access]:
         for op in scope.walk():
             summary = self.summary(op.callee) if isinstance(op, func.Call) else None
-            if summary is not None:
+            if summary is not None and all(at < len(op.operands) for at in summary.parameters):
                 for position, (writes, exact) in summary.parameters.items():
                     yield Access(op, writes, op.operands[position], exact)
                 yield from (Access(op, False, None, symbol=s) for s in sorted(summary.globals_read))
-            elif not isinstance(op, omp.Atomic | acc.Cache):
+            elif not isinstance(op, func.Func | omp.Atomic | acc.Cache):
                 exact = isinstance(op, memref.Copy) or (
                     isinstance(op, memref.Load | memref.Store) and not op.indices
                 )

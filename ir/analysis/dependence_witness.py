@@ -10,13 +10,14 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from math import prod
 
+from accomp.ir.analysis.addresses import origins
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
 from accomp.ir.analysis.polynomials import Polynomial
 from accomp.ir.analysis.symbolic import Level
 from accomp.ir.core import Operation
 from accomp.ir.dialects import scf
-from accomp.ir.interfaces import CountedLoop, Jump
+from accomp.ir.interfaces import CountedLoop, Jump, Storage
 
 TRIPS = 4
 SIZE = 7
@@ -25,12 +26,19 @@ MOST_PAIRS = 200
 DEEPEST = 4
 
 
-def find_witness(loop: CountedLoop, dependences: Dependences) -> Dependence | None:
-    """An element that one iteration writes and another reads."""
+def find_witness(
+    loop: CountedLoop, dependences: Dependences, team: Operation | None
+) -> Dependence | None:
+    """An element that one iteration writes and another reads.
+
+    Each thread that shares the loop has its own copy of `team`'s variables, so those are left out.
+    """
     if any(isinstance(op, Jump) for op in loop.walk()):
         return None
     references = [
-        each for each in dependences.references(loop) if each.route and _is_certain(each, loop)
+        each
+        for each in dependences.references(loop)
+        if each.route and _is_certain(each, loop) and not (team and _belongs_to(each, team))
     ]
     reads = [each for each in references if not each.access.writes]
     pairs = (pair for pair in dependences.conflicts(references, reads) if not pair.by_overlap)
@@ -39,12 +47,20 @@ def find_witness(loop: CountedLoop, dependences: Dependences) -> Dependence | No
         if not _is_concrete(pair, dimensions, loop, dependences):
             continue
         written, read = (
-            _touched([forms[side] for forms in dimensions], pair[side].levels, len(loop.lower))
-            for side in (0, 1)
+            _touched([forms[side] for forms in dimensions], each.levels, len(loop.lower))
+            for side, each in enumerate((pair.write, pair.other))
         )
         if any(len(written[place] | read[place]) > 1 for place in written.keys() & read.keys()):
             return pair
     return None
+
+
+def _belongs_to(reference: Reference, team: Operation) -> bool:
+    assert reference.access.address is not None
+    return any(
+        isinstance(origin.owner, Storage) and (origin.is_defined_in(team) or team in origin.users)
+        for origin in origins(reference.access.address)
+    )
 
 
 def _is_certain(reference: Reference, loop: Operation) -> bool:

@@ -104,7 +104,7 @@ def expand(
 
 def _expand_view(view: lang.View, data: Value, count: Value, lane: Value) -> None:
     builder = Builder.before(view)
-    strides = [1, *(builder.mul(stride, count) for stride in view.strides)]
+    strides = [builder.index(1), *(builder.mul(stride, count) for stride in view.strides)]
     wide = builder.view(
         data, [0, *view.lowers], [count, *view.extents], strides, layout="contiguous"
     )

@@ -9,14 +9,25 @@ from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.forwarding import only_store, stored_values
 from accomp.ir.analysis.liveness import Liveness
 from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.analysis.reductions import reduction_operator
 from accomp.ir.builder import Builder
-from accomp.ir.core import Operation
-from accomp.ir.cpu.loops import has_jumps, holds_loops, known_trips, local, size_of, unroll
+from accomp.ir.core import Operation, Value
+from accomp.ir.cpu.loops import (
+    add_accumulator,
+    has_jumps,
+    holds_loops,
+    known_trips,
+    local,
+    size_of,
+    unroll,
+)
 from accomp.ir.cpu.overlap import OverlapTest, version
 from accomp.ir.cpu.promotion import promote, updated_cells
+from accomp.ir.cpu.vector_math import vector_function
 from accomp.ir.dialects import memref, omp, scf
+from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.interfaces import Loop
-from accomp.ir.reducing import combines, init_of
+from accomp.ir.reducing import combines, init_of, is_scalar_reduction
 from accomp.ir.regions import crossing_jumps, move_body
 from accomp.ir.types import FloatType, is_scalar, pointee_of
 from accomp.ir.worksharing import run_in_order
@@ -56,12 +67,11 @@ def unroll_short_loops(nest: scf.Parallel, report: Report) -> None:
             continue
         if not loop.find(memref.Alloc) and "gang" not in loop.levels:
             report(loop, "unrolled in full")
+            body = loop.body.entry
             if isinstance(loop, scf.Parallel):
-                index = loop.indices[0]
                 run_in_order(loop)
-                loop = index.block.parent
-            assert isinstance(loop, scf.For)
-            unroll(loop, trips)
+            assert isinstance(body.parent, scf.For)
+            unroll(body.parent, trips)
 
 
 def forward_subscripts(nest: Operation) -> None:
@@ -116,37 +126,49 @@ def _is_in_body(op: Operation, loop: Loop) -> bool:
     return any(each.block.region is loop.body for each in (op, *op.ancestors()) if each.parent)
 
 
-def keep_sums_in_scalars(nest: scf.Parallel, accesses: Accesses, report: Report) -> None:
+def analyse_inner_loops(nest: scf.Parallel, accesses: Accesses, report: Report) -> None:
+    """Make parallel the plain inner loops that have no dependence, and keep sums in scalars."""
     dependences = Dependences(nest, accesses)
     test = OverlapTest(dependences)
-    cells = [
-        (loop, cell)
-        for loop in nest.find(scf.For)
-        if not holds_loops(loop)
-        for cell in updated_cells(loop, dependences)
-        if test.covers(cell.rivals) is None
-    ]
+    proved: dict[scf.For, dict[Value, ReductionOperator]] = {}
+    cells = []
+    for loop in nest.find(scf.For):
+        if loop.results or leaves_early(loop) or loop.find(omp.OmpDirective):
+            continue
+        reductions = _declared_reductions(loop)
+        found = dependences.carried(loop, reductions)
+        # The C compiler makes its own test for a simple loop.
+        is_simple = not (reductions or holds_loops(loop) or any(map(vector_function, loop.walk())))
+        dependence = next(found, None) if is_simple else test.covers(found)
+        if dependence is None:
+            proved[loop] = reductions
+            report(loop, "has no dependence, so it may be reordered or take the vector lanes")
+            continue
+        if not (is_simple and dependence.by_overlap):
+            report(loop, f"runs in order: {dependence}")
+        for cell in () if holds_loops(loop) else updated_cells(loop, dependences):
+            if test.covers(cell.rivals) is None:
+                cells.append((loop, cell))
     if test:
         code = with_reductions(nest)
         version(code, test.build(code[0]))
         report(nest, "optimised for arrays that do not overlap, behind a run-time test")
     for loop, cell in cells:
         promote(cell, [loop])
-
-
-def prove_inner_loops(nest: scf.Parallel, accesses: Accesses, report: Report) -> None:
-    """Make parallel each plain inner loop that has no dependence."""
-    dependences = Dependences(nest, accesses)
-    proved = []
-    for loop in nest.find(scf.For):
-        if loop.results or leaves_early(loop) or loop.find(omp.OmpDirective):
-            continue
-        dependence = next(dependences.carried(loop), None)
-        if dependence is None:
-            proved.append(loop)
-        else:
-            report(loop, f"runs in order: {dependence}")
-    for loop in proved:
+    for loop, reductions in reversed(proved.items()):
         parallel = scf.Parallel(loop.lower, loop.upper, loop.step, directive=loop.directive)
         move_body(loop.body, Builder.before(loop).insert(parallel).body)
         loop.erase()
+        for var, operator in reductions.items():
+            add_accumulator(parallel, var, operator)
+
+
+def _declared_reductions(loop: scf.For) -> dict[Value, ReductionOperator]:
+    """Those of the parallel loop around it, which may be gathered in any order."""
+    outer = loop.enclosing(scf.Parallel)
+    assert outer is not None
+    return {
+        copy: init_of(copy).operator
+        for copy in outer.accumulators
+        if is_scalar_reduction(copy) and reduction_operator(loop, copy) == init_of(copy).operator
+    }

@@ -46,8 +46,8 @@ def sink(loop: scf.Parallel, most: int, width: Value) -> None:
     """`loop` counts from 0 to at most `width`, which is at most `most`, and has no `obstacle`."""
     for inner in loop.find(scf.Parallel)[1:]:
         run_in_order(inner)
-    for inner in loop.find(lang.Loop):
-        _test_in_body(inner)
+    for general in loop.find(lang.Loop):
+        _test_in_body(general)
     accumulate_last(loop)
     reduced = {init_of(copy).var: init_of(copy).operator for copy in loop.accumulators}
     for copy in take_accumulators(loop):

@@ -40,7 +40,6 @@ from accomp.ir.types import (
     pointee_of,
     split_array,
 )
-from accomp.ir.worksharing import absorb_inner_loop
 
 TILE_BYTES = 1024
 """The sums of a register tile: sixteen vectors of 512 bits."""
@@ -204,7 +203,11 @@ def sink_strips(band: scf.Parallel, position: int, costs: Costs, table: SymbolTa
             for size in op.sizes:
                 hoist(size, band)
             element, shape = split_array(pointee_of(op.result_type))
-            factors = [*op.sizes, *filter(None, shape), estimated_size(element) or 1]
+            factors: list[Value | int] = [
+                *op.sizes,
+                *filter(None, shape),
+                estimated_size(element) or 1,
+            ]
             total = builder.add(total, builder.product(factors))
         limit = builder.binary(
             "min", builder.div(STRIP_BYTES, builder.binary("max", total, 1)), most
@@ -228,8 +231,3 @@ def tile_for_cache(band: scf.Parallel, position: int, other: int, width: int) ->
     inner = strip_mine(band, position, Builder.before(band).index(width))
     outer = strip_mine(band, other, Builder.before(band).index(width))
     hoist(loop_of(inner).upper[0], loop_of(outer))
-
-
-def absorb_inner_loops(band: scf.Parallel) -> None:
-    while absorb_inner_loop(band):
-        pass

@@ -25,11 +25,10 @@ class Uniformity:
             for op in block:
                 varies = not self.varying.isdisjoint(op.operands) or not _is_repeatable(op)
                 if op.regions:
-                    counts_alike = isinstance(op, CountedLoop) and self.has_uniform_control(op)
+                    alike = isinstance(op, CountedLoop) and self.has_uniform_control(op)
+                    shared = len(op.indices) if alike and isinstance(op, CountedLoop) else 0
                     for inner in blocks_of(op):
-                        self.varying.update(
-                            inner.arguments[len(op.indices) if counts_alike else 0 :]
-                        )
+                        self.varying.update(inner.arguments[shared:])
                     varies = self._scan(op) or varies
                 if varies:
                     self.varying.update(op.results)

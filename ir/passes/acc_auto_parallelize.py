@@ -24,7 +24,7 @@ from accomp.ir.cpu.loops import inner_loops
 from accomp.ir.cpu.overlap import OverlapTest, version
 from accomp.ir.cpu.promotion import promote, updated_cells
 from accomp.ir.diagnostics import Diagnostics, Remark
-from accomp.ir.dialects import acc
+from accomp.ir.dialects import acc, func
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.passes import Pass, bodies
@@ -131,11 +131,18 @@ class _Judge:
             else:
                 loop.mode = "seq"
                 self._remark(loop, "runs in order: its iterations update the same element", False)
-        elif witness := find_witness(loop, dependences):
+        elif witness := find_witness(loop, dependences, _gang_scope(loop)):
             message = f"runs in order, whatever its directive says: {witness}"
             self._diagnostics.warning(loop.location, f"this loop {message}")
             self._remark(loop, message, False)
             loop.mode = "seq"
+
+
+def _gang_scope(loop: acc.Loop) -> Operation | None:
+    """What declares the variables of which each gang that shares the loop has a copy."""
+    if _is_inside_parallel_loop(loop):
+        return None
+    return loop.enclosing(acc.Compute) or loop.enclosing(func.Func)
 
 
 def _belongs_to_iteration(var: Value, loop: acc.Loop) -> bool:

@@ -84,7 +84,8 @@ def _is_nest(loop: scf.Parallel) -> bool:
 def _chain(first: scf.Parallel) -> list[Operation]:
     """The code from `first` to the last loop that might join it."""
     code: list[Operation] = with_reductions(first)
-    pending, count = [], 1
+    pending: list[Operation] = []
+    count = 1
     op = code[-1].next
     while op is not None and count < MOST_STAGES:
         if isinstance(op, scf.Parallel):

@@ -71,7 +71,7 @@ def _obstacle(team: omp.Parallel, symbols: dict[str, SymbolOp]) -> Operation | N
             return team
     accesses = Accesses(symbols)
     for nest in team.find(omp.LoopNest):
-        if recurrence := find_witness(nest, Dependences(nest, accesses)):
+        if recurrence := find_witness(nest, Dependences(nest, accesses), team):
             return recurrence.write.access.op
     return team if len(loops) > 1 and team.reduction_vars else None
 

@@ -68,9 +68,10 @@ def _privatize(
     others = dependences.references(loop.nest, without=updates)
     groups: dict[tuple[int, object], list[omp.Atomic]] = {}
     for atomic in atomics:
-        if (base := _base(atomic.x, team)) is not None:
-            groups.setdefault((symbols.unknown(base), atomic.x.type), []).append(atomic)
-    plans, outcomes = [], []
+        if (array := _base(atomic.x, team)) is not None:
+            groups.setdefault((symbols.unknown(array), atomic.x.type), []).append(atomic)
+    plans = []
+    outcomes: list[tuple[Operation, str]] = []
     for (base, _), group in groups.items():
         rivals = [each for each in others if symbols.may_alias(group[0].x, each.access.address)]
         bounded = [test.base_of(each) for each in rivals]

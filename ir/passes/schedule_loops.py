@@ -24,7 +24,7 @@ from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.worksharing import FEW_TRIPS
+from accomp.ir.worksharing import FEW_TRIPS, absorb_inner_loop
 
 CACHE_TILE = 32
 LONG_STRIP = 2048
@@ -69,15 +69,13 @@ class _Scheduler:
         preparing.unroll_short_loops(nest, self._report)
         scalars.split_small_arrays(nest)
         scalars.load_by_choice(nest)
-        if not holds_loops(nest):
-            return
-        preparing.keep_sums_in_scalars(nest, self._accesses, self._report)
-        preparing.prove_inner_loops(nest, self._accesses, self._report)
+        if nest.find(scf.For):
+            preparing.analyse_inner_loops(nest, self._accesses, self._report)
 
     def _schedule(self, band: scf.Parallel, *, outermost: bool) -> None:
         for inner in reversed(band.find(scf.Parallel)):
-            if inner.is_attached:
-                tiling.absorb_inner_loops(inner)
+            while inner.is_attached and absorb_inner_loop(inner):
+                pass
         costs = Costs(band)
         position = costs.choose(band).position
         if not is_deep(band):

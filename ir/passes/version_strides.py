@@ -53,7 +53,11 @@ def _version(nest: scf.Parallel) -> None:
         if isinstance(view.owner, lang.View):
             unit = builder.insert(view.owner.clone())
         else:
-            parts = [builder.view_dims(view, part) for part in ("lower", "extent", "stride")]
-            unit = builder.insert(lang.View(builder.first_element(view), *parts, view.type))
+            lowers, extents, steps = (
+                builder.view_dims(view, part) for part in ("lower", "extent", "stride")
+            )
+            unit = builder.insert(
+                lang.View(builder.first_element(view), lowers, extents, steps, view.type)
+            )
         unit.strides, unit.var_name, unit.result.name = [one, *unit.strides[1:]], None, None
         view.replace_uses_in(nest, unit.result)

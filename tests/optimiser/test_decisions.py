@@ -1,0 +1,163 @@
+"""What the dependence analysis proves, and what the optimiser then does."""
+
+import json
+
+import pytest
+from support import ROOT
+
+PARAMETERS = "int n, int m, double *restrict a, double *restrict b, double *p, double *q, int *at"
+INDEPENDENT = {
+    "a[i] = b[i + 1];": "",
+    "a[2 * i] = a[2 * i + 3];": "",
+    "a[i + n] = a[i];": "",
+    "a[i] = b[at[i]];": "",
+    "a[n - i] = square(b[i]);": "",
+    "{ double t = b[i]; s += t * t; }": "reduction of 's'",
+    "for (int j = 0; j < m; j++) a[i * m + j] += 1;": "",
+    "for (int j = 0; j <= i; j++) a[i * n + j] = 1;": "",
+    "for (int j = 1; j < m; j++) a[i * m + j] = a[i * m + j - 1];": "",
+    "put(&a[i], b[i]);": "",
+    "p[i] = q[i + 1];": "run-time test",
+    "g[i][0] = g[i + 1][1];": "",
+}
+DEPENDENT = {
+    "a[i] = a[i + 1];": "'a' is written on line",
+    "a[i] = a[i + m];": "'a' is written on line",
+    "a[at[i]] = 1;": "several iterations may write",
+    "a[i / 2] = b[i];": "several iterations may write",
+    "a[i * m] = b[i];": "several iterations may write",
+    "for (int j = 0; j <= m; j++) a[i * m + j] += 1;": "'a'",
+    "{ a[i] = s; s += b[i]; }": "'s'",
+    "p[i] = q[at[i]];": "may overlap 'q'",
+    "g[i][0] = corner();": "'g'",
+    "put_next(&a[i]);": "'a'",
+    "a[i] = elsewhere(i);": "'elsewhere' on line",
+    "{ double *r = a + 1; a[i] = r[i]; }": "'a'",
+}
+
+
+def messages(accomp, *arguments):
+    found = {}
+    for remark in json.loads(accomp("explain", "--format", "json", *arguments).stdout):
+        found.setdefault(remark["line"], []).append(remark)
+    return found
+
+
+def test_loops_under_kernels_are_parallel_only_if_proved(accomp, write):
+    lines = [
+        "double g[99][9], elsewhere(int);",
+        "static double square(double x) { return x * x; }",
+        "static void put(double *to, double x) { *to = x; }",
+        "static void put_next(double *to) { to[1] = *to; }",
+        "static double corner(void) { return g[1][0]; }",
+    ]
+    loops = {}
+    for number, body in enumerate([*INDEPENDENT, *DEPENDENT]):
+        lines += [f"double f{number}({PARAMETERS}) {{ double s = 0;", "#pragma acc kernels"]
+        lines.append("for (int i = 0; i < n; i++)")
+        loops[body] = len(lines)
+        lines.append(f"{body} return s; }}")
+    write({"loops.c": "\n".join(lines)})
+    found = messages(accomp, "loops.c")
+    for body, line in loops.items():
+        verdict = "are independent" if body in INDEPENDENT else "runs in order: "
+        text = json.dumps(found[line])
+        assert verdict in text and (INDEPENDENT | DEPENDENT)[body] in text, (body, text)
+
+
+FALSE_CLAIMS = """\
+#include <stdio.h>
+static int a[50][50], x[50], sums[50];
+int main(void) {
+    for (int i = 0; i < 50; i++) for (int j = 0; j < 50; j++) a[i][j] = (i + 2 * j) % 3, x[i] = 1;
+#pragma acc parallel loop
+    for (int i = 0; i < 50; i++)
+        for (int j = 0; j < i; j++)
+            x[i] = (x[i] + a[i][j] * x[j]) % 101;
+#pragma acc parallel loop
+    for (int i = 0; i < 50; i++) {
+#pragma acc loop
+        for (int j = 0; j < 50; j++)
+            sums[i] += a[i][j] * x[j];
+    }
+    printf("%d %d\\n", x[49], sums[49]);
+}
+"""
+
+
+def test_false_claims_of_independence_warn_and_still_give_the_right_answer(accomp, write):
+    write({"claims.c": FALSE_CLAIMS})
+    run = accomp("run", "claims.c")
+    assert run.stdout == accomp("run", "-O0", "--no-openacc", "claims.c").stdout
+    assert "'x' is written on line 8" in run.stderr
+    assert "updates the same element of 'sums'" in run.stderr
+
+
+def test_scratch_arrays_of_a_gang_or_a_thread_are_no_dependence(accomp, write):
+    body = """
+    for (int i = 0; i < n; i++) {
+        for (int k = 0; k < 20; k++) w[k] = a[k * n + i];
+        for (int k = 0; k < 20; k++) a[k * n + i] = w[19 - k];
+    }"""
+    heads = (
+        "#pragma acc parallel private(w)\n#pragma acc loop gang",
+        "#pragma omp parallel for private(w)",
+    )
+    functions = (
+        f"void f{n}(int n, double *a) {{ double w[20];\n{head}{body} }}"
+        for n, head in enumerate(heads)
+    )
+    write({"scratch.c": "\n".join(functions)})
+    result = accomp("translate", "--target", "host", "scratch.c")
+    assert not result.stderr
+    assert "double w[20][512]" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("kernel", "remark"),
+    [
+        ("gemm.c", "register tiles of 32 values of 'j' by 4 of 'i'"),
+        ("diffusion.f90", "fused with the loop on line"),
+        ("deposit.c", "its own copy of 'grid'"),
+        ("options.c", "'erfc' uses the C library's vector form"),
+        ("tridiagonal.f90", "vectorised across its inner loops"),
+        ("radiation.f90", "first stride is 1"),
+    ],
+)
+@pytest.mark.parametrize("ignored", ["--no-openmp", "--no-openacc"])
+def test_both_kinds_of_directive_are_optimised(kernel, remark, ignored, accomp):
+    assert remark in accomp("explain", ignored, ROOT / "benchmarks" / "kernels" / kernel).stdout
+
+
+COLLAPSED = """\
+subroutine scale(a, n)
+  real(8) :: a(n, n)
+  !$acc parallel loop collapse(2)
+  do i = 1, n
+    do j = 1, n
+      a(i, j) = exp(a(i, j))
+    end do
+  end do
+end
+"""
+
+
+@pytest.mark.parametrize("target", ["host", "offload"])
+def test_the_contiguous_index_goes_innermost(target, accomp, write):
+    write({"scale.f90": COLLAPSED})
+    for flags, order in ([], "ji"), (["-O0"], "ij"):
+        code = accomp("translate", "--target", target, *flags, "scale.f90").stdout
+        assert code.index(f"for (int {order[0]}") < code.index(f"for (int {order[1]}")
+
+
+def test_strict_fp_leaves_the_maths_alone(accomp, write):
+    write({"scale.f90": COLLAPSED})
+    assert "accomp_vexp" in accomp("translate", "--target", "host", "scale.f90").stdout
+    assert "accomp_v" not in accomp("translate", "--target=host", "--strict-fp", "scale.f90").stdout
+
+
+def test_a_loop_with_little_work_does_not_fork(accomp, write):
+    loop = "#pragma acc parallel loop\nfor (int i = 0; i < {}; i++) a[i] = 1;"
+    write({f"{n}.c": f"void f(double *a) {{\n{loop.format(n)} }}" for n in (100, 1000000)})
+    assert "omp parallel" not in accomp("translate", "--target=host", "100.c").stdout
+    assert "omp parallel" in accomp("translate", "--target=host", "1000000.c").stdout
