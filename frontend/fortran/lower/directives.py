@@ -88,7 +88,8 @@ class Names:
 
     def _initializing(self, found: DataObject, variable: tree.Variable) -> DataObject:
         ctx = self.ctx
-        if variable.type.polymorphic or not lifetime.needs(ctx, "initialize", variable.type):
+        type_ = variable.type
+        if not lifetime.needs(ctx, "initialize", type_):
             return found
 
         def initialize(address: Value) -> None:
@@ -98,7 +99,9 @@ class Names:
             with ctx.temporaries():
                 lifetime.set_defaults(ctx, _operand(ctx, copy, variable), variable.type)
 
-        derived = None if variable.pointer else variable.type.derived
+        if type_.polymorphic:
+            return found._replace(set_defaults=set_defaults if variable.allocatable else None)
+        derived = None if variable.pointer else type_.derived
         defaults = set_defaults if derived and has_defaults(derived) else None
         return found._replace(initialize=initialize, set_defaults=defaults)
 

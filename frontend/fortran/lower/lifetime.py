@@ -190,6 +190,11 @@ def give_initial_value(ctx: Context, whole: tree.Expr, variable: tree.Variable) 
 
 def set_defaults(ctx: Context, operand: Reference | Array | Box, type_: tree.Type) -> None:
     """Default initialization that reaches into allocatables, and leaves them allocated."""
+    if isinstance(operand, Box) and type_.polymorphic:
+        with ctx.builder.if_(boxes.is_set(ctx, operand)):
+            for action in "release", "initialize":
+                apply(ctx, action, boxes.contents(ctx, operand), type_)
+        return
     if type_.polymorphic or type_.derived is None or not has_defaults(type_.derived):
         return
     if isinstance(operand, Box):

@@ -6,6 +6,7 @@ program private_objects
     type(node), allocatable :: next
   end type
   type :: base
+    integer :: mark = 3
   end type
   type, extends(base) :: bag
     integer, allocatable :: items(:)
@@ -21,7 +22,7 @@ program private_objects
   allocate (list%next)
   allocate (list%next%next)
   list%next%next%value = 5
-  allocate (any, source=bag([1, 2, 3]))
+  allocate (any, source=bag(0, [1, 2, 3]))
   allocate (owners(2)%thing, source=any)
   total = 0
   !$omp parallel firstprivate(list, owners, any) reduction(+:total) num_threads(2)
@@ -41,6 +42,9 @@ program private_objects
   !$omp end task
   !$omp taskwait
   print '(i4)', list%next%next%value
+  !$omp parallel private(any) num_threads(1)
+  print '(i4)', any%mark
+  !$omp end parallel
 contains
   integer function bump(object)
     class(base), intent(inout) :: object
