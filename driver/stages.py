@@ -121,6 +121,7 @@ def _pipeline_options(request: Request, strict: bool = True) -> PipelineOptions:
         optimize=request.optimize,
         copy_live_out=request.copy_live_out,
         strict_fp=request.strict_fp,
+        profile=request.profile,
         device=request.device,
         device_symbols=frozenset(request.device_symbols),
     )
@@ -142,7 +143,7 @@ def _lower(module: Module, request: Request, diagnostics: Diagnostics, folders: 
         return print_module(module, generic=product.generic, upstream=product.upstream)
     from accomp.codegen import emit
 
-    return emit(module, line_markers=request.debug, cache_folder=folders.templates)
+    return emit(module, request.debug, folders.templates, request.device)
 
 
 class Verifier:
