@@ -31,8 +31,6 @@ DEVICES = {
             "-foffload=nvptx-none",
             _DEVICE_LIBRARIES,
             "-foffload-options=nvptx-none=-misa=sm_80",
-            # A function that a simd lane calls otherwise has 128 bytes of stack.
-            "-foffload-options=nvptx-none=-msoft-stack-reserve-local=1024",
             *_UNHARDENED,
         ),
         ("-fopenmp-targets=nvptx64-nvidia-cuda",),
