@@ -29,6 +29,10 @@ class Work(NamedTuple):
     spans: tuple[Span, ...] = ()
 
 
+def weight(work: Work) -> float:
+    return float(work.cost * USUAL_TRIPS ** len(work.spans))
+
+
 def estimate(loop: scf.Parallel) -> Work | None:
     """The heaviest part of a loop's work; None if some part cannot be known before it starts."""
     for op in loop.walk():
@@ -87,7 +91,7 @@ def _of_body(parent: Operation, nest: Operation) -> Work | None:
             )
         alike = parts.get(len(work.spans), work._replace(cost=0))
         parts[len(work.spans)] = alike._replace(cost=alike.cost + work.cost)
-    return max(parts.values(), key=lambda work: work.cost * USUAL_TRIPS ** len(work.spans))
+    return max(parts.values(), key=weight)
 
 
 def is_worth_threads(work: Work, loop: Operation, builder: Builder) -> Value:

@@ -5,6 +5,7 @@
 A loop that still has the `gang` level is shared among the threads that reach it. Loops between
 the outermost and the innermost run in order, as do those of a routine, which threads call.
 With `optimize`, a loop forks only if it has enough work, and uneven work is dealt out in turns.
+Loops in a row then share one team, which waits between two only if they touch the same memory.
 """
 
 from __future__ import annotations
@@ -16,9 +17,9 @@ from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
-from accomp.ir.cpu import forking
+from accomp.ir.cpu import forking, teams
 from accomp.ir.cpu.costs import gains_from_lanes
-from accomp.ir.cpu.loops import holds_loops, inner_loops
+from accomp.ir.cpu.loops import blocks_of, holds_loops, inner_loops
 from accomp.ir.cpu.overlap import version
 from accomp.ir.cpu.preparing import with_reductions
 from accomp.ir.cpu.strides import strided_views
@@ -40,6 +41,7 @@ from accomp.ir.reducing import (
     use_original,
     use_recipe,
 )
+from accomp.ir.regions import inline_region
 from accomp.ir.types import I32
 from accomp.ir.worksharing import (
     FEW_TRIPS,
@@ -63,6 +65,8 @@ class ConvertSCFToOpenMP(Pass):
         table = SymbolTable(module)
         for function in bodies(module):
             converter = _Converter(function, table, self.optimize)
+            if self.optimize and function.routine_level is None and function.find(scf.Parallel):
+                converter.form_teams(function)
             converter.visit(function, may_fork=True)
             diagnostics.remarks += converter.remarks.values()
             for team in function.find(omp.Parallel):
@@ -74,6 +78,8 @@ class _Sharing(NamedTuple):
     condition: Value | None
     """The loop forks only if this holds."""
     chunk: int | None
+    nowait: bool | None
+    """Set for a loop in a team of our own forming."""
 
 
 class _Converter:
@@ -87,6 +93,41 @@ class _Converter:
 
     def _takes_lanes(self, loop: scf.Parallel) -> bool:
         return vectorises(loop) and (not self._optimize or gains_from_lanes(loop))
+
+    def form_teams(self, parent: Operation) -> None:
+        """Give one team each run of parallel loops, with the time loop around it if that is all."""
+        for block in list(blocks_of(parent)):
+            for crew in list(teams.crews(block)):
+                self._form_team(crew)
+            for op in block:
+                if not isinstance(op, scf.Parallel | omp.OmpConstruct):
+                    self.form_teams(op)
+
+    def _form_team(self, crew: teams.Crew) -> None:
+        builder = Builder.before(crew.code[0])
+        team = builder.insert(omp.Parallel())
+        with builder.inside(team.body):
+            for op in crew.code:
+                builder.insert(op.detach())
+        condition = forking.is_worth_threads(crew.work, team, Builder.before(team))
+        known = integer_of(condition)
+        if known == 0:
+            inline_region(team.body, team)
+            team.erase()
+            return
+        for loop in crew.loops:
+            self._report(loop, "runs on all threads, in one team with its neighbours", True)
+        if known is None and all(len(loop.lower) == 1 and vectorises(loop) for loop in crew.loops):
+            (twin,) = version([team], condition)
+            for loop in twin.find(scf.Parallel):
+                self._keep_on_one_thread(loop)
+            inline_region(twin.regions[0], twin)
+            twin.erase()
+        elif known is None:
+            team.if_expr = condition
+        for loop, waits in zip(crew.loops, crew.waits, strict=True):
+            loop.levels = ("gang",)
+            self._thread(loop, None, nowait=not waits)
 
     def visit(self, parent: Operation, *, may_fork: bool) -> None:
         for loop in list(inner_loops(parent)):
@@ -121,14 +162,18 @@ class _Converter:
         else:
             self._thread(loop, None if known else condition)
 
-    def _thread(self, loop: scf.Parallel, condition: Value | None) -> None:
+    def _thread(
+        self, loop: scf.Parallel, condition: Value | None, *, nowait: bool | None = None
+    ) -> None:
         on_lanes = any(map(self._takes_lanes, loop.find(scf.Parallel)))
         self._report(loop, "runs on all threads" + " and vector lanes" * on_lanes, True)
         chunk = forking.uneven_chunk(loop) if self._optimize else None
         if len(loop.lower) > 1 and not holds_loops(loop) and not _has_few_outer_trips(loop):
             split_last_dimension(loop)
         simd = len(loop.lower) == 1 and self._takes_lanes(loop)
-        nest = _share_out(loop, self._function, self._table, _Sharing(simd, condition, chunk))
+        nest = _share_out(
+            loop, self._function, self._table, _Sharing(simd, condition, chunk, nowait)
+        )
         self.visit(nest, may_fork=False)
 
     def _keep_on_one_thread(self, loop: scf.Parallel) -> None:
@@ -176,19 +221,19 @@ def _share_out(
     team = loop.enclosing(omp.Parallel)
     scratch = team is not None and writes_own_variables(loop, team)
     lanes = [omp.Simd()] if how.simd and not scratch else []
+    chunk = None if how.chunk is None else Builder.before(loop).constant(how.chunk, I32)
     accumulators = take_accumulators(loop)
     if "gang" in loop.levels:
         # Gangs may differ in which loops they reach, unless nothing guards the loop.
         shared = omp.WsLoop(schedule="static", nowait=loop.parent is not team)
+        if how.nowait is not None:
+            shared.nowait, shared.schedule_chunk = how.nowait, chunk
         nest = to_loop_nest(loop, [shared, *lanes])
         reducing: omp.Sharing = shared
     else:
         team, shared = omp.Parallel(if_expr=how.condition), omp.WsLoop()
-        if how.chunk is not None:
-            shared.schedule, shared.schedule_chunk = (
-                "static",
-                Builder.before(loop).constant(how.chunk, I32),
-            )
+        if chunk is not None:
+            shared.schedule, shared.schedule_chunk = "static", chunk
         nest = to_loop_nest(loop, [team, shared, *lanes])
         reducing = team
     for copy in accumulators:

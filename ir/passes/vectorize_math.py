@@ -1,4 +1,4 @@
-"""Rewrites the maths in `simd` loops into forms that C compilers can put on vector lanes.
+"""Rewrites the maths of `simd` loops, and Fortran's plain ones, so that gcc vectorises it.
 
     math.exp %x           ->   func.call @accomp_vexp(%x)
     arith.maxnumf %m, %x  ->   %x > %m ? %x : %m, or as much more as NaNs require
@@ -13,13 +13,17 @@ from math import isnan
 
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
+from accomp.ir.cpu.costs import trips_of
+from accomp.ir.cpu.loops import has_jumps, holds_loops
 from accomp.ir.cpu.vector_math import vector_function
 from accomp.ir.diagnostics import Diagnostics, Remark
-from accomp.ir.dialects import arith, func, memref, omp
+from accomp.ir.dialects import arith, func, lang, memref, omp, scf
 from accomp.ir.dialects.arith import constant_of
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 from accomp.ir.types import F32, F64
+
+LONG = 32
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,18 @@ class VectorizeMath(Pass):
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         table = SymbolTable(module)
-        for lanes in module.find(omp.Simd):
-            if lanes.enclosing(omp.Target) is not None or not lanes.is_attached:
+        plain = filter(_may_vectorise, module.find(scf.For) if module.language == "fortran" else ())
+        for lanes in [*module.find(omp.Simd), *plain]:
+            if lanes.enclosing(omp.Target) is not None:
                 continue
             for op in list(lanes.walk()):
                 if not op.results or op.result.type not in (F32, F64) or op.enclosing(omp.Atomic):
                     continue
-                if isinstance(op, arith.FloatExtremum) and not op.ignore_nans:
+                if (
+                    isinstance(op, arith.FloatExtremum)
+                    and not op.ignore_nans
+                    and isinstance(lanes, omp.Simd)
+                ):
                     op.replace_with([_compared(op, lanes)])
                 elif (
                     not self.strict_fp
@@ -50,6 +59,18 @@ class VectorizeMath(Pass):
                     )
                     call.result.name = op.result.name
                     op.replace_with(call.results)
+
+
+def _may_vectorise(loop: scf.For) -> bool:
+    """Whether it is a long loop that fills an array, where gfortran uses vector maths too."""
+    if trips_of(loop, 0) < LONG or holds_loops(loop) or has_jumps(loop):
+        return False
+    function = loop.enclosing(func.Func)
+    if function is None or function.declare_target:
+        return False
+    if any(isinstance(op, func.CallLike) and op.purity != "none" for op in loop.walk()):
+        return False
+    return any(isinstance(op.memref.owner, lang.Element) for op in loop.find(memref.Store))
 
 
 def _is_from_library(op: Operation, table: SymbolTable) -> bool:

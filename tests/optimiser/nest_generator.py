@@ -402,6 +402,7 @@ class Nests:
                 "acc parallel loop collapse(2)" + " reduction(+:total)" * reduces
             )
             columns = rng.choice(["m", "m", "m", "m", "90"])
+            rows = rows if self.chance(0.7) else rng.choice(["n", "m", "9", "100"])
             body += syntax.loop("j", first, rows, 1, syntax.loop("i", first, columns, 1, work))
         return syntax.loop("l", 1, "m / 20 + 1", 1, body) if self.chance(0.5) else body
 
