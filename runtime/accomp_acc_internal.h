@@ -4,6 +4,15 @@
 
 #include "accomp_acc.h"
 
+#ifdef __clang__ /* It links these only for a device, and only then are they called. */
+#pragma weak omp_target_alloc
+#pragma weak omp_target_free
+#pragma weak omp_target_is_present
+#pragma weak omp_target_memcpy
+#pragma weak omp_target_associate_ptr
+#pragma weak omp_target_disassociate_ptr
+#endif
+
 enum { ACCOMP_SHARED_MEMORY = -1 };
 
 /* The number of OpenMP devices that the program may use. */

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT
+from support import CLANG, ROOT, TESTS
 
 HELLO = '#include <stdio.h>\nint main(void) { puts("hello"); return 0; }\n'
 
@@ -283,3 +283,10 @@ def test_a_procedure_with_no_device_code_is_located(accomp, write):
     write({"a.f90": "!$acc serial\ncall nowhere\n!$acc end serial\nend\n"})
     said = accomp("run", "-O0", "--device=nvptx", "a.f90", status=1).stderr
     assert "a.f90:2:1: error: 'nowhere' is needed on the device" in said
+
+
+@pytest.mark.needs("x86")
+def test_clang_links_the_openacc_runtime_with_no_device(accomp):
+    source = TESTS / "programs" / "directives" / "members_alone.c"
+    ran = accomp("run", "-O0", "--target=offload", source, ACCOMP_CC=CLANG)
+    assert ran.stdout == source.with_suffix(".expected").read_text()

@@ -10,7 +10,7 @@ import c_generator
 import fortran_generator
 import pytest
 from mistakes import with_mistake
-from support import ROOT, TESTS, sources_in
+from support import CLANG, ROOT, TESTS, sources_in
 
 SANITIZED = "-w -O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
 GENERATORS = {"c": c_generator.generate, "f90": fortran_generator.generate}
@@ -23,7 +23,17 @@ WAYS = {
     "host": ("--target=host", {"ACCOMP_CFLAGS": SANITIZED, "ASAN_OPTIONS": "detect_leaks=0"}),
     # With its helper threads and more threads than cores, libomp fails an assertion of its own.
     "x86": ("--device=x86", {"ACCOMP_CFLAGS": "-w -O0", "LIBOMP_USE_HIDDEN_HELPER_TASK": "0"}),
+    "races": (
+        "--target=host",
+        {
+            "ACCOMP_CC": CLANG,
+            "ACCOMP_CFLAGS": "-w -O0 -fsanitize=thread",
+            "TSAN_OPTIONS": "ignore_noninstrumented_modules=1",
+        },
+    ),
 }
+# The race detector needs clang's sanitizer library, and so runs only when asked for.
+CHOSEN = os.environ.get("WAYS", "host x86").split()
 
 
 def seeds(variable, default):
@@ -35,7 +45,9 @@ def without_negative_zeros(printed):
     return re.sub(r"-(?=0(?:\.0*)?\s)", "", printed).split()
 
 
-@pytest.mark.parametrize("way", ["host", pytest.param("x86", marks=pytest.mark.needs("x86"))])
+@pytest.mark.parametrize(
+    "way", [pytest.param(way, marks=[pytest.mark.needs("x86")] * (way != "host")) for way in CHOSEN]
+)
 @pytest.mark.parametrize("suffix", ["c", pytest.param("f90", marks=pytest.mark.needs("gfortran"))])
 @pytest.mark.parametrize("seed", seeds("SEEDS", "1:2"))
 def test_generated_program(accomp, tool, write, seed, suffix, way):
