@@ -59,4 +59,11 @@ SUITES = {
         _kernel("gradients.f90", "2000 1000", "3000000 4"),
         _kernel("waves.f90", "2000 60000", "20000 40000"),
     ],
+    # Written after the optimiser was tuned, to show how it does on code that it has not seen.
+    "held-out": [
+        _kernel("clusters.c", "1000 1500", "300000 6"),
+        _kernel("lattice.c", "50 1500", "1000 5"),
+        _kernel("rain.f90", "20 1000", "250 10"),
+        _kernel("seismic.f90", "100 5000", "2000 8"),
+    ],
 }

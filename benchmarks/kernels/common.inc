@@ -17,7 +17,8 @@ subroutine noise(numbers, count, seed)
 
   do i = 1, count
     bits = iand((i + seed * 7919_8) * 2654435761_8, 2147483647_8)
-    numbers(i) = int(iand(ishft(ieor(bits, ishft(bits, -15)) * 48271_8, -7), 16777215_8)) / 16777216d0
+    bits = ieor(bits, ishft(bits, -15)) * 48271_8
+    numbers(i) = int(iand(ishft(bits, -7), 16777215_8)) / 16777216d0
   end do
 end subroutine
 

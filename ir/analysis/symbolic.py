@@ -174,8 +174,11 @@ class Symbols:
             return None if number is None else Polynomial.number(number)
         narrow = not type_.signed and type_.width < 64
         if number is not None:
-            self.may_wrap |= narrow and number >> 31 > 0
-            return Polynomial.number(IntType(type_.width).wrap(number))
+            return (
+                None
+                if not type_.signed and number >> type_.width - 1
+                else Polynomial.number(number)
+            )
         if isinstance(op, arith.Conversion) and isinstance(source := op.operand.type, IntType):
             keeps_value = type_.width == 64 or (type_.signed and source.width < type_.width)
             return self.polynomial(op.operand) if keeps_value else None

@@ -7,13 +7,14 @@ from functools import reduce
 
 from accomp.ir.analysis.addresses import is_dereferenceable
 from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
+from accomp.ir.analysis.dependence_accesses import Route
 from accomp.ir.analysis.polynomials import Polynomial
 from accomp.ir.analysis.symbolic import own_storage
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import memref, scf
 from accomp.ir.hoisting import is_speculatable
-from accomp.ir.types import CHAR_POINTER, ArrayType, MemRefType, ViewType
+from accomp.ir.types import CHAR_POINTER, ArrayType, MemRefType, RecordType, ViewType, split_array
 
 Span = tuple[list[Polynomial], list[Polynomial]]
 """Candidates for the least and for the greatest subscript of the slowest dimension."""
@@ -50,7 +51,7 @@ class OverlapTest:
 
     def base_of(self, reference: Reference) -> int | None:
         """Its base, if that and all the subscripts on it can be bounded before the nest."""
-        if reference.route is None:
+        if reference.route is None or not _stays_inside(reference.route):
             return None
         name = self._symbols.unknown(reference.route.base)
         if name not in self._spans:
@@ -173,6 +174,14 @@ class OverlapTest:
             inputs = {v: self._value(builder, self._symbols.unknown(v)) for v in op.operands}
             self._emitted[name] = builder.value(op.clone(inputs))
         return self._emitted[name]
+
+
+def _stays_inside(route: Route) -> bool:
+    """Not so for an allocatable member's data, or for an array that runs on past its struct."""
+    type_ = route.base.type
+    record = split_array(type_.pointee)[0] if isinstance(type_, MemRefType) else None
+    last = record.members[-1].type if isinstance(record, RecordType) and record.members else None
+    return "*" not in route.steps and not (isinstance(last, ArrayType) and (last.length or 0) < 2)
 
 
 def _has_extent(base: Value) -> bool:

@@ -15,7 +15,8 @@ from accomp.ir.analysis.addresses import global_of, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.dependence_witness import find_witness
-from accomp.ir.analysis.memory import place_of
+from accomp.ir.analysis.liveness import Liveness
+from accomp.ir.analysis.memory import Aliases, place_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.loops import add_accumulator, flatten_scopes, own_jumps
@@ -80,7 +81,13 @@ def _only_prepares(op: Operation, loops: list[omp.WsLoop]) -> bool:
     """Whether an operation outside the team's loops can go before them, or into their bodies."""
     if isinstance(op, memref.Allocation):
         # A thread's own variable may carry a value from one loop to the next.
-        return len(loops) == 1 or sum(_uses(loop, op.result) for loop in loops) <= 1
+        users = [loop for loop in loops if _uses(loop, op.result)]
+        if len(users) < 2 or not is_scalar_variable(op.result):
+            return len(users) < 2
+        aliases, team = Aliases(), op.block.parent
+        liveness = Liveness(team.regions[0], [op.result], aliases)
+        carried = any(liveness.before(loop, op.result) for loop in users)
+        return not carried and not aliases.escapes(op.result)
     if isinstance(op, memref.Load):
         return not op.special_effects() and not _is_own(op.memref, op.block.parent)
     if isinstance(op, memref.Dealloc):
