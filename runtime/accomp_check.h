@@ -80,7 +80,6 @@ void accomp_check_describe(const long *subscripts);
 #define ACCOMP_WRITE(...) ACCOMP_CHECK(accomp_check_write, ACCOMP_WATCHED, __VA_ARGS__)
 #define ACCOMP_READ_MANY(...) ACCOMP_CHECK(accomp_check_read, 1, __VA_ARGS__)
 #define ACCOMP_WRITE_MANY(...) ACCOMP_CHECK(accomp_check_write, 1, __VA_ARGS__)
-#define ACCOMP_THROUGH(...) ACCOMP_CHECK(accomp_check_through, accomp_check_where(), __VA_ARGS__)
 
 /* Memory's life. On the device, `sharing` is a sum of these. */
 enum {
@@ -113,7 +112,6 @@ static inline long accomp_check_calls(void)
 
 /* Parallel loops and threads. */
 int accomp_check_loop(accomp_site *site, int grain);
-void accomp_check_iteration(int level);
 void accomp_check_loop_end(int level);
 void accomp_check_exclusive(int change);
 void accomp_check_thread(int side);

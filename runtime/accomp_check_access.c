@@ -14,23 +14,19 @@ enum { NO_LEVEL = -1 };
 
 int accomp_check_loop(accomp_site *site, int grain)
 {
-    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.depth == MAX_LEVELS)
+    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.depth == ACCOMP_MAX_LEVELS)
         return NO_LEVEL;
-    uint32_t now = accomp_check_tick();
+    uint32_t now = accomp_run.innermost = accomp_check_tick();
     accomp_run.levels[accomp_run.depth] = (accomp_level){now, now, grain, site};
     return accomp_run.depth++;
 }
 
-void accomp_check_iteration(int level)
-{
-    if (level != NO_LEVEL && accomp_check_side == ACCOMP_ON_DEVICE)
-        accomp_run.levels[level].iteration = accomp_check_tick();
-}
-
 void accomp_check_loop_end(int level)
 {
-    if (level != NO_LEVEL)
-        accomp_run.depth = level;
+    if (level == NO_LEVEL)
+        return;
+    accomp_run.depth = level;
+    accomp_run.innermost = level ? accomp_run.levels[level - 1].start : accomp_run.start;
 }
 
 void accomp_check_exclusive(int change)
@@ -86,6 +82,7 @@ HOT bool device_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
 {
     if (!is_on_device(cell))
         return accomp_check_absent(address, site, false);
+    uint16_t id = site_id(site);
     bool found = false, atomic = is_atomic(site);
     if (cell->written >= accomp_run.horizon) {
         int level = rival_level(cell, cell->written);
@@ -102,7 +99,7 @@ HOT bool device_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
     if (cell->read < accomp_run.horizon ||
         (rival_level(cell, cell->read) == NO_LEVEL && !other_queue(cell->read))) {
         cell->read = accomp_run.clock;
-        cell->reader = site_id(site);
+        cell->reader = id;
         cell->state = (cell->state & ~ATOMIC_READ) | (atomic ? ATOMIC_READ : 0);
     }
     return found;

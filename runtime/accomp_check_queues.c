@@ -124,6 +124,7 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
     if (pending_count && !pending[pending_count - 1].end)
         pending[pending_count - 1].end = accomp_run.clock;
     uint32_t now = accomp_run.start = accomp_run.horizon = accomp_check_tick();
+    accomp_run.innermost = now;
     accomp_run.operations++;
     int lane = present_lane = lane_of(queue);
     for (int other = 0; pending_count && other < HOST; other++) {

@@ -122,7 +122,7 @@ void accomp_check_restart_clock(void)
     accomp_check_each_cell(make_old);
     accomp_check_forget_queues();
     accomp_run.start = accomp_run.horizon = 1;
-    accomp_run.clock = 2;
+    accomp_run.clock = accomp_run.innermost = 2;
     for (int level = 0; level < accomp_run.depth; level++)
         accomp_run.levels[level].start = accomp_run.levels[level].iteration = 2;
 }

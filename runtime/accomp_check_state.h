@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "accomp_check.h"
+#include "accomp_check_quick.h"
 
 /* Shadow memory */
 
@@ -33,24 +33,11 @@ enum {
     ATTACHMENTS = 15 << 12
 };
 
-typedef struct {
-    uint32_t written, read;  /* when the device's copy last was, by `accomp_run.clock` */
-    uint16_t writer, reader; /* sites */
-    uint16_t state;
-    union {
-        uint16_t clause; /* the site that last mapped or transferred it */
-        struct {
-            uint8_t own_levels; /* a LOCAL's: the outer loops whose iterations do not share it */
-            uint8_t own_grain;
-        };
-    };
-} accomp_cell;
-
-/* A cell covers 1 << shift bytes: as many as the page's smallest access so far. */
-typedef struct accomp_page {
-    unsigned shift;
-    _Alignas(16) accomp_cell cells[];
-} accomp_page;
+_Static_assert(ACCOMP_CELL_MAPPED == (int)MAPPED && ACCOMP_CELL_LOCAL == (int)LOCAL &&
+                   ACCOMP_CELL_UNUSUAL == (DEVICE_STATUS | ATOMIC_READ) &&
+                   ACCOMP_CELL_OVERWRITTEN == (HOST_STATUS | DEVICE_STATUS | SENT | ATOMIC_WRITE) &&
+                   ACCOMP_CELL_WRITTEN == (BY_DEVICE | STALE) && ACCOMP_CELL_ATTACHED == (int)ATTACHMENTS,
+               "accomp_check_quick.h must agree");
 
 enum { PAGE_BYTES = 1 << ACCOMP_PAGE_BITS };
 
@@ -110,28 +97,6 @@ void accomp_check_lock_briefly(void);
 void accomp_check_unlock_briefly(void);
 
 /* Time */
-
-enum { MAX_LEVELS = 16 };
-
-typedef struct {
-    uint32_t start, iteration;
-    int grain;
-    accomp_site *site;
-} accomp_level;
-
-/* The clock ticks as each transfer, region, parallel loop and iteration begins. */
-typedef struct {
-    uint32_t clock;
-    uint32_t start;   /* of the region or transfer */
-    uint32_t horizon; /* all that came earlier is known to have ended */
-    int depth, exclusive;
-    accomp_level levels[MAX_LEVELS];
-    accomp_site *region;
-    unsigned long operations;
-} accomp_run_state;
-
-extern accomp_run_state accomp_run;
-void accomp_check_restart_clock(void);
 
 static inline uint32_t accomp_check_tick(void)
 {

@@ -17,7 +17,7 @@ from accomp.ir.check import hooks
 from accomp.ir.check.names import spell
 from accomp.ir.check.variables import Variables, locate_item
 from accomp.ir.core import Operation, Value
-from accomp.ir.dialects import acc, lang, memref, omp
+from accomp.ir.dialects import acc, func, lang, memref, omp
 from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.interfaces import Storage
 from accomp.ir.nests import outermost_of_chain
@@ -31,6 +31,9 @@ from accomp.ir.types import (
     pointee_of,
     split_array,
 )
+
+_UNUSUAL = {"ATOMIC", "ON_HOST", "IN_EVERY_GANG"}
+"""The traits that the inline checks do not look at."""
 
 
 class Accesses:
@@ -67,6 +70,10 @@ class Accesses:
         if region is None and global_of(address, self._table.symbols):
             traits.append("GLOBAL")
         traits += ["SCALAR"] if is_variable(address) and is_scalar(held) else []
+        function = op.enclosing(func.Func)
+        in_kernel = region or (function and (function.routine_level or function.declare_target))
+        if in_kernel and is_scalar(held) and not _UNUSUAL.intersection(traits):
+            verb = f"QUICK_{verb}"
         self.hook(builder, verb, address, byte_count(builder, held), traits + hooks.family(region))
 
     def hook(

@@ -9,7 +9,7 @@ from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, lang, omp
 from accomp.ir.types import I32, VOID_POINTER, MemRefType, Type
 
-HEADER = '"accomp_check.h"'
+HEADER = '"accomp_check_quick.h"'
 
 
 def call(builder: Builder, name: str, *arguments: Value) -> None:

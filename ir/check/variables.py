@@ -90,11 +90,18 @@ class Variables:
                 return True
             if hooks.region_of(user) is not region:
                 return True
-            loops = filter(is_declared_parallel, user.ancestors())
-            loop = None if isinstance(user, memref.Load) else next(loops, None)
-            if loop is not None and not root.is_defined_in(loop) and not _serves(root, loop):
+            if not isinstance(user, memref.Load) and self._is_shared_at(root, user):
                 return True
         return False
+
+    def _is_shared_at(self, root: Value, op: Operation) -> bool:
+        """Whether the iterations of a parallel loop around `op` have the variable in common."""
+        around = filter(is_declared_parallel, op.ancestors())
+        loops = [loop for loop in around if not root.is_defined_in(loop)]
+        sharing = self._reductions.get(root.owner) if isinstance(root.owner, Operation) else None
+        if not loops or sharing == "PER_LANE":
+            return False
+        return len(loops) > 1 or not (sharing == "FOR_NEXT_LOOP" or _serves(root, loops[0]))
 
     def _sharing_of(self, op: memref.Allocation) -> list[str]:
         """Which of the loops inside its scope give it to one thread only."""
