@@ -59,10 +59,24 @@ def _take_addresses_inside(compute: acc.Compute) -> None:
     pending = outer_values(compute)
     for address in pending:
         op = address.owner
-        if isinstance(op, lang.Field | lang.Element) and address not in listed:
+        if not isinstance(op, lang.Field | lang.Element) or address in listed:
+            continue
+        if _is_behind_pointer(address) and _is_reduced(compute, address):
+            entry = acc.add_data_clause(compute, "copy", address, (), variable_name(address) or "")
+            entry.implicit = True
+        else:
             inner = Builder.at_start(compute.body).insert(op.clone())
             address.replace_uses_in(compute, inner.result)
             pending.append(op.operands[0])
+
+
+def _is_behind_pointer(address: Value) -> bool:
+    source = storage_of(address)
+    return isinstance(source.owner, memref.Load) and isinstance(source.type, MemRefType)
+
+
+def _is_reduced(compute: acc.Compute, address: Value) -> bool:
+    return any(isinstance(user, acc.Reduction) for user in users_in(compute, address))
 
 
 class _Region:

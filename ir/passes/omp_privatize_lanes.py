@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.builder import SymbolTable
 from accomp.ir.core import Operation
 from accomp.ir.diagnostics import Diagnostics
@@ -37,7 +38,7 @@ class OmpPrivatizeLanes(Pass):
 
 
 def _protect(lanes: omp.Simd, table: SymbolTable) -> None:
-    if _uses_hidden_stack(lanes, table, {}):
+    if _uses_hidden_stack(lanes, table, {}) or _passes_own_array(lanes):
         lanes.safelen, lanes.simdlen = 1, None
         return
     for variable in filter(_lives_in_memory, lanes.find(memref.Alloca)):
@@ -73,6 +74,14 @@ def _uses_hidden_stack(code: Operation, table: SymbolTable, known: dict[str, boo
                 if known[op.callee]:
                     return True
     return False
+
+
+def _passes_own_array(lanes: omp.Simd) -> bool:
+    """gcc 12 crashes when it inlines a call that is given a lane's private array."""
+    addresses = (v for call in lanes.find(func.Call) for v in call.operands)
+    sources = (storage_of(v).owner for v in addresses if isinstance(v.type, MemRefType))
+    own = (op for op in sources if isinstance(op, memref.Alloca) and lanes.contains(op))
+    return any(map(_is_aggregate, own))
 
 
 def _is_aggregate(variable: memref.Alloca) -> bool:

@@ -39,7 +39,7 @@ static void cycle(int k)
 #pragma acc parallel loop collapse(2)
     for (int i = 1; i < n; i++)
         for (int j = 1; j < n; j++)
-            u[i][j] += levels[k + 1].u[i / 2 * (m + 1) + j / 2];
+            u[i][j] += coarse->u[i / 2 * (m + 1) + j / 2];
     smooth(n, u, f);
 }
 
