@@ -46,7 +46,6 @@ enum {
 enum { ACCOMP_ON_HOST, ACCOMP_ON_DEVICE, ACCOMP_IN_DEVICE_TEAM };
 extern _Thread_local int accomp_check_side;
 
-/* A `target` region may not name a thread's own variable, but a function that it calls may. */
 static inline int accomp_check_where(void)
 {
     return accomp_check_side;

@@ -37,7 +37,7 @@ void accomp_check_exclusive(int change)
 
 void accomp_check_thread(int side)
 {
-    bool several = omp_get_num_threads() > 1 || omp_get_num_teams() > 1;
+    bool several = omp_get_num_threads() > 1;
     accomp_check_side = side && several ? ACCOMP_IN_DEVICE_TEAM : side;
 }
 
@@ -84,12 +84,12 @@ HOT bool device_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
         return accomp_check_absent(address, site, false);
     uint16_t id = site_id(site);
     bool found = false, atomic = is_atomic(site);
-    if (cell->written >= accomp_run.horizon) {
+    if (cell->written >= accomp_run.horizon && !(atomic && cell->state & ATOMIC_WRITE)) {
         int level = rival_level(cell, cell->written);
         accomp_site *other = other_queue(cell->written);
         if (other)
             found = accomp_check_queue_conflict(site, other);
-        else if (level != NO_LEVEL && !(atomic && cell->state & ATOMIC_WRITE))
+        else if (level != NO_LEVEL)
             found = accomp_check_race(cell, site, level, false, true,
                                       rival_level(cell, cell->read) != NO_LEVEL);
     }
@@ -107,14 +107,12 @@ HOT bool device_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
 
 static bool write_conflict(const accomp_cell *cell, accomp_site *site, bool atomic)
 {
-    accomp_site *other = other_queue(cell->written);
-    if (other || (other = other_queue(cell->read)))
+    uint32_t last_write = atomic && cell->state & ATOMIC_WRITE ? 0 : cell->written;
+    uint32_t last_read = atomic && cell->state & ATOMIC_READ ? 0 : cell->read;
+    accomp_site *other = other_queue(last_write);
+    if (other || (other = other_queue(last_read)))
         return accomp_check_queue_conflict(site, other);
-    int wrote = rival_level(cell, cell->written), read = rival_level(cell, cell->read);
-    if (atomic && cell->state & ATOMIC_WRITE)
-        wrote = NO_LEVEL;
-    if (atomic && cell->state & ATOMIC_READ)
-        read = NO_LEVEL;
+    int wrote = rival_level(cell, last_write), read = rival_level(cell, last_read);
     if (cell->state & SCALAR || site->flags & ACCOMP_SITE_SCALAR) {
         /* Scratch: only a read of the value from before the loop can conflict with a write. */
         wrote = NO_LEVEL;

@@ -112,7 +112,7 @@ void accomp_check_transfer(accomp_site *site, int direction, uintptr_t start, si
         if (source != LOST && !(inward && source != VALID && device_status(cell) == UNSET))
             cell->clause = id;
         move_value(cell, inward);
-        cell->state |= flight;
+        cell->state = (cell->state & ~(inward ? ATOMIC_WRITE : ATOMIC_READ)) | flight;
         if (inward)
             cell->written = accomp_run.clock;
         else if (!unordered(cell->read))

@@ -1,7 +1,7 @@
 """Runs a device's parallel loops in order, and tells the checker where each iteration begins.
 
-A region gets one gang, team and thread. The exception is one that asks for a number of them and
-can tell: its threads are real, and no conflicts between them are looked for.
+A region gets one gang, team and thread. The exception is one that asks for a number of gangs or
+threads and can tell: its threads are real, and no conflicts between them are looked for.
 """
 
 from __future__ import annotations
@@ -13,8 +13,9 @@ from accomp.ir.check.gangs import has_one_gang
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, func, omp, scf
 from accomp.ir.nests import outermost_of_chain, sole_nest
+from accomp.ir.passes.omp_target_to_host import lower_target
 from accomp.ir.types import I32
-from accomp.ir.worksharing import run_in_order
+from accomp.ir.worksharing import run_in_order, wrap
 
 
 def _wrappers(nest: Operation) -> list[Operation]:
@@ -76,17 +77,13 @@ def follow_iterations(function: func.Func, table: SymbolTable, counted: set[Oper
 
 
 def threads_that_show(function: func.Func) -> set[Operation]:
-    """The `teams` and `parallel` constructs that must keep the threads that they ask for."""
+    """The `parallel` constructs that must keep the threads that they ask for."""
     found: set[Operation] = set()
-    for op in function.find(omp.Sharing):
-        calls = (call.callee for call in op.find(func.Call))
-        if isinstance(op, omp.Teams) and op.num_teams is not None:
-            if not op.find(omp.Distribute) or any(name.startswith("omp_get_") for name in calls):
-                found.add(op)
-        elif isinstance(op, omp.Parallel) and not op.composite:
-            asks = any(name.startswith("omp_get_") for name in calls)
-            if hooks.region_of(op) is None or (op.num_threads and (asks or not sole_nest(op))):
-                found.add(op)
+    for op in function.find(omp.Parallel):
+        asks = any(call.callee.startswith("omp_get_") for call in op.find(func.Call))
+        shows = op.num_threads is not None and not op.composite and (asks or not sole_nest(op))
+        if shows or hooks.region_of(op) is None:
+            found.add(op)
     return found
 
 
@@ -100,19 +97,32 @@ def _leave_copies_to_loop(team: omp.Parallel) -> None:
 
 def settle_threads(function: func.Func, table: SymbolTable, real: set[Operation]) -> None:
     """Leave threads to the `real` constructs only, and tell each thread which side it is on."""
-    for op in [
-        op for op in function.walk() if isinstance(op, omp.Teams | omp.Parallel) or op in real
-    ]:
-        region = hooks.region_of(op)
-        anchor = region if region is not None and isinstance(op, omp.Teams) else op
-        builder = Builder.before(anchor, table)
+    for op in [op for op in function.walk() if isinstance(op, omp.Parallel) or op in real]:
+        builder = Builder.before(op, table)
         if isinstance(op, omp.Parallel):
             _leave_copies_to_loop(op)
+            teams = op.enclosing(omp.Teams)
+            if op not in real:
+                op.num_threads = builder.constant(1, I32)
+            elif op.num_threads and teams and teams.thread_limit:
+                counts = (builder.convert(n, I32) for n in (op.num_threads, teams.thread_limit))
+                op.num_threads = builder.binary("min", *counts)
         if op in real:
             side = hooks.ask(builder, "accomp_check_where")
             hooks.call(Builder.at_start(op.regions[0], table), "accomp_check_thread", side)
-            hooks.call(Builder.after(anchor, table), "accomp_check_join", side)
-        elif isinstance(op, omp.Teams):
-            op.num_teams = builder.constant(1, I32)
-        elif isinstance(op, omp.Parallel):
-            op.num_threads = builder.constant(1, I32)
+            hooks.call(Builder.after(op, table), "accomp_check_join", side)
+
+
+def remove_target(target: omp.Target, table: SymbolTable) -> None:
+    """Device code could not reach the checker's state, so none may be left."""
+    one = Builder.before(target).constant(1, I32)
+    leagues = target.find(omp.Teams)
+    for teams in leagues:
+        teams.num_teams = one
+    for var, copy in zip(target.reduction_vars, target.reduction_arguments, strict=True):
+        copy.replace_uses(omp.whole_variable(var))
+    del target.body.entry.arguments[len(target.map_vars) :]
+    if not leagues:
+        # The region's thread is the root of a team, whatever host team it belongs to.
+        wrap(target, omp.Parallel(num_threads=one))
+    lower_target(target, table)

@@ -23,7 +23,6 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.gangs import to_scope
 from accomp.ir.materialize import require_materialized
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.passes.omp_target_to_host import is_plain, lower_target
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,6 @@ def _instrument(function: func.Func, table: SymbolTable) -> None:
     computes = function.find(acc.Compute)
     counted: set[Operation] = {op for op in computes if gangs.has_real_gangs(op, table)}
     threaded = loops.threads_that_show(function)
-    plain = [target for target in function.find(omp.Target) if is_plain(target)]
     redundant = gangs.redundant_updates(function)
     variables = Variables(function, table, gangs.expand_reductions(function, counted))
     accesses = Accesses(table, variables, redundant)
@@ -62,6 +60,6 @@ def _instrument(function: func.Func, table: SymbolTable) -> None:
     for compute in computes:
         if compute not in counted:
             to_scope(compute)
-    for target in plain:
-        lower_target(target, table)
+    for target in function.find(omp.Target):
+        loops.remove_target(target, table)
     hooks.call(Builder.at_start(function.body, table), "accomp_check_called")

@@ -43,7 +43,7 @@ class OmpTargetToHost(Pass):
         require_materialized(module)
         table = SymbolTable(module)
         for op in module.find(omp.Mapping):
-            if isinstance(op, omp.Target) and not is_plain(op):
+            if isinstance(op, omp.Target) and not _is_plain(op):
                 op.if_expr, op.device = Builder.before(op).constant(0, BOOL), None
                 continue
             if isinstance(op, omp.Dependent) and op.depend_vars:
@@ -63,7 +63,7 @@ class OmpTargetToHost(Pass):
                 linked.declare_target = None
 
 
-def is_plain(target: omp.Target) -> bool:
+def _is_plain(target: omp.Target) -> bool:
     teams = next(iter(target.find(omp.Teams)), None)
     loops = target.find(omp.Distribute)
     if len({_is_composite(loop) for loop in loops}) > 1 or (teams and not loops):
@@ -95,10 +95,14 @@ def lower_target(target: omp.Target, table: SymbolTable) -> None:
     directive = target.directive
     for teams in target.find(omp.Teams):
         loops = teams.find(omp.Distribute)
-        if _is_composite(loops[0]):
-            _use_one_team(teams, loops)
+        alone = [loop for loop in loops if not _is_composite(loop)]
+        for loop in filter(_is_composite, loops):
+            _leave_to_threads(loop)
+        if loops and not alone:
+            _use_originals(teams)
+            to_scope(teams)
         else:
-            _teams_to_threads(teams, loops, table)
+            _teams_to_threads(teams, alone, table)
     first = next((op for op in target.walk() if isinstance(op, omp.Parallel)), None)
     if first is not None and first.directive is None:
         first.directive = directive
@@ -122,16 +126,13 @@ def _use_originals(op: omp.Sharing) -> None:
     op.body.entry.arguments = []
 
 
-def _use_one_team(teams: omp.Teams, loops: list[omp.Distribute]) -> None:
-    for loop in loops:
-        team, inner = loop.parent, loop.body.entry.first
-        assert isinstance(team, omp.Parallel) and inner is not None
-        team.composite = False
-        _use_originals(loop)
-        inner.move_before(loop)
-        loop.erase()
-    _use_originals(teams)
-    to_scope(teams)
+def _leave_to_threads(loop: omp.Distribute) -> None:
+    team, inner = loop.parent, loop.body.entry.first
+    assert isinstance(team, omp.Parallel) and inner is not None
+    team.composite = False
+    _use_originals(loop)
+    inner.move_before(loop)
+    loop.erase()
 
 
 def _take_over(new: omp.Sharing, old: omp.Sharing) -> None:

@@ -185,10 +185,31 @@ static int host_threads(void)
     return a[3][N - 1];
 }
 
+static int teams_and_tasks(void)
+{
+    int seen[4] = {0}, count = 0, team = -1;
+#pragma omp target teams map(from: team)
+    if (omp_get_team_num() == 0)
+        team = 0;
+#pragma omp target parallel num_threads(4)
+    seen[omp_get_thread_num()] = 1;
+#pragma omp target data map(count)
+    {
+        for (int task = 0; task < 2; task++) {
+#pragma omp target map(count) nowait
+#pragma omp atomic
+            count++;
+        }
+#pragma omp taskwait
+    }
+    return team + seen[0] + count;
+}
+
 int main(void)
 {
     leave_stale_stack();
     printf("%d %d\n", reuse_stack(), reuse_heap());
     printf("%d %g %g\n", written_by_libc(), padding(), pipeline());
     printf("%g %g %d\n", loops(), device_memory(), host_threads());
+    printf("%d\n", teams_and_tasks());
 }
