@@ -85,6 +85,8 @@ def _is_concrete(
     indices = {level.unknown for level in levels}
     starts = [level.least for level in levels if level.least is not None]
     ends = [level.most for level in levels if level.most is not None]
+    if not len(starts) == len(ends) == len(levels):
+        return False
     sizes = {name for end in ends for name in end.unknowns} - indices
     decisive = {name for start in starts for name in start.unknowns}
     for a, b in dimensions:
