@@ -138,8 +138,9 @@ class Toolchain:
         if self.traits.x86 and not self.device:
             flags.append("-mprefer-vector-width=512")
             flags += ["-mcmodel=medium"] if options.whole_program else []  # For arrays over 2 GB.
-        if not self.traits.clang and '"accomp_loops.h"' in code:
-            flags.append("-fno-loop-unroll-and-jam")  # It would spill our register tiles.
+        if not self.traits.clang:
+            # The first spills our register tiles; in gcc 12 the second can break a dependence.
+            flags += ["-fno-loop-unroll-and-jam", "-fno-tree-loop-distribution"]
         if self.traits.clang:
             flags.append("-Wno-pass-failed")  # A `simd` loop that stays scalar is still right.
         if options.debug:

@@ -19,6 +19,16 @@
                              const real *b, ptrdiff_t b_down, ptrdiff_t b_along, ptrdiff_t rows,   \
                              ptrdiff_t inner, ptrdiff_t columns)                                   \
     {                                                                                              \
+        if (rows == 1 && a_along == 1 && b_down == 1 && inner >= 32) {                             \
+            for (ptrdiff_t j = 0; j < columns; j++) {                                              \
+                real sum = 0;                                                                      \
+                _Pragma("omp simd reduction(+: sum)")                                              \
+                for (ptrdiff_t k = 0; k < inner; k++)                                              \
+                    sum += a[k] * b[k + j * b_along];                                              \
+                c[j] = sum;                                                                        \
+            }                                                                                      \
+            return 1;                                                                              \
+        }                                                                                          \
         return rows >= 8 && inner >= 8 && columns >= 4 && name##_on_host &&                        \
                name##_on_host(c, a, a_down, a_along, b, b_down, b_along, rows, inner, columns);    \
     }                                                                                              \

@@ -26,6 +26,8 @@ FAR = 1 << 20
 CACHE_MISS = 4.0
 GATHER = 2.5
 SCATTER = 5.0
+UNVECTORISED = 30.0
+"""A strided access under a mask, for which gcc leaves its whole loop scalar."""
 SLOW = 5.0
 """An operation that costs this much takes longer than the loads that feed it."""
 
@@ -177,9 +179,17 @@ class Costs:
         across = self.stride(address, lanes)
         if across <= 4:
             return max(across, 1) / LANES
+        if inner is not lanes and self._is_masked(op, lanes):
+            return UNVECTORISED
         return (SCATTER if isinstance(op, memref.Store) else GATHER) + (
             CACHE_MISS if inner is None or inner is lanes else miss
         )
+
+    def _is_masked(self, op: Operation, lanes: Value) -> bool:
+        band = lanes.block.parent
+        assert isinstance(band, scf.Parallel)
+        around = (outer for outer in op.ancestors() if band.contains(outer))
+        return any(divergence.is_masked(outer, self.uniformity(band, lanes)) for outer in around)
 
     def body(self, parent: Operation, lanes: Value | None, inner: Value | None) -> float:
         """One pass through `parent`'s regions. `inner` is the nearest index that runs in order."""

@@ -82,14 +82,14 @@ def _can_split(op: Operation, loop: Operation, uniformity: Uniformity) -> bool:
     if not uniformity.has_uniform_control(op):
         return isinstance(op, scf.If)
     around = (outer for outer in op.ancestors() if loop.contains(outer))
-    if not any(_is_masked(outer, uniformity) for outer in around):
+    if not any(is_masked(outer, uniformity) for outer in around):
         return True
     # Its control is computed even when no lane is active.
     needed = (each for value in control_values(op) for each in computation(value, loop))
     return all(map(_is_harmless, needed))
 
 
-def _is_masked(op: Operation, uniformity: Uniformity) -> bool:
+def is_masked(op: Operation, uniformity: Uniformity) -> bool:
     if isinstance(op, scf.If):
         return not uniformity.has_uniform_control(op)
     return isinstance(op, lang.Loop) or bool(own_jumps(op))

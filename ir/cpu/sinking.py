@@ -15,17 +15,17 @@ from typing import NamedTuple
 from accomp.ir.analysis.loops import computation
 from accomp.ir.builder import Builder
 from accomp.ir.core import Block, Operation, Value
-from accomp.ir.cpu.divergence import is_split, leaves_unevenly
+from accomp.ir.cpu.divergence import is_masked, is_split, leaves_unevenly
 from accomp.ir.cpu.expansion import can_expand, erase_frees, expand
 from accomp.ir.cpu.loops import accumulate_last, add_accumulator, blocks_of, local, own_jumps
 from accomp.ir.cpu.uniformity import Uniformity, control_values
 from accomp.ir.cpu.vector_math import harmless_argument, vector_function
 from accomp.ir.dialects import arith, lang, memref, scf
 from accomp.ir.hoisting import hoist, is_speculatable
-from accomp.ir.interfaces import Loop, Projection
+from accomp.ir.interfaces import Jump, Loop, Projection
 from accomp.ir.reducing import init_of, use_original
 from accomp.ir.regions import inline_region, replace_terminator
-from accomp.ir.types import BOOL, I32, ArrayType, IntType, Type, ViewType, pointee_of
+from accomp.ir.types import BOOL, I32, ArrayType, IntType, Type, ViewType, is_scalar, pointee_of
 from accomp.ir.worksharing import run_in_order, take_accumulators
 
 
@@ -84,6 +84,7 @@ class _Sinker:
         """Each new loop over the lanes, and its index."""
         self._starts: dict[Operation, Operation] = {}
         """The first of the moved operations in each such loop, or in its mask's branch."""
+        self._lifted: set[Operation] = set()
         self._control: set[Operation] = set()
         self._per_lane: set[Value] = set()
         self._spills: dict[Value, Value] = {}
@@ -98,7 +99,10 @@ class _Sinker:
             for size in storage.sizes:
                 hoist(size, loop)
         for op in loop.walk():
-            if op is not loop and is_split(op) and self._uniformity.has_uniform_control(op):
+            if self._may_lift(op):
+                self._lifted.add(op)
+            together = op in self._lifted or (op is not loop and is_split(op))
+            if together and self._uniformity.has_uniform_control(op):
                 self._control.update(c for v in control_values(op) for c in computation(v, loop))
         self._split_trip(loop, _Masks())
         for lanes in reversed([op for op in loop.walk() if op in self.lanes]):
@@ -117,6 +121,21 @@ class _Sinker:
             op.move_before(loop)
         loop.erase()
 
+    def _may_lift(self, op: Operation) -> bool:
+        """Whether it is a branch over arrays that all the lanes are certain to take alike."""
+        if not isinstance(op, scf.If) or op.results or not op.find(Projection):
+            return False
+        if op.find(Jump) or any(
+            len(region.blocks) > 1 for each in op.walk() for region in each.regions
+        ):
+            return False
+        arrays = (pointee_of(each.result_type) for each in op.find(memref.Allocation))
+        if not self._uniformity.has_uniform_control(op) or not all(map(is_scalar, arrays)):
+            return False
+        around = [outer for outer in op.ancestors() if self._loop.contains(outer)]
+        reached = around[0] in self._lifted or is_split(around[0])
+        return reached and not any(is_masked(outer, self._uniformity) for outer in around)
+
     # Making the lane loops
 
     def _split(self, block: Block, masks: _Masks, start: Operation | None = None) -> None:
@@ -130,11 +149,11 @@ class _Sinker:
                 self._split_branches(op, masks, run)
             elif isinstance(op, Loop):
                 self._split_loop(op, masks, run)
-            elif is_split(op):
+            elif is_split(op) or op in self._lifted:
                 self._close(run, masks)
                 for inner in blocks_of(op):
                     self._split(inner, masks)
-            elif self._is_shared(op):
+            elif self._is_shared(op) or (isinstance(op, lang.Comment) and not run):
                 if run:
                     op.move_before(run[0])
             elif op in self._control:

@@ -153,9 +153,7 @@ def jam_strips(band: scf.Parallel, position: int) -> None:
     jam(loop_of(lane), JAMMED)
 
 
-def tile_for_registers(
-    band: scf.Parallel, position: int, jammed: int | None, table: SymbolTable
-) -> int:
+def tile_for_registers(band: scf.Parallel, position: int, jammed: int | None) -> int:
     """Sink strips of a fixed width, and jam a few rows of them if `jammed`; gives the width."""
     loops = _innermost(band)
     numbers = [op.result.type for loop in loops for op in loop.find(memref.Load)]
@@ -164,7 +162,6 @@ def tile_for_registers(
     most = min(TILE_BYTES // sums // max(size, 4), 128)
     while trips_of(band, position, 1 << 20) < 2 * most:
         most //= 2
-    table.include(HEADER)  # By this the driver knows to leave the tiles' shape alone.
     width = Builder.before(band).index(most)
     if jammed is None:
         lanes, widths = [strip_mine(band, position, width)], [most]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.builder import Builder, SymbolTable
-from accomp.ir.core import Operation, Value
+from accomp.ir.core import Block, Operation, Value
 from accomp.ir.cpu import forking, teams
 from accomp.ir.cpu.costs import gains_from_lanes
 from accomp.ir.cpu.loops import blocks_of, holds_loops, inner_loops
@@ -85,6 +85,7 @@ class _Sharing(NamedTuple):
 class _Converter:
     def __init__(self, function: func.Func, table: SymbolTable, optimize: bool) -> None:
         self._function, self._table, self._optimize = function, table, optimize
+        self._verdicts: dict[Block, bool] = {}
         self.remarks: dict[Location, Remark] = {}
 
     def _report(self, loop: Operation, message: str, parallel: bool) -> None:
@@ -92,7 +93,11 @@ class _Converter:
         self.remarks.setdefault(loop.location, remark)
 
     def _takes_lanes(self, loop: scf.Parallel) -> bool:
-        return vectorises(loop) and (not self._optimize or gains_from_lanes(loop))
+        body = loop.body.entry
+        if body not in self._verdicts:
+            gains = vectorises(loop) and (not self._optimize or gains_from_lanes(loop))
+            self._verdicts[body] = gains
+        return self._verdicts[body]
 
     def form_teams(self, parent: Operation) -> None:
         """Give one team each run of parallel loops, with the time loop around it if that is all."""

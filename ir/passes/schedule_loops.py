@@ -128,7 +128,7 @@ class _Scheduler:
         ):
             jammed = tiling.jam_candidate(band, costs, position)
             rows = "" if jammed is None else f" by {tiling.JAMMED} of {_name(band, jammed)}"
-            width = tiling.tile_for_registers(band, position, jammed, self._table)
+            width = tiling.tile_for_registers(band, position, jammed)
             shape = f"register tiles of {width} values of {name}{rows}"
         else:
             width = tiling.sink_strips(band, position, costs, self._table)

@@ -56,9 +56,11 @@ def _factor(site: Site, expr: tree.Expr) -> tuple[Array, list[Value] | None]:
         matrix, layout = _factor(site, expr.arguments["matrix"])
         return transposed(matrix), layout and [layout[0], layout[2], layout[1]]
     array = arrays.in_memory(site.ctx, site.ctx.array(expr))
-    if array.view is None or array.rank != 2 or expr.type != site.call.type:
+    if array.view is None or expr.type != site.call.type:
         return array, None
-    return array, [arrays.data_of(site.ctx, array), *site.b.view_dims(array.view(), "stride")]
+    # A vector is a matrix of one row.
+    strides = [site.b.index(0), *site.b.view_dims(array.view(), "stride")][-2:]
+    return array, [arrays.data_of(site.ctx, array), *strides]
 
 
 def _multiply(site: Site, result: Array, left: Array, right: Array, by_rows: bool) -> None:
@@ -88,10 +90,13 @@ def _matmul(site: Site) -> Array:
     small = any((integer_of(extent) or _SMALL) < _SMALL for extent in extents)
     # The innermost loop follows the left operand's memory.
     by_rows = left.rank == 1 or _is_transpose(first)
-    if small or not (left_layout and right_layout) or type_.category != "real" or type_.kind > 8:
+    suits = left_layout and right_layout and right.rank == 2
+    if small or not suits or type_.category != "real" or type_.kind > 8:
         _multiply(site, result, left, right, by_rows)
         return result
-    arguments = [arrays.data_of(ctx, result), *left_layout, *right_layout, *extents]
+    assert left_layout and right_layout
+    sizes = [b.index(1), *extents][-3:]
+    arguments = [arrays.data_of(ctx, result), *left_layout, *right_layout, *sizes]
     done = b.call_library(_HEADER, f"accomp_matmul{type_.kind}", arguments, BOOL, "arguments")
     with b.if_(b.logical_not(done.result)):
         _multiply(site, result, left, right, by_rows)
