@@ -200,7 +200,11 @@ class Writer:
         return declaration
 
     def assign(self, target: Value, source: Value) -> None:
-        self.add(tree.Simple(assignment(self.out.natural(target), self.out.assigned(source))))
+        self._set(target, self.out.assigned(source))
+
+    def _set(self, target: Value, source: Expr) -> None:
+        with self.out.storing(target):
+            self.add(tree.Simple(assignment(self.out.natural(target), source)))
 
     def assign_all(self, targets: Sequence[Value], sources: Sequence[Value]) -> None:
         """As if at once: a source may mention any of the targets."""
@@ -222,7 +226,7 @@ class Writer:
                     copies.append(name)
                 for (target, _), name in zip(pairs, copies, strict=True):
                     copy = syntax.atom(self.names.use(name), target.type)
-                    self.add(tree.Simple(assignment(self.out.natural(target), copy)))
+                    self._set(target, copy)
             self.add(tree.Scope(body))
 
     def evaluate(self, op: Operation) -> None:

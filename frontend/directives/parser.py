@@ -196,7 +196,7 @@ def _unknown_clause(
     names = _names(directive.family, directive.language)
     longer = [name.removeprefix(prefix).split()[0] for name in names if name.startswith(prefix)]
     hint = suggestion(word, [*allowed, *longer])
-    other = next(family for family in _FAMILY_NAMES if family != directive.family)
+    other: Family = "omp" if directive.family == "acc" else "acc"
     if word in ("do", "for") and "loop" in longer:
         hint = hint or "; did you mean 'loop'?"
     elif word in grammar.CLAUSES[other]:

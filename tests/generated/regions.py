@@ -166,7 +166,7 @@ class Regions:
             joined = f"collapse({depth})" if shape == "collapse" else f"tile({sizes})"
             clauses = [f"{self.pick('', 'gang', 'gang vector')} {joined} {private}"]
         else:
-            levels = self.pick(["gang", "worker", "vector"], ["gang", "vector", "seq"], [""] * 3)
+            levels = self.pick(["gang", "worker", "vector"], ["gang", "vector", ""], [""] * 3)
             clauses = (levels if shape == "levels" else [""] * 3)[:depth]
             clauses[-1] += f" {private}"
         if construct == "kernels" and not independent and self.chance(0.6):
