@@ -50,7 +50,20 @@ class Value:
 
     def replace_uses_in(self, op: Operation, new: Value) -> None:
         """Replace the uses inside `op`'s regions."""
-        self.replace_uses(new, lambda user: user is not op and op.contains(user))
+        for user in self.users_in(op):
+            user.replace_operand(self, new)
+
+    def users_in(self, op: Operation) -> list[Operation]:
+        """The users inside `op`'s regions, in time that suits the smaller of the two."""
+        if len(self.users) > 100:
+            inside = [op]
+            for each in inside:
+                inside += (inner for r in each.regions for block in r.blocks for inner in block)
+                if len(inside) > len(self.users):
+                    break
+            else:
+                return [each for each in inside[1:] if each in self.users]
+        return [user for user in self.users if user is not op and op.contains(user)]
 
 
 class Effect(NamedTuple):

@@ -83,7 +83,7 @@ def captured_variables(op: Operation) -> list[Value]:
 
 def users_in(op: Operation, value: Value) -> list[Operation]:
     """The users of a value inside `op`'s regions."""
-    return [user for user in value.users if user is not op and op.contains(user)]
+    return value.users_in(op)
 
 
 def is_nameable(address: Value) -> bool:
