@@ -9,11 +9,13 @@ from accomp.ir.analysis.addresses import is_dereferenceable
 from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
 from accomp.ir.analysis.dependence_accesses import Route
 from accomp.ir.analysis.polynomials import Polynomial
-from accomp.ir.analysis.symbolic import own_storage
+from accomp.ir.analysis.symbolic import Symbols, own_storage
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
-from accomp.ir.dialects import memref, scf
+from accomp.ir.dialects import lang, memref, scf
 from accomp.ir.hoisting import is_speculatable
+from accomp.ir.interfaces import CountedLoop, Jump
+from accomp.ir.loops import controls_of, trip_count
 from accomp.ir.types import CHAR_POINTER, ArrayType, MemRefType, RecordType, ViewType, split_array
 
 Span = tuple[list[Polynomial], list[Polynomial]]
@@ -25,7 +27,8 @@ MOST_TESTS = 48
 class OverlapTest:
     """Collects pairs of accesses, which the test will show to lie apart throughout the nest."""
 
-    def __init__(self, dependences: Dependences) -> None:
+    def __init__(self, dependences: Dependences, *, may_guard: bool = True) -> None:
+        """With `may_guard`, `build` may put the test behind one that the nest runs at all."""
         self._dependences = dependences
         self._symbols = dependences.symbols
         self._nest = dependences.symbols.nest
@@ -33,6 +36,8 @@ class OverlapTest:
         self._spans: dict[int, Span | None] = {}
         self._references: list[Reference] | None = None
         self._emitted: dict[int, Value] = {}
+        self._visited = _visited_records(self._symbols) if may_guard else set()
+        self._is_guarded = False
 
     def __bool__(self) -> bool:
         return bool(self._pairs)
@@ -95,17 +100,29 @@ class OverlapTest:
         if not isinstance(op, Operation) or self._symbols.varies_in(value):
             return False
         if isinstance(op, memref.Load):
-            safe = is_dereferenceable(op.memref) and not self._symbols.is_written(
-                op.memref, self._nest
-            )
+            safe = self._exists(op.memref) and not self._symbols.is_written(op.memref, self._nest)
         else:
             safe = is_speculatable(op)
         return safe and all(self._is_known(self._symbols.unknown(each)) for each in op.operands)
+
+    def _exists(self, address: Value) -> bool:
+        if is_dereferenceable(address):
+            return True
+        visited = _record_of(address, self._symbols) in self._visited
+        self._is_guarded |= visited
+        return visited
 
     # Building
 
     def build(self, before: Operation) -> Value:
         builder = Builder.before(before)
+        if not self._is_guarded:
+            return self._test(builder)
+        assert isinstance(self._nest, CountedLoop)
+        trips = builder.product([trip_count(builder, each) for each in controls_of(self._nest)])
+        return builder.and_then(builder.compare("gt", trips, 0), lambda: self._test(builder))
+
+    def _test(self, builder: Builder) -> Value:
         bases = dict.fromkeys(base for pair in self._pairs for base in pair)
         ranges = {base: self.range(builder, base) for base in bases}
         tests = []
@@ -174,6 +191,24 @@ class OverlapTest:
             inputs = {v: self._value(builder, self._symbols.unknown(v)) for v in op.operands}
             self._emitted[name] = builder.value(op.clone(inputs))
         return self._emitted[name]
+
+
+def _record_of(address: Value, symbols: Symbols) -> int | None:
+    """The struct that the address is a member of."""
+    if not isinstance(address.owner, lang.Field):
+        return None
+    while isinstance(op := address.owner, lang.Field):
+        address = op.record
+    return symbols.unknown(address)
+
+
+def _visited_records(symbols: Symbols) -> set[int | None]:
+    """The structs that the nest's first iteration is certain to read."""
+    nest = symbols.nest
+    if not isinstance(nest, CountedLoop) or nest.find(Jump):
+        return set()
+    loads = (op for op in nest.body.entry if isinstance(op, memref.Load))
+    return {_record_of(load.memref, symbols) for load in loads} - {None}
 
 
 def _stays_inside(route: Route) -> bool:

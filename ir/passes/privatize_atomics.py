@@ -63,7 +63,7 @@ def _privatize(
     if obstacle := _obstacle(team, loop):
         return [(atomics[0], f"stays atomic, because of line {obstacle.location.line}")]
     dependences = Dependences(loop.nest, accesses)
-    symbols, test = dependences.symbols, OverlapTest(dependences)
+    symbols, test = dependences.symbols, OverlapTest(dependences, may_guard=False)
     updates = {inner for atomic in atomics for inner in atomic.walk()}
     others = dependences.references(loop.nest, without=updates)
     groups: dict[tuple[int, object], list[omp.Atomic]] = {}

@@ -34,6 +34,16 @@ static long sweeps(int n, int m, int *grid)
     return total + 1000000L * largest + last;
 }
 
+typedef struct { long columns; int *to, *from; } pair;
+
+static void through_struct(int rows, const pair *p)
+{
+#pragma acc kernels present(p->to[0:N], p->from[0:N])
+    for (int i = 0; i < rows; i++)
+        for (long j = 0; j < p->columns; j++)
+            p->to[i * p->columns + j] = (p->from[i * p->columns + j] + j) % 1000;
+}
+
 int main(void)
 {
     for (int i = 0; i <= 2 * N; i++)
@@ -44,6 +54,11 @@ int main(void)
         shifted(N, memory + 1, memory);
         shifted(N, memory + N, memory + 1);
         shifted(0, memory, memory);
+        for (int gap = 1; gap <= N; gap += N - 1) {
+            pair p = {SIDE, memory + gap, memory};
+#pragma acc data copyin(p)
+            through_struct(SIDE, &p);
+        }
         printf("%ld\n", sweeps(SIDE, SIDE, memory));
     }
     long weighted = 0;
