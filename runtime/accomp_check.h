@@ -9,11 +9,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* gcc takes a `const` pointer argument for a read, and the hooks are given unset variables. */
+/* Compilers take a `const` pointer argument for a read, and the hooks are given unset variables. */
 #ifndef __clang__
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wuninitialized"
 #endif
+#pragma GCC diagnostic ignored "-Wuninitialized"
 
 /* A place in the user's source. In `name`, each # stands for a subscript. */
 typedef struct {
@@ -33,7 +33,8 @@ enum {
     ACCOMP_SITE_ON_HOST = 64, /* the first value of a firstprivate copy, which the host reads */
     ACCOMP_SITE_MOVED = 128,  /* copied and not used, so it may be unset */
     ACCOMP_SITE_GLOBAL = 256,
-    ACCOMP_SITE_IN_EVERY_GANG = 512 /* an update outside the region's gang loops */
+    ACCOMP_SITE_IN_EVERY_GANG = 512, /* an update outside the region's gang loops */
+    ACCOMP_SITE_HIDES_COPIES = 1024  /* a region with copies whose addresses we are not told */
 };
 
 #define ACCOMP_SITE(file, line, column, name, clause, flags)                        \
@@ -113,11 +114,18 @@ static inline long accomp_check_calls(void)
 int accomp_check_loop(accomp_site *site, int grain);
 void accomp_check_loop_end(int level);
 void accomp_check_exclusive(int change);
+/* Code that knows its thread's number can keep to data of its own, as one thread cannot show. */
+void accomp_check_identified(void);
 void accomp_check_thread(int side);
 void accomp_check_join(int side);
 
 /* Queues: OpenACC's numbers, these, or what accomp_check_task gives. */
-enum { ACCOMP_DEFAULT_QUEUE = -1, ACCOMP_AT_ONCE = -2, ACCOMP_ALL_QUEUES = -8, ACCOMP_ALL_TASKS = -9 };
+enum {
+    ACCOMP_DEFAULT_QUEUE = -1,
+    ACCOMP_AT_ONCE = -2,
+    ACCOMP_ALL_QUEUES = -8,
+    ACCOMP_ALL_TASKS = -9
+};
 int accomp_check_task(void);
 void accomp_check_depend(int queue, const volatile void *address, int writes);
 void accomp_check_wait(int awaited, int queue);

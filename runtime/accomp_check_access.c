@@ -10,7 +10,7 @@
 
 #define HOT __attribute__((always_inline)) static inline
 
-enum { NO_LEVEL = -1 };
+enum { NO_LEVEL = -1, FOR_REST_OF_REGION = 1 << 16 };
 
 int accomp_check_loop(accomp_site *site, int grain)
 {
@@ -33,6 +33,12 @@ void accomp_check_exclusive(int change)
 {
     if (accomp_check_side == ACCOMP_ON_DEVICE)
         accomp_run.exclusive += change;
+}
+
+void accomp_check_identified(void)
+{
+    if (accomp_run.exclusive < FOR_REST_OF_REGION / 2)
+        accomp_check_exclusive(FOR_REST_OF_REGION);
 }
 
 void accomp_check_thread(int side)

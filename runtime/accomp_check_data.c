@@ -227,7 +227,8 @@ void accomp_check_map_rows(accomp_directive *directive, accomp_site *site, int a
         if (pointers[i])
             accomp_check_map(directive, site, action, pointers[i] + offset, bytes, pointers[i]);
         if (!(action & ACCOMP_UPDATE))
-            accomp_check_attach(directive, action & ~ACCOMP_EXISTING, &pointers[i], sizeof *pointers);
+            accomp_check_attach(directive, action & ~ACCOMP_EXISTING, &pointers[i],
+                                sizeof *pointers);
     }
 }
 

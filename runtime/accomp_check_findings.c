@@ -90,8 +90,7 @@ static const accomp_mapping *nearest_of_variable(uintptr_t address, const accomp
 
 bool accomp_check_absent(uintptr_t address, accomp_site *site, bool writes)
 {
-    /* A team's threads have private copies at addresses that we are not told. */
-    if (accomp_check_side == ACCOMP_IN_DEVICE_TEAM || is_reported(site, NOT_PRESENT) ||
+    if (accomp_run.region->flags & ACCOMP_SITE_HIDES_COPIES || is_reported(site, NOT_PRESENT) ||
         is_reported(site, OUTSIDE_SECTION) || accomp_check_is_constant(address))
         return false;
     const accomp_mapping *section = nearest_of_variable(address, site);

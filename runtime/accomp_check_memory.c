@@ -128,7 +128,8 @@ static void forget(uintptr_t start)
 static void set_locals(uintptr_t at)
 {
     accomp_cell *cell;
-    for (int quiet = 0; quiet < QUIET_CELLS && (cell = accomp_check_cell(at)) && cell->state & LOCAL;
+    for (int quiet = 0;
+         quiet < QUIET_CELLS && (cell = accomp_check_cell(at)) && cell->state & LOCAL;
          at = next_cell_address(at)) {
         quiet = device_status(cell) == VALID ? quiet + 1 : 0;
         set_status(cell, VALID, VALID);

@@ -35,7 +35,8 @@ accomp_mapping *accomp_check_insert(accomp_site *site, uintptr_t start, size_t b
     tsearch(mapping, &tree, compare_mappings);
     if (newest)
         newest->previous = mapping;
-    unsigned state = MAPPED | UNSET << DEVICE_SHIFT | (site->flags & ACCOMP_SITE_SCALAR ? SCALAR : 0);
+    unsigned state = MAPPED | UNSET << DEVICE_SHIFT;
+    state |= site->flags & ACCOMP_SITE_SCALAR ? SCALAR : 0;
     uint16_t id = site_id(site);
     EACH_CELL(each, start, bytes, true) {
         accomp_cell *cell = each.cell;
@@ -131,7 +132,8 @@ int accomp_check_through(uintptr_t address, uintptr_t slot, accomp_site *site)
     if ((attached && device_status(pointer) == VALID) || is_reported(site, NOT_ATTACHED))
         return 0;
     accomp_check_lock();
-    const accomp_mapping *holder = accomp_check_find(slot, 1), *data = accomp_check_find(address, 1);
+    const accomp_mapping *holder = accomp_check_find(slot, 1);
+    const accomp_mapping *data = accomp_check_find(address, 1);
     /* A compiler that copies a record of its own accord attaches the members that are present. */
     bool wrong = holder && data && !data->exposed && !(holder->site->flags & ACCOMP_SITE_IMPLICIT);
     bool found =
@@ -141,7 +143,8 @@ int accomp_check_through(uintptr_t address, uintptr_t slot, accomp_site *site)
             .site = site,
             .message = attached ? "the device reaches '@' through a pointer that the host has "
                                   "changed since it was attached"
-                                : "the device reaches '@' through a pointer that was never attached",
+                                : "the device reaches '@' through a pointer that was never "
+                                  "attached",
             .notes = {{holder->site, "the pointer is mapped here, by ^, and holds a host address"},
                       {data->site, "the data is mapped here, by ^"}},
             .fix = "map the record before '$'{, or add 'enter data attach($)'|}"});

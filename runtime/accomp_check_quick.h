@@ -91,7 +91,8 @@ ACCOMP_QUICK int accomp_check_quick_read(uintptr_t address, size_t bytes, accomp
             cell->reader = site->id;
             return 0;
         }
-        if (read >= accomp_run.innermost || (read < outermost->iteration && read >= outermost->start))
+        if (read >= accomp_run.innermost ||
+            (read < outermost->iteration && read >= outermost->start))
             return 0;
     }
     return accomp_check_read(address, bytes, site);
@@ -100,7 +101,8 @@ ACCOMP_QUICK int accomp_check_quick_read(uintptr_t address, size_t bytes, accomp
 ACCOMP_QUICK int accomp_check_quick_write(uintptr_t address, size_t bytes, accomp_site *site)
 {
     accomp_cell *cell = accomp_check_side ? accomp_check_own_cell(address, bytes, site) : NULL;
-    if (!ACCOMP_USUALLY(cell && (cell->read < accomp_run.horizon || cell->read == accomp_run.clock)))
+    if (!ACCOMP_USUALLY(cell &&
+                        (cell->read < accomp_run.horizon || cell->read == accomp_run.clock)))
         return accomp_check_write(address, bytes, site);
     int written = cell->state & ACCOMP_CELL_MAPPED ? ACCOMP_CELL_WRITTEN : 0;
     cell->state = (uint16_t)((cell->state & ~ACCOMP_CELL_OVERWRITTEN) | written);
@@ -128,6 +130,7 @@ ACCOMP_QUICK void accomp_check_iteration(int level)
 
 #define ACCOMP_QUICK_READ(...) ACCOMP_CHECK(accomp_check_quick_read, 1, __VA_ARGS__)
 #define ACCOMP_QUICK_WRITE(...) ACCOMP_CHECK(accomp_check_quick_write, 1, __VA_ARGS__)
-#define ACCOMP_THROUGH(...) ACCOMP_CHECK(accomp_check_quick_through, accomp_check_where(), __VA_ARGS__)
+#define ACCOMP_THROUGH(...) \
+    ACCOMP_CHECK(accomp_check_quick_through, accomp_check_where(), __VA_ARGS__)
 
 #endif

@@ -1,5 +1,6 @@
 /* Prints the checker's findings, as text or as one JSON object a line, and sets the exit status. */
 #define _XOPEN_SOURCE 700
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,8 @@ static size_t variable_length(const char *name)
 bool accomp_check_same_variable(const accomp_site *first, const accomp_site *second)
 {
     size_t length = variable_length(first->name);
-    return length == variable_length(second->name) && !strncasecmp(first->name, second->name, length);
+    return length == variable_length(second->name) &&
+           !strncasecmp(first->name, second->name, length);
 }
 
 typedef struct {
@@ -152,7 +154,8 @@ static void put_finding(const printer *to, const char *severity)
         fprintf(to->out, ", \"kind\": \"%s\", \"variable\": \"", kind_names[finding->kind]);
         put_message(to, "$\", \"element\": \"@\", \"fix\": \"", NULL);
         put_message(to, finding->fix, NULL);
-        put_message(to, finding->bytes ? "\", \"bytes\": ~, \"notes\": [" : "\", \"notes\": [", NULL);
+        put_message(to, finding->bytes ? "\", \"bytes\": ~" : "\"", NULL);
+        fputs(", \"notes\": [", to->out);
     } else {
         put_source_line(to, finding->site);
     }
@@ -218,6 +221,25 @@ __attribute__((constructor)) static void read_format(void)
         accomp_failf("ACCOMP_CHECK_FORMAT", "'%s' is neither 'text' nor 'json'", format);
 }
 
+static void leave_after_crash(int number)
+{
+    static const char text[] = "accomp check: the program crashed after the errors above\n";
+    (void)number;
+    if (!wants_json())
+        (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    _exit(FINDINGS_STATUS);
+}
+
+/* A bug that has been reported often ends in a failed assertion. The status still tells of it. */
+static void catch_crashes(void)
+{
+    const int crashes[] = {SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
+    struct sigaction action = {.sa_handler = leave_after_crash, .sa_flags = SA_RESETHAND}, before;
+    for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++)
+        if (!sigaction(crashes[i], NULL, &before) && before.sa_handler == SIG_DFL)
+            sigaction(crashes[i], &action, NULL);
+}
+
 static void print(const accomp_finding *finding, const long *subscripts)
 {
     printer to = {.finding = finding, .json = wants_json()};
@@ -231,7 +253,8 @@ static void print(const accomp_finding *finding, const long *subscripts)
     if (!(to.out = open_memstream(&text, &length)))
         accomp_fail_memory("accomp check", NAME_LIMIT);
     bool error = finding->kind < STILL_MAPPED;
-    error_count += error;
+    if (error && !error_count++)
+        catch_crashes();
     put_finding(&to, error ? "error" : "warning");
     fclose(to.out);
     deliver(text, length);

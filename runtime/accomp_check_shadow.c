@@ -152,7 +152,7 @@ static int find_constant_segment(struct dl_phdr_info *object, size_t size, void 
 /* A device has its own copy of string literals and constant tables. */
 bool accomp_check_is_constant(uintptr_t address)
 {
-    static segment_search last;
+    static _Thread_local segment_search last;
     last.address = address;
     return (last.start <= address && address < last.end) ||
            dl_iterate_phdr(find_constant_segment, &last);

@@ -36,7 +36,8 @@ enum {
 _Static_assert(ACCOMP_CELL_MAPPED == (int)MAPPED && ACCOMP_CELL_LOCAL == (int)LOCAL &&
                    ACCOMP_CELL_UNUSUAL == (DEVICE_STATUS | ATOMIC_READ) &&
                    ACCOMP_CELL_OVERWRITTEN == (HOST_STATUS | DEVICE_STATUS | SENT | ATOMIC_WRITE) &&
-                   ACCOMP_CELL_WRITTEN == (BY_DEVICE | STALE) && ACCOMP_CELL_ATTACHED == (int)ATTACHMENTS,
+                   ACCOMP_CELL_WRITTEN == (BY_DEVICE | STALE) &&
+                   ACCOMP_CELL_ATTACHED == (int)ATTACHMENTS,
                "accomp_check_quick.h must agree");
 
 enum { PAGE_BYTES = 1 << ACCOMP_PAGE_BITS };

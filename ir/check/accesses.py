@@ -43,7 +43,9 @@ class Accesses:
 
     def instrument(self, op: Operation) -> None:
         if isinstance(op, memref.Access):
-            self._access(op, op.address, "READ" if isinstance(op, memref.Load) else "WRITE")
+            indices = op.indices if isinstance(op, memref.Load | memref.Store) else ()
+            address = Builder.before(op).element(op.address, indices) if indices else op.address
+            self._access(op, address, "READ" if isinstance(op, memref.Load) else "WRITE")
         elif isinstance(op, memref.Copy):
             self._access(op, op.source, "READ")
             self._access(op, op.target, "WRITE")

@@ -87,6 +87,8 @@ class Calls:
         elif name in _USES:
             for use in _USES[name]:
                 self._use(builder, op, use)
+        elif name in ("omp_get_thread_num", "omp_get_team_num"):
+            hooks.call(builder, "accomp_check_identified")
         elif lock := _LOCK.fullmatch(name):
             hooks.call(builder, "accomp_check_exclusive", builder.index(_EXCLUSION[lock[1]]))
         elif name != "free" and not _WRITES_NOTHING.fullmatch(name):

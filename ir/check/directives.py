@@ -179,7 +179,8 @@ def _directive(
     builder, family = Builder.before(op, table), hooks.family(op)
     if condition is not None:
         enabled = builder.select(condition, enabled, 0)
-    directive = _open(builder, family, enabled, queue)
+    hides = any(isinstance(inner, acc.ReductionInit | omp.Sections) for inner in op.walk())
+    directive = _open(builder, [*family, *(["HIDES_COPIES"] if hides else [])], enabled, queue)
     anchor = op
     if condition is not None and clauses:
         guard = builder.insert(scf.If(condition))
@@ -199,8 +200,8 @@ def _directive(
         hooks.call(Builder.before(end, table), "accomp_check_close", directive)
 
 
-def _open(builder: Builder, family: Sequence[str], enabled: Value, queue: Value) -> Value:
-    place = hooks.site(builder, "", family)
+def _open(builder: Builder, traits: Sequence[str], enabled: Value, queue: Value) -> Value:
+    place = hooks.site(builder, "", traits)
     return hooks.ask(builder, "accomp_check_open", place, enabled, queue, result=VOID_POINTER)
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from accomp.ir.analysis.addresses import is_variable, same_value
+import re
+
+from accomp.ir.analysis.addresses import same_value, storage_of
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.loops import computation
 from accomp.ir.builder import SymbolTable
@@ -12,7 +14,10 @@ from accomp.ir.dialects import acc, func, lang, memref, scf
 from accomp.ir.gangs import gang_count_shows, gang_loops, region_reductions, routine_levels
 from accomp.ir.hoisting import hoist, is_invariant
 from accomp.ir.reducing import init_of, use_recipe
+from accomp.ir.types import ViewType
 from accomp.ir.worksharing import take_accumulators
+
+_AUTO = re.compile(r"\bauto\b", re.IGNORECASE)
 
 
 def has_one_gang(compute: acc.Compute) -> bool:
@@ -20,9 +25,15 @@ def has_one_gang(compute: acc.Compute) -> bool:
     return bool(compute.num_gangs) and all(known_integer(n) == 1 for n in compute.num_gangs)
 
 
+def _may_repeat_work(compute: acc.Compute) -> bool:
+    """An `auto` loop runs in order here, but a compiler may share it among the gangs."""
+    written = (op.attributes.get("directive") or "" for op in compute.walk())
+    return not has_one_gang(compute) and not any(map(_AUTO.search, written))
+
+
 def has_real_gangs(compute: acc.Compute, table: SymbolTable) -> bool:
     """Whether the program can tell how many gangs run the region, so that threads must."""
-    shows = not has_one_gang(compute) and gang_count_shows(compute, table.symbols)
+    shows = _may_repeat_work(compute) and gang_count_shows(compute, table.symbols)
     return shows and "gang" not in routine_levels(compute, table.symbols)
 
 
@@ -31,7 +42,7 @@ def redundant_updates(function: func.Func) -> set[Operation]:
     found: set[Operation] = set()
     for region in function.find(acc.Parallel):
         loops = gang_loops(region)
-        if has_one_gang(region) or not (loops or region.num_gangs):
+        if not _may_repeat_work(region) or not (loops or region.num_gangs):
             continue
         apart = [*loops, *region.find(acc.Atomic), *region.find(acc.ReductionCombine)]
         excluded = {op for outer in apart for op in outer.walk()}
@@ -65,9 +76,13 @@ def expand_reductions(function: func.Func, counted: set[Operation]) -> dict[Oper
 def _map_reduced_members(compute: acc.Compute) -> None:
     """A reduction implies `copy`; `acc-implicit-data` has said so only for whole variables."""
     for init in compute.find(acc.ReductionInit):
-        part = isinstance(init.var.owner, lang.Field | lang.Element) and not is_variable(init.var)
-        if part and all(is_invariant(each, compute) for each in (init.var, *init.bounds)):
-            for each in (init.var, *init.bounds):
+        var, bounds = init.var, init.bounds
+        if isinstance(load := storage_of(var).owner, memref.Load) and isinstance(
+            var.type, ViewType
+        ):
+            var = load.memref
+        part = isinstance(var.owner, lang.Field | lang.Element)
+        if part and all(is_invariant(each, compute) for each in (var, *bounds)):
+            for each in (var, *bounds):
                 hoist(each, compute)
-            name = init.var_name or ""
-            acc.add_data_clause(compute, "copy", init.var, init.bounds, name).implicit = True
+            acc.add_data_clause(compute, "copy", var, bounds, init.var_name or "").implicit = True

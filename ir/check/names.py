@@ -40,7 +40,7 @@ def _spell(value: Value, fortran: bool) -> Spelling:
         return _subscripted(_spell(op.array, fortran), op, fortran)
     if isinstance(op, lang.Offset):
         pointer = _spell(op.pointer, fortran)
-        if fortran or not pointer.is_pointer:
+        if fortran or (not pointer.is_pointer and pointer.text.endswith("]")):
             return pointer._replace(exact=False, is_pointer=False)
         return pointer.followed_by("[#]", op.count)
     if isinstance(op, memref.Load):

@@ -32,8 +32,13 @@ def _uses(root: Value) -> Iterator[tuple[Operation, Value]]:
         for user in address.users:
             if isinstance(user, Projection) and isinstance(user.result.type, MemRefType | ViewType):
                 pending.append(user.result)
-            elif not isinstance(user, _TOUCHES_NOTHING):
+            elif not (isinstance(user, _TOUCHES_NOTHING) or _starts_varargs(user)):
                 yield user, address
+
+
+def _starts_varargs(op: Operation) -> bool:
+    """It must be given the parameter itself, which a hook would make a variable of."""
+    return isinstance(op, lang.Macro) and "va_start" in op.text
 
 
 def _is_copy(value: Value) -> bool:
@@ -58,6 +63,8 @@ class Variables:
         roots = [op.result for op in function.find(memref.Alloca)]
         for op in function.find(omp.Sharing):
             roots += (*op.private_arguments, *op.reduction_arguments)
+        clauses = (op for op in function.walk() if isinstance(op, acc.DataEntry | omp.MapInfo))
+        self._listed = {storage_of(op.var) for op in clauses if not op.implicit}
         self._unset = _read_while_unset(function)
         self._local = {root: root in self._unset or self._needs_watching(root) for root in roots}
         self._sharing = {
@@ -72,8 +79,10 @@ class Variables:
         if isinstance(op, memref.GetGlobal):
             symbol = self._table.symbols[op.symbol]
             assert isinstance(symbol, memref.Global)
-            if symbol.constant or symbol.from_header or symbol.thread_local:
+            if symbol.from_header or symbol.thread_local:
                 return False
+            if symbol.constant:
+                return root in self._listed and not symbol.declare_target
             # A routine's static variable goes to the device with the routine.
             routine = self._function.routine_level or self._function.declare_target
             return symbol.scope is None or not routine

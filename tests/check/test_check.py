@@ -101,7 +101,7 @@ def test_arguments_status_and_a_crash(accomp, write, tmp_path):
         }"""
     write({name: program})
     assert check(accomp, "--format=json", name, "--", "7", status=7).stderr == "[]\n"
-    check(accomp, "--format=json", "-o", "found", name, "--", "7", "x", status=134)
+    check(accomp, "--format=json", "-o", "found", name, "--", "7", "x", status=FINDINGS)
     (finding,) = json.loads((tmp_path / "found").read_text())
     assert (finding["file"], finding["line"], finding["notes"][0]["line"]) == (name, 6, 5)
     assert "overwrite" in check(accomp, "-o", name, name, "--", "7", status=2).stderr
@@ -130,6 +130,25 @@ def test_whole_build(accomp, tool, write, tmp_path):
     found = map(json.loads, (tmp_path / "found").read_text().splitlines())
     assert [each["element"] for each in found] == ["b(9)", "b(9)"]
     assert (tmp_path / "log").read_text() == "2.0\n"
+
+
+def test_the_clock_wraps_around(accomp, tool, write):
+    program = """void make_late(void);
+        int main(void) {
+            int a[101] = {0};
+            make_late();
+        #pragma acc parallel loop
+            for (int i = 0; i < 100; i++)
+                a[i < 90 ? i : 95] += 1;
+        }"""
+    late = """#include "accomp_check_quick.h"
+        void make_late(void) { accomp_run.clock = UINT32_MAX - 50; }"""
+    write({"long.c": program, "late.c": late})
+    tool("cc", "-c", "-fPIC", f"-I{ROOT / 'runtime'}", "late.c")
+    done = check(accomp, "--format=json", "long.c", "late.o", status=FINDINGS)
+    assert [(each["kind"], each["element"]) for each in json.loads(done.stderr)] == [
+        ("race", "a[95]")
+    ]
 
 
 @pytest.mark.needs("mpirun")

@@ -138,6 +138,9 @@ static double loops(void)
 #pragma acc atomic
         counts[0] += (int)partial;
     }
+#pragma acc parallel loop auto num_gangs(3)
+    for (int i = 0; i < N; i++)
+        bytes[i] += 1;
 #pragma acc kernels
     for (int i = 1; i < N; i++)
         a[i] += a[i - 1];
@@ -193,6 +196,10 @@ static int teams_and_tasks(void)
         team = 0;
 #pragma omp target parallel num_threads(4)
     seen[omp_get_thread_num()] = 1;
+    int partial[256] = {0};
+#pragma omp target parallel for
+    for (int i = 0; i < N; i++)
+        partial[omp_get_thread_num() % 256] += i;
 #pragma omp target data map(count)
     {
         for (int task = 0; task < 2; task++) {
