@@ -17,6 +17,9 @@ from accomp.ir.regions import crossing_jumps, move_body
 FEW_TRIPS = 16
 """Outer loops with fewer iterations than this are not enough to share among threads alone."""
 
+LONG_STRIP = 2048
+"""Iterations of a vector loop that make one share of work for a thread."""
+
 OpT = TypeVar("OpT", bound=Operation)
 
 

@@ -8,7 +8,7 @@ from accomp.ir.analysis.dependence import Dependences, leaves_early
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.forwarding import only_store, stored_values
 from accomp.ir.analysis.liveness import Liveness
-from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.analysis.memory import Aliases, place_of, variable_name
 from accomp.ir.analysis.reductions import reduction_operator
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
@@ -24,7 +24,7 @@ from accomp.ir.cpu.loops import (
 from accomp.ir.cpu.overlap import OverlapTest, version
 from accomp.ir.cpu.promotion import promote, updated_cells
 from accomp.ir.cpu.vector_math import vector_function
-from accomp.ir.dialects import memref, omp, scf
+from accomp.ir.dialects import lang, memref, omp, scf
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.interfaces import Loop
 from accomp.ir.reducing import combines, init_of, is_scalar_reduction
@@ -35,7 +35,8 @@ from accomp.ir.worksharing import run_in_order
 Report = Callable[[Operation, str], None]
 
 FEW_TRIPS = 8
-MOST_UNROLLED = 1500
+STENCIL_POINTS = 27
+MOST_UNROLLED = 2500
 """Operations in an unrolled loop."""
 
 
@@ -54,7 +55,11 @@ def unroll_short_loops(nest: scf.Parallel, report: Report) -> None:
     """Loops over a few components, or a stencil's points, would keep the lanes from the nest."""
     for loop in reversed(nest.find(scf.SteppedLoop)[1:]):
         trips = known_trips(loop) if len(loop.lower) == 1 else None
-        if trips is None or trips > FEW_TRIPS or trips * size_of(loop) > MOST_UNROLLED:
+        if (
+            trips is None
+            or trips > _most_trips(loop, nest)
+            or trips * size_of(loop) > MOST_UNROLLED
+        ):
             continue
         labelled = any(len(r.blocks) > 1 for op in loop.walk() for r in op.regions)
         if (
@@ -72,6 +77,15 @@ def unroll_short_loops(nest: scf.Parallel, report: Report) -> None:
                 run_in_order(loop)
             assert isinstance(body.parent, scf.For)
             unroll(body.parent, trips)
+
+
+def _most_trips(loop: Operation, nest: Operation) -> int:
+    """More, if unrolling may turn a private array into scalars."""
+    roots = (place_of(op.array).root for op in loop.find(lang.Element))
+    private = any(
+        isinstance(root.owner, memref.Alloca) and root.is_defined_in(nest) for root in roots
+    )
+    return STENCIL_POINTS if private else FEW_TRIPS
 
 
 def forward_subscripts(nest: Operation) -> None:

@@ -70,7 +70,7 @@ def load_by_choice(nest: Operation) -> None:
 
 
 def _is_clamp(op: Operation, loop: scf.SteppedLoop) -> bool:
-    if not isinstance(op, arith.MinSI | arith.MaxSI) or not _reaches_subscript(op.result):
+    if not isinstance(op, arith.MinSI | arith.MaxSI) or not reaches_subscript(op.result):
         return False
     return depends_on(op.result, loop.indices[-1], loop)
 
@@ -79,15 +79,15 @@ def _is_subscript_variable(op: Operation) -> bool:
     if not isinstance(op, memref.Alloca) or not isinstance(pointee_of(op.result_type), IntType):
         return False
     loads = (user for user in op.result.users if isinstance(user, memref.Load))
-    return any(_reaches_subscript(load.result) for load in loads)
+    return any(reaches_subscript(load.result) for load in loads)
 
 
-def _reaches_subscript(value: Value, depth: int = 4) -> bool:
+def reaches_subscript(value: Value, depth: int = 6) -> bool:
     for user in value.users:
-        onward = isinstance(user, arith.AddI | arith.SubI | arith.MulI | arith.Conversion)
+        onward = isinstance(user, arith.IntBinary | arith.Conversion)
         if isinstance(user, lang.Element | lang.Offset):
             return True
-        if onward and depth and _reaches_subscript(user.result, depth - 1):
+        if onward and depth and reaches_subscript(user.result, depth - 1):
             return True
     return False
 

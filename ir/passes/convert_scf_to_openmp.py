@@ -19,12 +19,14 @@ from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Block, Operation, Value
 from accomp.ir.cpu import forking, teams
 from accomp.ir.cpu.costs import gains_from_lanes
-from accomp.ir.cpu.loops import blocks_of, holds_loops, inner_loops
+from accomp.ir.cpu.loops import blocks_of, holds_loops, inner_loops, loop_of, strip_mine
 from accomp.ir.cpu.overlap import version
 from accomp.ir.cpu.preparing import with_reductions
 from accomp.ir.cpu.strides import strided_views
+from accomp.ir.cpu.uniformity import Uniformity
+from accomp.ir.cpu.wrapping import cut_into_stretches, wrapping_divisions
 from accomp.ir.diagnostics import Diagnostics, Remark
-from accomp.ir.dialects import func, memref, omp, scf
+from accomp.ir.dialects import arith, func, memref, omp, scf
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.gangs import leave_comment, writes_own_variables
@@ -42,9 +44,10 @@ from accomp.ir.reducing import (
     use_recipe,
 )
 from accomp.ir.regions import inline_region
-from accomp.ir.types import I32
+from accomp.ir.types import I32, I64, INDEX
 from accomp.ir.worksharing import (
     FEW_TRIPS,
+    LONG_STRIP,
     run_in_order,
     split_last_dimension,
     take_accumulators,
@@ -95,9 +98,20 @@ class _Converter:
     def _takes_lanes(self, loop: scf.Parallel) -> bool:
         body = loop.body.entry
         if body not in self._verdicts:
-            gains = vectorises(loop) and (not self._optimize or gains_from_lanes(loop))
-            self._verdicts[body] = gains
+            safe = vectorises(loop) and not Uniformity(loop, loop.indices[-1]).shared_scratch()
+            self._verdicts[body] = safe and (not self._optimize or gains_from_lanes(loop))
         return self._verdicts[body]
+
+    def _wrapping(self, loop: scf.Parallel) -> list[arith.Binary]:
+        return (
+            wrapping_divisions(loop)
+            if self._optimize and loop.indices[-1].type in (I32, I64, INDEX)
+            else []
+        )
+
+    def _cut(self, loop: scf.Parallel, divisions: list[arith.Binary]) -> None:
+        cut_into_stretches(loop, divisions)
+        self._verdicts.pop(loop.body.entry, None)
 
     def form_teams(self, parent: Operation) -> None:
         """Give one team each run of parallel loops, with the time loop around it if that is all."""
@@ -173,7 +187,13 @@ class _Converter:
         on_lanes = any(map(self._takes_lanes, loop.find(scf.Parallel)))
         self._report(loop, "runs on all threads" + " and vector lanes" * on_lanes, True)
         chunk = forking.uneven_chunk(loop) if self._optimize else None
-        if len(loop.lower) > 1 and not holds_loops(loop) and not _has_few_outer_trips(loop):
+        if divisions := self._wrapping(loop):
+            if len(loop.lower) == 1:
+                inner = loop_of(strip_mine(loop, 0, Builder.before(loop).index(LONG_STRIP)))
+            else:
+                inner = split_last_dimension(loop)
+            self._cut(inner, divisions)
+        elif len(loop.lower) > 1 and not holds_loops(loop) and not _has_few_outer_trips(loop):
             split_last_dimension(loop)
         simd = len(loop.lower) == 1 and self._takes_lanes(loop)
         nest = _share_out(
@@ -186,6 +206,8 @@ class _Converter:
             self._report(loop, "runs on vector lanes", True)
         if len(loop.lower) > 1:
             split_last_dimension(loop)
+        elif divisions := self._wrapping(loop):
+            self._cut(loop, divisions)
         if self._takes_lanes(loop):
             lanes, accumulators = omp.Simd(), take_accumulators(loop)
             to_loop_nest(loop, [lanes])

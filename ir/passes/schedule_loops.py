@@ -24,10 +24,9 @@ from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.worksharing import FEW_TRIPS, absorb_inner_loop
+from accomp.ir.worksharing import FEW_TRIPS, LONG_STRIP, absorb_inner_loop
 
 CACHE_TILE = 32
-LONG_STRIP = 2048
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,9 @@ class C:
     def repeat(self, condition, body):
         return [f"while ({condition}) {{", *body, "}"]
 
+    def remainder(self, number, period):
+        return f"({number}) % ({period})"
+
     def clamp(self, index):
         return f"({index} < 30 ? {index} + 1 : 30)"
 
@@ -140,6 +143,9 @@ class Fortran:
     def repeat(self, condition, body):
         return [f"do while ({condition})", *body, "end do"]
 
+    def remainder(self, number, period):
+        return f"mod({number}, {period})"
+
     def clamp(self, index):
         return f"min({index} + 1, 30)"
 
@@ -220,6 +226,12 @@ class Nests:
             return rng.choice(
                 ["3", f"97 - {index}", self.syntax.item("pick", index), f"{index} / 2"]
             )
+        if self.chance(0.08):
+            shifted, period = (
+                f"{index} {rng.choice(['+ 1', '- 3', '+ 4'])}",
+                rng.choice(["n + 1", "m + 1", "35"]),
+            )
+            return rng.choice([self.syntax.remainder(shifted, period), f"({shifted}) / ({period})"])
         if self.chance(0.05):
             return self.syntax.clamp(index)
         return index + rng.choice(["", "", "", "", " + 1", " - 1", " + 2"])

@@ -96,21 +96,21 @@ def test_false_claims_of_independence_warn_and_still_give_the_right_answer(accom
 def test_scratch_arrays_of_a_gang_or_a_thread_are_no_dependence(accomp, write):
     body = """
     for (int i = 0; i < n; i++) {
-        for (int k = 0; k < 20; k++) w[k] = a[k * n + i];
-        for (int k = 0; k < 20; k++) a[k * n + i] = w[19 - k];
+        for (int k = 0; k < 40; k++) w[k] = a[k * n + i];
+        for (int k = 0; k < 40; k++) a[k * n + i] = w[39 - k];
     }"""
     heads = (
         "#pragma acc parallel private(w)\n#pragma acc loop gang",
         "#pragma omp parallel for private(w)",
     )
     functions = (
-        f"void f{n}(int n, double *a) {{ double w[20];\n{head}{body} }}"
+        f"void f{n}(int n, double *a) {{ double w[40];\n{head}{body} }}"
         for n, head in enumerate(heads)
     )
     write({"scratch.c": "\n".join(functions)})
     result = accomp("translate", "--target", "host", "scratch.c")
     assert not result.stderr
-    assert "double w[20][512]" in result.stdout
+    assert "double w[40][512]" in result.stdout
 
 
 @pytest.mark.parametrize(
