@@ -202,6 +202,13 @@ class Writer:
     def assign(self, target: Value, source: Value) -> None:
         self._set(target, self.out.assigned(source))
 
+    def _define(self, value: Value, name: Name) -> None:
+        """Compute a value into a local that is declared already."""
+        with self.out.storing(value):
+            source = self.out.assigned(value)
+        self.out.locals[value] = name
+        self._set(value, source)
+
     def _set(self, target: Value, source: Expr) -> None:
         with self.out.storing(target):
             self.add(tree.Simple(assignment(self.out.natural(target), source)))
@@ -239,9 +246,7 @@ class Writer:
             return
         value = op.result
         if (name := out.locals.pop(value, None)) is not None:  # Declared at the function's top.
-            source = out.assigned(value)
-            out.locals[value] = name
-            self.add(tree.Simple(assignment(out.natural(value), source)))
+            self._define(value, name)
             return
         type_ = value.type
         if isinstance(op, func.CallLike) and isinstance(type_, MemRefType) and self._reuse(value):
@@ -272,9 +277,7 @@ class Writer:
         name, until = self._spent.get(slot, (None, 0))
         if name is None or until >= timeline.birth(value):
             return False
-        source = self.out.assigned(value)
-        self.out.locals[value] = name
-        self.add(tree.Simple(assignment(self.out.natural(value), source)))
+        self._define(value, name)
         self._spent[slot] = name, self.placement.demand_of(value).until
         return True
 
