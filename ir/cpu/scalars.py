@@ -11,8 +11,44 @@ from accomp.ir.cpu.expansion import can_expand
 from accomp.ir.cpu.loops import holds_loops, local
 from accomp.ir.dialects import arith, lang, memref, scf
 from accomp.ir.hoisting import hoist, is_invariant, is_speculatable
-from accomp.ir.interfaces import Jump
+from accomp.ir.interfaces import Jump, Projection
 from accomp.ir.types import IntType, ViewType, pointee_of, split_array
+
+
+def name_private_arrays(nest: Operation) -> None:
+    """Subscript each private array itself, where an inlined routine went through a pointer."""
+    for op in list(nest.walk()):
+        array = (
+            _array_starting_at(op.operands[0], nest)
+            if isinstance(op, lang.Offset | lang.View)
+            else None
+        )
+        if array is None:
+            continue
+        if isinstance(op, lang.View):
+            op.data = array
+        elif len(split_array(pointee_of(array.type))[1]) == 1:
+            element = Builder.before(op).element(array, op.operands[1:])
+            if all(isinstance(user, memref.Access) for user in op.result.users):
+                op.replace_with([element])
+    for op in reversed(nest.find(Projection)):
+        if not op.result.users:
+            op.erase()
+
+
+def _array_starting_at(pointer: Value, nest: Operation) -> Value | None:
+    start, element = pointer, pointee_of(pointer.type)
+    while isinstance(op := start.owner, lang.Cast | lang.ViewData | lang.View | lang.Element):
+        if isinstance(op, lang.Element) and (
+            isinstance(op.array.type, ViewType)
+            or any(known_integer(at) != 0 for at in op.subscripts)
+        ):
+            return None
+        start = op.operands[0]
+    if start is pointer or not isinstance(op, memref.Allocation) or not nest.contains(op):
+        return None
+    held, shape = split_array(pointee_of(start.type))
+    return start if shape and held == element else None
 
 
 def split_small_arrays(nest: Operation) -> None:

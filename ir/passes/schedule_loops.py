@@ -65,6 +65,7 @@ class _Scheduler:
         preparing.localise_scalars(nest)
         if holds_loops(nest) or divergence.has_conditional_maths(nest):
             preparing.forward_subscripts(nest)
+        scalars.name_private_arrays(nest)
         preparing.unroll_short_loops(nest, self._report)
         scalars.split_small_arrays(nest)
         scalars.load_by_choice(nest)

@@ -49,6 +49,26 @@ static range around(int n, int reach)
 #pragma acc routine seq
 static int digits(int n) { return n < 10 ? 1 : 1 + digits(n / 10); }
 
+#pragma acc routine seq
+static void sweep(int n, const int *in, int stride, int *work)
+{
+    work[0] = in[0];
+    for (int k = 1; k < n; k++)
+        work[k] = (work[k - 1] + in[k * stride]) % 101;
+}
+
+static void columns(int n, int levels, int *table, int *scratch)
+{
+    int fixed[40];
+#pragma acc parallel loop private(fixed, scratch[0:levels]) copy(table[0:n * levels])
+    for (int i = 0; i < n; i++) {
+        sweep(levels, &table[i], n, fixed);
+        sweep(levels, fixed, 1, scratch);
+        for (int k = 0; k < levels; k++)
+            table[k * n + i] = scratch[levels - 1 - k];
+    }
+}
+
 int main(void)
 {
     static int result[N];
@@ -61,6 +81,8 @@ int main(void)
         result[i] = 100 * a + b + r.high * reach - r.low + digits(i);
         total += grade(result[i]);
     }
+    int scratch[30];
+    columns(N / 30, 30, result, scratch);
     long weighted = 0;
     for (int i = 0; i < N; i++)
         weighted += (long)result[i] * (i % 13);

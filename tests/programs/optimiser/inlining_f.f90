@@ -41,6 +41,19 @@ contains
       line(k) = start
     end do
   end subroutine
+
+  subroutine smooth(table, levels)
+    integer, intent(in) :: levels
+    integer, intent(inout) :: table(:, :)
+    integer :: i, line(levels)
+
+    !$acc parallel loop private(line) copy(table)
+    do i = 1, size(table, 1)
+      line = table(i, :)
+      call running_sum(line, i)
+      table(i, :) = mod(line(levels:1:-1), 100)
+    end do
+  end subroutine
 end module
 
 program inlining
@@ -57,5 +70,6 @@ program inlining
     call running_sum(table(i, :), half - k)
     table(i, 1) = table(i, 20) + rest
   end do
+  call smooth(table, 20)
   print '(i0, 1x, i0)', sum(table), sum(table(::3, ::7))
 end program
