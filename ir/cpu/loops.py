@@ -12,7 +12,7 @@ from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.interfaces import CountedLoop, Jump, Loop
 from accomp.ir.loops import controls_of, index_after, trip_count
 from accomp.ir.reducing import init_of
-from accomp.ir.regions import crossing_jumps, inline_region
+from accomp.ir.regions import crossing_jumps, inline_region, move_body
 from accomp.ir.storage import Copier, combine, identity
 from accomp.ir.types import I32, MemRefType, Type, pointee_of
 from accomp.ir.worksharing import split_last_dimension
@@ -45,6 +45,11 @@ def holds_loops(op: Operation) -> bool:
     return next(inner_loops(op), None) is not None
 
 
+def is_in_recipe(loop: Operation) -> bool:
+    """Whether it fills or combines a reduction's copy, which the lowering may yet drop."""
+    return any(isinstance(op, acc.ReductionInit | acc.ReductionCombine) for op in loop.ancestors())
+
+
 def size_of(op: Operation) -> int:
     return sum(1 for _ in op.walk())
 
@@ -74,6 +79,13 @@ def flatten_scopes(nest: Operation) -> None:
         plain = len(scope.body.blocks) == 1 and not entry.users and scope.body.exits()
         if plain and not declares and len(scope.block.parent.regions[0].blocks) <= 1:
             scope.replace_with(inline_region(scope.body, scope))
+
+
+def to_parallel(loop: scf.For) -> scf.Parallel:
+    parallel = scf.Parallel(loop.lower, loop.upper, loop.step, directive=loop.directive)
+    move_body(loop.body, Builder.before(loop).insert(parallel).body)
+    loop.erase()
+    return parallel
 
 
 def add_accumulator(loop: scf.Parallel, var: Value, operator: ReductionOperator) -> None:

@@ -16,9 +16,11 @@ from accomp.ir.cpu.loops import (
     add_accumulator,
     has_jumps,
     holds_loops,
+    is_in_recipe,
     known_trips,
     local,
     size_of,
+    to_parallel,
     unroll,
 )
 from accomp.ir.cpu.overlap import OverlapTest, version
@@ -28,7 +30,7 @@ from accomp.ir.dialects import lang, memref, omp, scf
 from accomp.ir.dialects.sharing import ReductionOperator
 from accomp.ir.interfaces import Loop
 from accomp.ir.reducing import combines, init_of, is_scalar_reduction
-from accomp.ir.regions import crossing_jumps, move_body
+from accomp.ir.regions import crossing_jumps
 from accomp.ir.types import FloatType, is_scalar, pointee_of
 from accomp.ir.worksharing import run_in_order
 
@@ -147,7 +149,7 @@ def analyse_inner_loops(nest: scf.Parallel, accesses: Accesses, report: Report) 
     proved: dict[scf.For, dict[Value, ReductionOperator]] = {}
     cells = []
     for loop in nest.find(scf.For):
-        if loop.results or leaves_early(loop) or loop.find(omp.OmpDirective):
+        if loop.results or is_in_recipe(loop) or leaves_early(loop) or loop.find(omp.OmpDirective):
             continue
         reductions = _declared_reductions(loop)
         found = dependences.carried(loop, reductions)
@@ -170,9 +172,7 @@ def analyse_inner_loops(nest: scf.Parallel, accesses: Accesses, report: Report) 
     for loop, cell in cells:
         promote(cell, [loop])
     for loop, reductions in reversed(proved.items()):
-        parallel = scf.Parallel(loop.lower, loop.upper, loop.step, directive=loop.directive)
-        move_body(loop.body, Builder.before(loop).insert(parallel).body)
-        loop.erase()
+        parallel = to_parallel(loop)
         for var, operator in reductions.items():
             add_accumulator(parallel, var, operator)
 

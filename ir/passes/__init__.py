@@ -63,6 +63,7 @@ PASS_NAMES = (
     "omp-target-to-host",
     "omp-tune-for-nvptx",
     "order-collapsed-loops",
+    "parallelize-plain-loops",
     "print-last-writers",
     "privatize-atomics",
     "promote-buffers-to-stack",

@@ -97,6 +97,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("omp-target-to-host")
         yield Step("omp-legalize-reductions", "omp")
         yield Step("omp-legalize-data", "omp")
+        if tunes:
+            yield Step("parallelize-plain-loops", "acc")
         yield Step("acc-to-omp-host")
         if options.optimize:
             yield Step("inline-routines")

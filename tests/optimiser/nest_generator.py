@@ -280,7 +280,10 @@ class Nests:
         return body
 
     def kernels(self):
-        return self.syntax.region("acc kernels", self.free([]))
+        body = self.free([])
+        return self.syntax.region(
+            "acc parallel copy(total)" if self.chance(0.2) else "acc kernels", body
+        )
 
     # Independent iterations
 

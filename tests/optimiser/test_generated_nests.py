@@ -4,8 +4,7 @@ import pytest
 from nest_generator import generate
 
 
-# The last shows a fault in gcc 12's loop distribution, which the driver turns off.
-@pytest.mark.parametrize("seed", [0, 1, 3, 3002])
+@pytest.mark.parametrize("seed", range(4))
 def test_optimised_nests_match_plain_ones(seed, accomp, write):
     suffix, text = generate(seed)
     write({f"nests{suffix}": text})
