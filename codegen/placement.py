@@ -380,6 +380,8 @@ class Placement:
             return is_variable(op.memref) and not self._is_per_thread(op.memref)
         if isinstance(op, lang.Cast) and is_plain_recast(op):
             return True
+        if isinstance(op, lang.PointerCompare | lang.PointerDifference):
+            return boundary == Boundary.OTHER_THREADS
         if isinstance(op, Projection):
             return self._is_static(op.result) and (
                 boundary == Boundary.OTHER_THREADS or self._is_per_thread(op.result)

@@ -24,9 +24,10 @@ from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import lang, memref, omp
-from accomp.ir.hoisting import hoist, hoist_loads, is_invariant, is_speculatable, recompute
+from accomp.ir.hoisting import hoist_loads, is_invariant, is_speculatable, recompute
 from accomp.ir.interfaces import Storage
 from accomp.ir.materialize import name_copy
+from accomp.ir.offload.pointers import compare_on_the_host
 from accomp.ir.offload.runtime import present_element
 from accomp.ir.offload.sections import Sections
 from accomp.ir.offload.spans import Locator, Range, Span
@@ -105,10 +106,7 @@ def capture(
     for var in captured_variables(op):
         if isinstance(var.type, MemRefType) and isinstance(var.type.pointee, ViewType):
             hoist_loads(var, op)
-    # An unmapped pointer is null on the device, but `allocated` asks about the host's.
-    for test in op.find(lang.PointerCompare):
-        if is_invariant(test.result, op):
-            hoist(test.result, op)
+    compare_on_the_host(op)
     return sorted(located, key=lambda pair: _depth(pair[0].var))
 
 
