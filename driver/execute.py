@@ -28,6 +28,8 @@ def set_openmp_defaults() -> None:
         # Long enough to bridge consecutive regions, and short enough that a thread whose partner
         # has lost its core does not spin away its own time slice.
         os.environ.update(GOMP_SPINCOUNT="3000", KMP_BLOCKTIME="1")
+    # With its helper threads, LLVM 22's library fails an assertion of its own now and then.
+    os.environ.setdefault("LIBOMP_USE_HIDDEN_HELPER_TASK", "0")
     if not any(name in os.environ for name in _STACK_SETTINGS):
         os.environ["OMP_STACKSIZE"] = "64M"
 

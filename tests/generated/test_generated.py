@@ -22,7 +22,7 @@ REFERENCES = {
 WAYS = {
     "host": ("--target=host", {"ACCOMP_CFLAGS": SANITIZED, "ASAN_OPTIONS": "detect_leaks=0"}),
     # With its helper threads and more threads than cores, libomp fails an assertion of its own.
-    "x86": ("--device=x86", {"ACCOMP_CFLAGS": "-w -O0", "LIBOMP_USE_HIDDEN_HELPER_TASK": "0"}),
+    "x86": ("--device=x86", {"ACCOMP_CFLAGS": "-w -O0"}),
     "races": (
         "--target=host",
         {
