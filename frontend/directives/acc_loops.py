@@ -45,7 +45,8 @@ def lower_loop(site: Site, staging: scf.ExecuteRegion) -> acc.Loop:
     add_private_clauses(site, op, ("private", "reduction"))
     for entry in acc.entries(op.reductions):
         if nest and any(entry.var is each.form.variable for each in nest.joined):
-            raise error(site.directive.location, f"'{entry.var_name}' is the loop's index, so it cannot be reduced")
+            message = f"'{entry.var_name}' is the loop's index, so it cannot be reduced"
+            raise error(site.directive.location, message)
     for variable in inner_variables(nest, op) if nest else ():
         if any(user is not op and op.contains(user) for user in variable.users):
             copy = acc.Private(variable, var_name=name_of(variable), implicit=True)
