@@ -290,3 +290,9 @@ def test_clang_links_the_openacc_runtime_with_no_device(accomp):
     source = TESTS / "programs" / "directives" / "members_alone.c"
     ran = accomp("run", "-O0", "--target=offload", source, ACCOMP_CC=CLANG)
     assert ran.stdout == source.with_suffix(".expected").read_text()
+
+
+def test_a_dash_for_the_output_means_the_standard_output(accomp, write, tmp_path):
+    write({"seven.c": "int seven(void) { return 7; }\n"})
+    assert "return 7;" in accomp("translate", "seven.c", "-o", "-").stdout
+    assert not (tmp_path / "-").exists()
