@@ -49,6 +49,11 @@ _ABSORBED: dict[type, tuple[int, int]] = {
 }  # fmt: skip
 """A right operand that decides the result alone, and that result."""
 _COMMUTATIVE = (arith.AddI, arith.MulI, arith.AndI, arith.OrI, arith.XOrI, arith.AddF, arith.MulF)
+_INVERSES: dict[type[arith.Binary], type[arith.Binary]] = {
+    arith.AddI: arith.SubI,
+    arith.SubI: arith.AddI,
+    arith.XOrI: arith.XOrI,
+}
 _IDEMPOTENT = (arith.AndI, arith.OrI, arith.MaxSI, arith.MaxUI, arith.MinSI, arith.MinUI)
 _WIDENING = (arith.ExtSI, arith.ExtUI, arith.IndexCast, arith.IndexCastUI)
 _DEEPEST_EVALUATION = 6
@@ -192,8 +197,7 @@ def _binary(op: arith.Binary) -> Value | None:
 def _cancelled(op: arith.Binary, left: Value, right: Value) -> Value | None:
     """`(a - b) + b`, `(a + b) - b` and `(a ^ b) ^ b` are `a`."""
     inner = left.owner
-    inverses = {arith.AddI: arith.SubI, arith.SubI: arith.AddI, arith.XOrI: arith.XOrI}
-    if not isinstance(inner, arith.Binary) or inverses.get(type(op)) is not type(inner):
+    if not isinstance(inner, arith.Binary) or _INVERSES.get(type(op)) is not type(inner):
         return None
     if inner.rhs is right or (literal(right) is not None and literal(inner.rhs) == literal(right)):
         return inner.lhs

@@ -5,8 +5,12 @@ from typing import ClassVar
 from regions import DOUBLE, INTEGER, LOGICAL, LONG, NUMBERS, SIZES, Regions, Type, Variable
 
 NAMES = {
-    INTEGER: "int", LONG: "long", Type("integer", 2): "short",
-    DOUBLE: "double", Type("real", 4): "float", LOGICAL: "int",
+    INTEGER: "int",
+    LONG: "long",
+    Type("integer", 2): "short",
+    DOUBLE: "double",
+    Type("real", 4): "float",
+    LOGICAL: "int",
 }
 FORMS = {
     "integer": [
