@@ -74,9 +74,9 @@ C23_SPELLINGS = _table("""
 NUMBER, STRING, CHARACTER = "INT_CONST_DEC", "STRING_LITERAL", "CHAR_CONST"
 
 _TOKEN = re.compile(
-    rf"""((?:[ \t\f\v\0]+|/\*.*?\*/|//[^\n]*)*+)
-    (?: (?P<{STRING}>(?:u8|[LuU])?"(?:[^"\\\n]|\\.)*+")
-      | (?P<{CHARACTER}>(?:u8|[LuU])?'(?:[^'\\\n]|\\.)*+')
+    rf"""((?>(?:[ \t\f\v\0]+|/\*.*?\*/|//[^\n]*)*))
+    (?: (?P<{STRING}>(?:u8|[LuU])?"(?>(?:[^"\\\n]|\\.)*)")
+      | (?P<{CHARACTER}>(?:u8|[LuU])?'(?>(?:[^'\\\n]|\\.)*)')
       | (?P<{NUMBER}>\.?\d(?:[eEpP][+-]|[\w.])*)
       | (?P<ID>[\w$]+)
       | (?P<NEWLINE>\n)

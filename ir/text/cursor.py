@@ -13,9 +13,9 @@ from accomp.ir.text.literals import unquoted
 
 T = TypeVar("T")
 
-_BLANK = re.compile(r"(?:\s+|//[^\n]*)*+")
+_BLANK = re.compile(r"(?>(?:\s+|//[^\n]*)*)")
 _WORD = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_STRING = re.compile(r'"(?>(?:[^"\\\n]|\\.)*)"')
 _INTEGER = re.compile(r"-?(?:0x[0-9A-Fa-f]{1,64}|[0-9]{1,80})(?![0-9])")
 _ANY_TOKEN = re.compile(r"[%^@#!]?[\w$.]{1,40}|.", re.DOTALL)
 _BRACKET = re.compile(rf"{_STRING.pattern}|->|[<>()\[\]{{}}]")

@@ -9,10 +9,11 @@ from accomp.ir.diagnostics import error
 from accomp.ir.location import Location
 
 _MAX_NESTING = 64
-_QUOTED = re.compile(r"""'(?:[^']|'')*+'|"(?:[^"]|"")*+\"""")
+# Groups are atomic, not possessive, which Python mismatches before 3.11.5.
+_QUOTED = re.compile(r"""'(?>(?:[^']|'')*)'|"(?>(?:[^"]|"")*)\"""")
 _SEPARATOR = re.compile(r"[ \t,]*")
 _COUNT = r"(?:0*+[1-9]\d*+)"
-_SIZES = r"\d++ (?:\.\d++)?+"
+_SIZES = r"\d++ (?>(?:\.\d++)?)"
 _DESCRIPTOR = re.compile(
     rf"""(?: [-+]?\d++P | {_COUNT}?X | T[LR]?{_COUNT} | [:$] | B[NZ] | D[CP] | S[PS]? | R[UDZNCP]
         | {_COUNT}? (?: / | [IBOZF]{_SIZES} | A{_COUNT}? | L\d*+
