@@ -15,6 +15,13 @@
 
 #include "openacc.h"
 
+/* Only the address matters, so gcc need not warn that the data is unset. */
+#if defined __GNUC__ && __GNUC__ >= 11 && !defined __clang__
+#define ACCOMP_ADDRESS_ONLY(position) __attribute__((access(none, position)))
+#else
+#define ACCOMP_ADDRESS_ONLY(position)
+#endif
+
 /* An action is a sum of these. */
 enum {
     ACCOMP_CREATE = 0,
@@ -57,14 +64,17 @@ void accomp_acc_update_rows(int action, const void *rows, size_t count, size_t o
                             int async, const char *name, const char *where);
 
 /* Stops the program unless all of the data is on the device. */
+ACCOMP_ADDRESS_ONLY(1)
 void accomp_acc_require_present(const void *data, size_t bytes, const char *name,
                                 const char *where);
 
 /* The index of an element that is on the device, or -1. For an array that a region uses with no
  * clause, of which the program may have mapped only a section. */
+ACCOMP_ADDRESS_ONLY(1)
 ptrdiff_t accomp_acc_present_element(const void *data, size_t count, size_t size);
 
 /* The device address for `use_device`. With ACCOMP_IF_PRESENT, absent data keeps its own. */
+ACCOMP_ADDRESS_ONLY(2)
 void *accomp_acc_use_device(int action, const void *data, const char *name, const char *where);
 
 /* `slot` is the address of a pointer, or of a descriptor that starts with one, and `bytes` is its
