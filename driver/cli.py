@@ -163,10 +163,6 @@ def _build_options(given: argparse.Namespace, default_target: Target) -> BuildOp
     )
 
 
-def _output(name: str) -> Path | None:
-    return None if name == "-" else Path(name)
-
-
 def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog="accomp",
@@ -199,7 +195,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     translate.set_defaults(action=_translate)
     add = translate.add_argument
     add("--device", choices=DEVICES, help="tune the offload target for this device's compiler")
-    add("-o", dest="output", type=_output, metavar="DIR", help="write the C and its runtime there")
+    add("-o", dest="output", type=Path, metavar="DIR", help="write the C and its runtime there")
     add("--emit", choices=("c", "ir"), default="c", help="what to produce (default: c)")
     add("--after", metavar="PASS", help="with --emit ir: stop after this pass, or 'frontend'")
     _add_build_options(translate, "offload")
@@ -208,14 +204,14 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     explain.set_defaults(action=_explain)
     add = explain.add_argument
     add("--format", choices=("text", "json", "html"), default="text", help="(default: text)")
-    add("-o", dest="output", type=_output, metavar="FILE", help="write the result there")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the result there")
     add("--after", metavar="PASS", help="with --format html: the pass that the page opens at")
     _add_build_options(explain, "both")
 
     check = command("check", "FILE... [-- ARGS]", "run a program and find its GPU bugs and races")
     add = check.add_argument
     add("--format", choices=("text", "json"), default="text", help="(default: text)")
-    add("-o", dest="output", type=_output, metavar="FILE", help="write the findings there")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the findings there")
     _add_build_options(check, None, level="1")
     check.set_defaults(action=_check, target=None, device=None)
 
@@ -224,7 +220,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add = opt.add_argument
     add("file", nargs="?", metavar="FILE.mlir", help="the IR; - reads standard input")
     add("-p", "--passes", action="append", default=[], metavar="PASS,PASS", help="what to run")
-    add("-o", dest="output", type=_output, metavar="FILE", help="write the result there")
+    add("-o", dest="output", type=Path, metavar="FILE", help="write the result there")
     add("--list", action="store_true", help="name the passes")
     for add in translate.add_argument, opt.add_argument:
         add("--generic", action="store_true", help="print IR in MLIR's generic syntax")

@@ -19,6 +19,8 @@ from accomp.driver.translation import Product
 def export(
     session: Session, sources: Sequence[Source], product: Product, folder: Path | None
 ) -> None:
+    if str(folder) == "-":
+        folder = None
     if folder and folder.exists() and not folder.is_dir():
         raise UsageError(f"-o takes a folder, and {folder} is a file")
     with (
