@@ -30,8 +30,11 @@ from accomp.ir.passes import Pass
 from accomp.ir.types import (
     INDEX,
     U64,
+    VOID_POINTER,
+    ArrayType,
     FloatType,
     IntType,
+    MemRefType,
     ViewType,
     pointee_of,
     split_array,
@@ -150,10 +153,12 @@ def _use_copy(
     for start, end in rivals:
         arguments = [first, size, builder.size_of(type_), start, end]
         size = builder.call_library(HEADER, "accomp_room_before", arguments, INDEX, "none").result
-    size.name = size.name or f"{name}_own_size"
-    own = builder.allocate(type_, size, f"{name}_own")
-    with builder.range(0, size, "at") as at:
-        builder.store(0, builder.element(own, [at]))
+    # With no memory for the copy, every update stays atomic.
+    arguments = [size, builder.size_of(type_)]
+    zeros = builder.call_library("<stdlib.h>", "calloc", arguments, VOID_POINTER).result
+    own = builder.convert(zeros, MemRefType(ArrayType(type_, None)))
+    size = builder.select(builder.compare("ne", own, 0), size, 0)
+    own.name, size.name = f"{name}_own", f"{name}_own_size"
     for atomic in atomics:
         _redirect(atomic, first, own, size)
     after = Builder.after(loop)
@@ -171,7 +176,7 @@ def _use_copy(
 def _affordable(builder: Builder, loop: omp.WsLoop, array: Value, element: object) -> Value:
     """Clearing and adding in the copy must cost less than the atomic updates would."""
     trips = builder.product([trip_count(builder, control) for control in controls_of(loop.nest)])
-    work = builder.mul(trips, USUAL_TRIPS if holds_loops(loop.nest) else 4)
+    work = builder.mul(trips, USUAL_TRIPS if holds_loops(loop.nest) else 1)
     extents: list[Value | int] = []
     if isinstance(array.type, ViewType):
         if array.type.element == element and not getattr(array.owner, "assumed_size", False):
