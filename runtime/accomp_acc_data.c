@@ -8,6 +8,11 @@
 #include "accomp_acc_internal.h"
 #include "accomp_stop.h"
 
+#if defined __GNUC__ && !defined __clang__
+/* gcc takes the data of an ACCOMP_ADDRESS_ONLY parameter to be unset, and warns of passing it. */
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 /* Host memory with a count: mapped data, or a pointer that is attached to `target`. For a mirror,
  * it is a descriptor that keeps `count` bytes at `target` on the device. */
 typedef struct counted {
