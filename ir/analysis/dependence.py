@@ -13,6 +13,7 @@ from typing import NamedTuple
 from accomp.ir.analysis.dependence_accesses import Access, Accesses, Route, route_to
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.analysis.polynomials import Polynomial, is_never_negative
+from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, func, lang, memref, scf
@@ -59,8 +60,10 @@ def _name(access: Access) -> str:
 class Dependences:
     """Answers for the loops of one nest; make a new one once the nest has changed."""
 
-    def __init__(self, nest: Operation, accesses: Accesses) -> None:
-        self.symbols = Symbols(nest)
+    def __init__(
+        self, nest: Operation, accesses: Accesses, aliases: RestrictAliases | None = None
+    ) -> None:
+        self.symbols = Symbols(nest, aliases)
         self._accesses = accesses
 
     def references(

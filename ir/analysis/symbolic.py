@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from accomp.ir.analysis.forwarding import only_store, stored_values
-from accomp.ir.analysis.memory import Aliases, Place
+from accomp.ir.analysis.forwarding import stored_values
 from accomp.ir.analysis.polynomials import Polynomial
+from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.core import Block, Operation, Value
-from accomp.ir.dialects import acc, arith, func, lang, memref, scf
+from accomp.ir.dialects import acc, arith, func, memref, scf
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.interfaces import CountedLoop, Loop, Storage
-from accomp.ir.types import IntType, MemRefType
+from accomp.ir.types import IntType
 
 MOST_TERMS = 24
 NEARBY = 64
@@ -34,9 +34,9 @@ class Level(NamedTuple):
 class Symbols:
     """Values that are certainly equal throughout `nest` get the same unknown."""
 
-    def __init__(self, nest: Operation) -> None:
+    def __init__(self, nest: Operation, aliases: RestrictAliases | None = None) -> None:
         self.nest = nest
-        self.aliases = Aliases()
+        self.aliases = aliases or RestrictAliases()
         self.values: list[Value] = []
         """A value for each unknown."""
         self.may_wrap = False
@@ -120,7 +120,7 @@ class Symbols:
             return False
         if first is None or second is None:
             return True
-        return not _kept_apart(self.aliases.place(first), self.aliases.place(second), self.nest)
+        return not self.aliases.kept_apart(first, second, self.nest)
 
     # Variation
 
@@ -219,44 +219,6 @@ class Symbols:
 
 def _only_computes(op: Operation) -> bool:
     return op.purity == "none" if isinstance(op, func.CallLike) else op.pure
-
-
-def _kept_apart(first: Place, second: Place, nest: Operation) -> bool:
-    """C's `restrict`: such a pointer alone reaches its object, with those that are based on it."""
-    a, b = _pointer_variable(first.root), _pointer_variable(second.root)
-    if _initial_value(a) is _initial_value(b):
-        return False
-    promised = [_is_restricted(each) and not each.is_defined_in(nest) for each in (a, b)]
-    unrelated = [
-        place.is_identified or _is_parameter(each) for place, each in ((first, a), (second, b))
-    ]
-    return all(promised) or (promised[0] and unrelated[1]) or (promised[1] and unrelated[0])
-
-
-def _initial_value(variable: Value) -> Value:
-    store = only_store(variable)
-    return variable if store is None else store.value
-
-
-def _pointer_variable(pointer: Value) -> Value:
-    """The variable that the pointer was loaded from, or else the pointer."""
-    op = pointer.owner
-    if isinstance(op, memref.Load) and only_store(op.memref) is not None:
-        return op.memref
-    return pointer
-
-
-def _is_restricted(variable: Value) -> bool:
-    type_ = variable.type
-    if isinstance(variable.owner, memref.Alloca) and isinstance(type_, MemRefType):
-        return "restrict" in type_.pointee.qualifiers
-    unnamed = all(isinstance(user, lang.View) for user in variable.users)
-    return _is_parameter(variable) and unnamed and "restrict" in type_.qualifiers
-
-
-def _is_parameter(variable: Value) -> bool:
-    owner = _initial_value(variable).owner
-    return isinstance(owner, Block) and isinstance(owner.parent, func.Func)
 
 
 def own_storage(loop: Operation) -> set[Value]:

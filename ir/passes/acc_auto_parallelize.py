@@ -18,6 +18,7 @@ from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.dependence_witness import find_witness
 from accomp.ir.analysis.memory import effects_within, variable_name
 from accomp.ir.analysis.reductions import reduction_operator
+from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.analysis.symbolic import own_storage
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.loops import inner_loops
@@ -56,6 +57,12 @@ class _Judge:
     def __init__(self, accesses: Accesses, diagnostics: Diagnostics) -> None:
         self._accesses = accesses
         self._diagnostics = diagnostics
+        self._aliases = RestrictAliases()
+        """Kept until the IR changes, since each answer takes all of a variable's uses."""
+
+    def _reduce(self, loop: acc.Loop, var: Value, operator: ReductionOperator) -> None:
+        _add_reduction(loop, var, operator)
+        self._aliases = RestrictAliases()
 
     def _remark(self, loop: acc.Loop, message: str, parallel: bool) -> None:
         remark = Remark(loop.location, AccAutoParallelize.name, message, parallel)
@@ -73,7 +80,7 @@ class _Judge:
 
     def _decide_nest(self, root: acc.Loop) -> bool:
         """False if the root runs in order; its inner loops are then still to be decided."""
-        dependences = Dependences(root, self._accesses)
+        dependences = Dependences(root, self._accesses, self._aliases)
         test = OverlapTest(dependences)
         proved: dict[acc.Loop, Reductions] = {}
         for loop in root.find(acc.Loop):
@@ -98,6 +105,7 @@ class _Judge:
             code = _with_clauses(root)
             for loop in version(code, test.build(code[0]))[-1].find(acc.Loop):
                 loop.mode = "seq" if loop.mode == "auto" else loop.mode
+            self._aliases = RestrictAliases()
         for loop, reductions in reversed(proved.items()):
             loop.mode = "independent"
             notes = [f", with a reduction of '{variable_name(var)}'" for var in reductions]
@@ -105,7 +113,7 @@ class _Judge:
             self._remark(loop, "its iterations are independent" + "".join(notes), True)
         for loop, reductions in reversed(proved.items()):
             for var, operator in reductions.items():
-                _add_reduction(loop, var, operator)
+                self._reduce(loop, var, operator)
         return True
 
     def repair(self, loop: acc.Loop) -> None:
@@ -114,8 +122,8 @@ class _Judge:
         for var, operator in _reductions(loop).items() if within_gang else ():
             if _belongs_to_iteration(var, loop):
                 self._remark(loop, f"has an implied reduction of '{variable_name(var)}'", True)
-                _add_reduction(loop, var, operator)
-        dependences = Dependences(loop, self._accesses)
+                self._reduce(loop, var, operator)
+        dependences = Dependences(loop, self._accesses, self._aliases)
         cell = next(updated_cells(loop, dependences), None) if within_gang else None
         if cell is not None and all(pair.by_overlap for pair in cell.rivals):
             self._diagnostics.warning(
@@ -125,8 +133,9 @@ class _Judge:
                 "use a reduction on a scalar, or 'seq'",
             )
             scalar = promote(cell, _with_clauses(loop))
+            self._aliases = RestrictAliases()
             if found := reduction_operator(loop, scalar):
-                _add_reduction(loop, scalar, found)
+                self._reduce(loop, scalar, found)
                 self.repair(loop)
             else:
                 loop.mode = "seq"
