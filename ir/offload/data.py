@@ -67,7 +67,13 @@ def lower_data(op: acc.Data | acc.KernelEnvironment, table: SymbolTable) -> None
         clauses.leave(Builder.after(op, table))
     if leaves_early or not mapped:
         to_scope(op)
-        return
+    else:
+        to_target_data(builder, op, mapped)
+
+
+def to_target_data(
+    builder: Builder, op: acc.Data | acc.KernelEnvironment, mapped: list[tuple[Request, Span]]
+) -> None:
     maps = [request.map(builder, span).result for request, span in mapped]
     region = omp.TargetData(if_expr=op.if_cond, map_vars=maps, directive=op.directive)
     move_body(op.body, builder.insert(region).body)

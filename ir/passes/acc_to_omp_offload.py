@@ -28,7 +28,7 @@ from accomp.ir.offload.regions import lower_loops, to_target
 from accomp.ir.offload.sections import Sections
 from accomp.ir.offload.spans import Locator, Span, ranges_of
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.regions import move_body, outer_values
+from accomp.ir.regions import outer_values
 from accomp.ir.types import MemRefType
 
 
@@ -136,14 +136,11 @@ class _Launch:
         mapped = [(request, span) for request, span in located if not request.if_present]
         clauses.attach(Builder.at_start(op.body, self.table))
         clauses.detach(Builder(op.body.entry, None, op.location, self.table))
-        if not mapped:
+        if mapped:
+            data.to_target_data(builder, op, mapped)
+        else:
             leave_comment(op, op.directive)
             to_scope(op)
-            return
-        maps = [request.map(builder, span).result for request, span in mapped]
-        region = omp.TargetData(if_expr=op.if_cond, map_vars=maps, directive=op.directive)
-        move_body(op.body, builder.insert(region).body)
-        op.erase()
 
 
 def _bases(value: Value) -> list[Value]:
