@@ -60,8 +60,12 @@ class _Judge:
         self._aliases = RestrictAliases()
         """Kept until the IR changes, since each answer takes all of a variable's uses."""
 
-    def _reduce(self, loop: acc.Loop, var: Value, operator: ReductionOperator) -> None:
-        _add_reduction(loop, var, operator)
+    def _add_reduction(self, loop: acc.Loop, var: Value, operator: ReductionOperator) -> None:
+        entry = acc.Reduction(var, implicit=True, operator=operator, var_name=variable_name(var))
+        acc.add_private_clause(loop, entry)
+        inner = [op for op in loop.find(acc.Loop) if op is not loop and op.mode == "independent"]
+        if not any(isinstance(user, acc.Reduction) for user in entry.result.users) and inner:
+            spread_inward(loop, entry)
         self._aliases = RestrictAliases()
 
     def _remark(self, loop: acc.Loop, message: str, parallel: bool) -> None:
@@ -113,7 +117,7 @@ class _Judge:
             self._remark(loop, "its iterations are independent" + "".join(notes), True)
         for loop, reductions in reversed(proved.items()):
             for var, operator in reductions.items():
-                self._reduce(loop, var, operator)
+                self._add_reduction(loop, var, operator)
         return True
 
     def repair(self, loop: acc.Loop) -> None:
@@ -122,7 +126,7 @@ class _Judge:
         for var, operator in _reductions(loop).items() if within_gang else ():
             if _belongs_to_iteration(var, loop):
                 self._remark(loop, f"has an implied reduction of '{variable_name(var)}'", True)
-                self._reduce(loop, var, operator)
+                self._add_reduction(loop, var, operator)
         dependences = Dependences(loop, self._accesses, self._aliases)
         cell = next(updated_cells(loop, dependences), None) if within_gang else None
         if cell is not None and all(pair.by_overlap for pair in cell.rivals):
@@ -135,7 +139,7 @@ class _Judge:
             scalar = promote(cell, _with_clauses(loop))
             self._aliases = RestrictAliases()
             if found := reduction_operator(loop, scalar):
-                self._reduce(loop, scalar, found)
+                self._add_reduction(loop, scalar, found)
                 self.repair(loop)
             else:
                 loop.mode = "seq"
@@ -191,14 +195,6 @@ def _reductions(loop: acc.Loop) -> Reductions:
     safe = (v for v in scalars if is_dereferenceable(v) or isinstance(v.owner, acc.PrivateCopy))
     found = {var: reduction_operator(loop, var) for var in safe if var not in own}
     return {var: operator for var, operator in found.items() if operator is not None}
-
-
-def _add_reduction(loop: acc.Loop, var: Value, operator: ReductionOperator) -> None:
-    entry = acc.Reduction(var, implicit=True, operator=operator, var_name=variable_name(var))
-    acc.add_private_clause(loop, entry)
-    inner = [op for op in loop.find(acc.Loop) if op is not loop and op.mode == "independent"]
-    if not any(isinstance(user, acc.Reduction) for user in entry.result.users) and inner:
-        spread_inward(loop, entry)
 
 
 def _with_clauses(loop: acc.Loop) -> list[Operation]:
