@@ -208,7 +208,7 @@ class Generator:
                 return f"if ({test}) {self.pick(*jumps)};"
         return self.pick("r = changed(*p);", "*p = changed(r);", "p = p == &r ? &s : &r;")
 
-    def program(self, functions, calls):
+    def program(self, blocks, functions, calls):
         declarations, members, locals_ = [], [], []
         for index in range(5):
             kind, field = self.pick(*KINDS), self.pick(*KINDS)
@@ -232,7 +232,7 @@ class Generator:
             for _, template, kind in self.places
             for text in sorted({template.format(index) for index in range(3)})
         )
-        body = "\n".join(f"{self.block(3)}\nSHOW" for _ in range(6))
+        body = "\n".join(f"{self.block(3)}\nSHOW" for _ in range(blocks))
         return f"""{functions}
 #define SHOW {shown} printf("%u\\n", calls);
 enum {{ SMALL = -3, LARGE = 1 << 20 }};
@@ -251,8 +251,8 @@ struct record r = {{.m2 = 1}}, *p = &s; {" ".join(locals_)}
 
 
 def generate(seed, cases=range(8)):
-    """`cases` numbers the functions with directives."""
-    return Generator(seed).program(*c_regions.cases(seed, cases))
+    """`cases` numbers the functions with directives. `main` has a block of plain C for each."""
+    return Generator(seed).program(len(cases), *c_regions.cases(seed, cases))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Random programs print what they do under gcc or gfortran with their directives ignored.
 
-SEEDS=0:500 runs more programs, and MISTAKES=0:5000 more mistakes.
+SEEDS=0:500 runs more programs, CASES=8 makes each longer, and MISTAKES=0:5000 tries more mistakes.
 """
 
 import os
@@ -10,7 +10,7 @@ import c_generator
 import fortran_generator
 import pytest
 from mistakes import with_mistake
-from support import CLANG, ROOT, TESTS, sources_in
+from support import CLANG, ROOT, TESTS, seeds, sources_in
 
 SANITIZED = "-w -O0 -fsanitize=address,undefined -fno-sanitize-recover=all"
 GENERATORS = {"c": c_generator.generate, "f90": fortran_generator.generate}
@@ -36,10 +36,6 @@ WAYS = {
 CHOSEN = os.environ.get("WAYS", "host x86").split()
 
 
-def seeds(variable, default):
-    return range(*map(int, os.environ.get(variable, default).split(":")))
-
-
 def without_negative_zeros(printed):
     """Which zero `max` or `mod` gives is left to the compiler."""
     return re.sub(r"-(?=0(?:\.0*)?\s)", "", printed).split()
@@ -51,7 +47,7 @@ def without_negative_zeros(printed):
 @pytest.mark.parametrize("suffix", ["c", pytest.param("f90", marks=pytest.mark.needs("gfortran"))])
 @pytest.mark.parametrize("seed", seeds("SEEDS", "1:2"))
 def test_generated_program(accomp, tool, write, seed, suffix, way):
-    name, cases = f"random.{suffix}", range(8 if "SEEDS" in os.environ else 3)
+    name, cases = f"random.{suffix}", range(int(os.environ.get("CASES", 3)))
     write({name: GENERATORS[suffix](seed, cases)})
     tool(*REFERENCES[suffix], "-w", name, "-o", "direct", "-lm")
     expected = tool("./direct").stdout

@@ -2,15 +2,10 @@
 
 Nests under `kernels` have any dependences, and in C any overlap. The others keep their promise of
 independence. All arithmetic is exact or in a fixed order, so outputs are compared as text.
-
-As a script, it compares many programs: python nest_generator.py FIRST_SEED COUNT
 """
 
 import random
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 SIDE = 112
 MARGIN = 8
@@ -437,26 +432,5 @@ def generate(seed, count=12):
     return language.suffix, syntax.program(routines, calls)
 
 
-def main(first, count):
-    accomp = [sys.executable, "-m", "accomp", "run"]
-    failures = 0
-    with tempfile.TemporaryDirectory() as folder:
-        for seed in range(first, first + count):
-            suffix, text = generate(seed)
-            source = Path(folder, f"nests{seed}{suffix}")
-            source.write_text(text)
-            plain, optimised = (
-                subprocess.run([*accomp, *flags, source], capture_output=True, text=True)
-                for flags in (["-O0", "--no-openacc", "--no-openmp"], [])
-            )
-            if plain.returncode or optimised.returncode or plain.stdout != optimised.stdout:
-                failures += 1
-                lines = set(plain.stdout.splitlines()) - set(optimised.stdout.splitlines())
-                nests = sorted({line.split()[0] for line in lines})
-                print(f"seed {seed}: nests {nests}\n{plain.stderr}{optimised.stderr}", flush=True)
-    print(f"{failures} of {count} programs differ")
-    return bool(failures)
-
-
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    print(generate(*map(int, sys.argv[1:]))[1])

@@ -1,5 +1,6 @@
 """What the tests share. The fixtures are in conftest.py."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -18,3 +19,8 @@ def sources_in(folder: Path) -> list[Path]:
 def results(printed: str) -> dict[str, float]:
     """The `name = number` lines that samples print."""
     return {name: float(value) for name, value in re.findall(r"(.+?) = +(\S+)", printed)}
+
+
+def seeds(variable: str, default: str) -> range:
+    """The FIRST:END of an environment variable, by which a random test is made to run longer."""
+    return range(*map(int, os.environ.get(variable, default).split(":")))
