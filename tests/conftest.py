@@ -25,11 +25,11 @@ def pytest_configure(config):
     for name in [name for name in os.environ if name.startswith(("OMP_", "ACC_", "GOMP_"))]:
         del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Each command would compile accomp anew.
+    os.environ.setdefault("ACCOMP_VERIFY", "1")
     os.environ.update(
         PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         ACCOMP_CACHE=str(config.rootpath / "build" / "test-cache"),
         ACCOMP_CFLAGS="-Wall -Werror",
-        ACCOMP_VERIFY="1",
         ACCOMP_TRACEBACK="1",
         OMP_NUM_THREADS="3",
         OMP_WAIT_POLICY="passive",
