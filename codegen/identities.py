@@ -9,11 +9,12 @@ from accomp.ir.core import Block, Operation, Value
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.types import MemRefType, RecordType, pointee_of
 
+_RENAMINGS = {lang.Declare, lang.ViewData}
+
 
 def original(value: Value) -> Value:
     """The value that this one is only another name for."""
-    while True:
-        op = value.owner
+    while type(op := value.owner) in _RENAMINGS:
         if isinstance(op, lang.Declare) and (
             is_variable(op.address) or isinstance(op.address.owner, Block)
         ):
@@ -23,7 +24,8 @@ def original(value: Value) -> Value:
                 return value
             value = view.data
         else:
-            return value
+            break
+    return value
 
 
 def clause_source(argument: Value) -> Value | None:

@@ -7,7 +7,9 @@ value. A load or a call stays in place, as a named local, if anything in between
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Literal
 
 from accomp.codegen.costs import CONSTANTS, is_simple, is_small, is_stride
 from accomp.codegen.identities import (
@@ -37,9 +39,11 @@ _MOST_COPIES = 16
 """How many times the text of one address may be printed."""
 _PARTS = (lang.View, lang.Section, lang.Field, Bounds, omp.MapInfo)
 """They have no value in C (a bit-field has no address), or none unless they are passed on."""
+_SUBSCRIPTS = (lang.Element, lang.Offset)
 
 
-class Demand(NamedTuple):
+@dataclass(slots=True)
+class Demand:
     """When and how the C evaluates a value."""
 
     until: int
@@ -69,10 +73,15 @@ class Demand(NamedTuple):
             self.in_clause or other.in_clause,
         )
 
+    def copy(self) -> Demand:
+        """Demands are shared, so only a new copy may be changed."""
+        return Demand(
+            self.until, self.wanted, self.copies, self.once, self.repeated, self.boundary,
+            self.after, self.in_clause,
+        )  # fmt: skip
 
-class Use(NamedTuple):
-    site: Operation
-    demand: Demand
+
+Use = tuple[Operation, Demand]
 
 
 class Placement:
@@ -124,12 +133,15 @@ class Placement:
             forced = forced or is_fused_prelude(block)
             op = block.last
             while op is not None:
-                self._visit(op, forced)
+                if isinstance(op, CONSTANTS):
+                    self.skipped.add(op)
+                else:
+                    self._visit(op, forced)
                 op = op.previous
 
     def _visit(self, op: Operation, forced: bool) -> None:
-        early = self._used_early(op)
-        for region in reversed(op.regions):
+        early = self.timeline.has_labels and self._used_early(op)
+        for region in op.regions[::-1]:
             self._visit_region(region)
         if isinstance(op, memref.Alloca):
             if not early and not self.is_used(op.result):
@@ -146,12 +158,10 @@ class Placement:
         self._demand_operands(op, here)
         if self.timeline.has_labels:
             uses = (use for value in op.results for use in self.uses.get(value, ()))
-            if any(use.demand.until > self.timeline.end[op.block] for use in uses):
+            if any(demand.until > self.timeline.end[op.block] for _, demand in uses):
                 self.shared_scope.add(op.block)
 
     def _used_early(self, op: Operation) -> bool:
-        if not self.timeline.has_labels or isinstance(op, CONSTANTS):
-            return False
         position = self.timeline.position
         early = [v for v in op.results if any(position[user] < position[op] for user in v.users)]
         for value in early:
@@ -166,21 +176,23 @@ class Placement:
             or (op.regions and not self.is_expression(op))
         ):
             return False
-        if not self.is_used(op.result):
+        result = op.results[0]
+        if result not in self.uses:
             return not self.writes(op)
-        if isinstance(op, CONSTANTS) or original(op.result) is not op.result:
+        if original(result) is not result:
             return True
-        demand = self.demand_of(op.result)
+        demand = self.demand_of(result)
         if not (forced or self._may_inline(op, demand)):
             return False
         if op.regions:
             self._moved[op] = demand
+        demand = demand.copy()
         if op.regions or op in self.timeline.effects:
-            demand = demand._replace(after=(*demand.after, op))
-        if isinstance(op, lang.Element | lang.Offset):
-            demand = demand._replace(wanted=1)
+            demand.after = (*demand.after, op)
+        if isinstance(op, _SUBSCRIPTS):
+            demand.wanted = 1
         if demand.in_clause and not isinstance(op, lang.Cast | lang.Section | omp.MapInfo):
-            demand = demand._replace(in_clause=False)
+            demand.in_clause = False
         self._demand_operands(op, demand)
         return True
 
@@ -213,9 +225,10 @@ class Placement:
             return False
         self.embedded[value] = store
         del self.uses[value]
-        inner = demand._replace(after=(*demand.after, store))
+        inner = demand.copy()
+        inner.after = (*demand.after, store)
         for operand in (address,) if is_postfix else store.operands:
-            self.uses.setdefault(original(operand), []).append(Use(store, inner))
+            self.uses.setdefault(original(operand), []).append((store, inner))
         return True
 
     def _step_at_load(self, store: memref.Store) -> bool:
@@ -232,12 +245,23 @@ class Placement:
     # Demands
 
     def _demand_operands(self, op: Operation, demand: Demand) -> None:
-        for value, wanted in self._operand_demands(op, demand):
-            if not isinstance(value.owner, arith.Constant) or value not in self.uses:
-                self.uses.setdefault(original(value), []).append(Use(op, wanted))
+        if _is_irregular(type(op)):
+            for values, wanted in self._irregular_demands(op, demand):
+                self._demand(op, values, wanted)
+        else:
+            self._demand(op, op.operands, demand)
 
-    def _operand_demands(self, op: Operation, demand: Demand) -> Iterator[tuple[Value, Demand]]:
-        lazy = demand._replace(once=False)
+    def _demand(self, site: Operation, values: Iterable[Value], demand: Demand) -> None:
+        uses = self.uses
+        for value in values:
+            if not isinstance(value.owner, arith.Constant) or value not in uses:
+                uses.setdefault(original(value), []).append((site, demand))
+
+    def _irregular_demands(
+        self, op: Operation, demand: Demand
+    ) -> Iterator[tuple[Iterable[Value], Demand]]:
+        lazy = demand.copy()
+        lazy.once = False
         operands: Iterable[Value] = op.operands
         match op:
             case lang.Element() | lang.ViewData() | lang.ViewDim():
@@ -247,45 +271,44 @@ class Placement:
                 if isinstance(op.operands[0].type, ViewType):
                     demand = lazy
             case CountedLoop():
-                end = self.timeline.end[op]
                 sequential = isinstance(op, scf.For)
-                header = lazy._replace(until=end, repeated=sequential)
-                yield from ((value, header) for value in (*op.upper, *op.step))
-                yield from ((value, lazy if sequential else header) for value in op.lower)
+                header = replace(lazy, until=self.timeline.end[op], repeated=sequential)
+                yield (*op.upper, *op.step), header
+                yield op.lower, lazy if sequential else header
                 operands = op.initial if isinstance(op, scf.For) else ()
                 demand = lazy
             case omp.OmpDirective():
                 end = self.timeline.end.get(op, demand.until)
                 named = set(clause_variables(op))
-                by_name = lazy._replace(until=end, boundary=boundary_of(op), in_clause=True)
-                lasting = lazy._replace(until=end) if isinstance(op, omp.Atomic) else lazy
+                by_name = replace(lazy, until=end, boundary=boundary_of(op), in_clause=True)
+                lasting = replace(lazy, until=end) if isinstance(op, omp.Atomic) else lazy
                 for value in op.operands:
-                    yield value, by_name if value in named else lasting
+                    yield (value,), by_name if value in named else lasting
                 return
             case omp.MapInfo() | lang.Section():
-                yield op.operands[0], lazy
+                yield op.operands[:1], lazy
                 # Bounds are evaluated where the directive stands, before it takes effect.
-                sites = (self.timeline.position[use.site] for use in self.uses[op.result])
+                sites = (self.timeline.position[site] for site, _ in self.uses[op.result])
                 operands, demand = op.operands[1:], Demand(max(sites), once=False)
             case scf.Yield() if not isinstance(op.block.parent, scf.For):
                 results = zip(op.values, op.block.parent.results, strict=True)
                 operands = [value for value, result in results if self.is_used(result)]
             case arith.Select() | arith.AndI() | arith.OrI():
                 if isinstance(op, arith.Select) or op.result.type == BOOL:
-                    yield op.operands[0], demand
+                    yield op.operands[:1], demand
                     operands, demand = op.operands[1:], lazy
             case math.AbsI() | lang.Aggregate() if _repeats_operands(op):
                 demand = lazy
             case _ if op.successors:
                 demand = lazy if len(op.operands) > 1 else demand
-        yield from ((value, demand) for value in operands)
+        yield operands, demand
 
     def demand_of(self, value: Value) -> Demand:
-        born = self.timeline.birth(value)
+        block = value.block
         total: Demand | None = None
         for site, demand in self.uses[value]:
-            if value.block not in (site.block, _straight_block(site)):
-                demand = self._from_outside(site, demand, born)
+            if block is not site.block and block is not _straight_block(site):
+                demand = self._from_outside(site, demand, self.timeline.birth(value))
             total = demand if total is None else total.merged(demand)
         assert total is not None
         return total
@@ -304,9 +327,8 @@ class Placement:
                 repeated = repeated or isinstance(frame.op, Loop)
                 boundary = max(boundary, frame.boundary)
             frame = frame.parent
-        return demand._replace(
-            until=until, once=False, repeated=repeated, boundary=boundary, after=after
-        )
+        wanted, copies, in_clause = demand.wanted, demand.copies, demand.in_clause
+        return Demand(until, wanted, copies, False, repeated, boundary, after, in_clause)
 
     # Decisions
 
@@ -329,14 +351,18 @@ class Placement:
                 return is_plain_recast(op)
             if not (isinstance(op, memref.Load) and self._is_local(op.memref)):
                 return False
-        if not self._worth_inlining(op, demand) or not self._may_cross(op, demand.boundary):
+        if not self._worth_inlining(op, demand):
             return False
-        if (self.writes(op) or isinstance(op, memref.Alloc)) and not demand.once:
+        if demand.boundary > Boundary.SAME_THREAD and not self._may_cross(op, demand.boundary):
             return False
-        effects: Iterable[Effect] = self.timeline.effects.get(op, ())
+        if not demand.once and (self.writes(op) or isinstance(op, memref.Alloc)):
+            return False
+        effects = self.timeline.effects.get(op, ())
         if op.regions:
-            effects = self.timeline.effects_inside(op)
-        return not effects or self.timeline.may_delay(op, effects, demand.until, demand.after)
+            effects = list(self.timeline.effects_inside(op))
+        return not (effects or op.regions) or self.timeline.may_delay(
+            op, effects, demand.until, demand.after
+        )
 
     def _worth_inlining(self, op: Operation, demand: Demand) -> bool:
         """Whether the C stays as short and as fast."""
@@ -359,7 +385,7 @@ class Placement:
             return True
         if op.result.name:
             return False
-        if isinstance(op, lang.Element | lang.Offset):
+        if isinstance(op, _SUBSCRIPTS):
             return not demand.repeated and demand.wanted <= 3 and demand.copies <= _MOST_COPIES
         if isinstance(op, arith.AddI | arith.SubI | arith.MulI) and demand.wanted == 1:
             return not is_stride(op.result)
@@ -369,9 +395,7 @@ class Placement:
         return is_simple(op.result) or is_small(op.result, of_variables=not demand.repeated)
 
     def _may_cross(self, op: Operation, boundary: Boundary) -> bool:
-        """Whether the text would mean the same inside a construct."""
-        if boundary <= Boundary.SAME_THREAD:
-            return True
+        """Whether the text would mean the same inside a construct that other threads run."""
         if isinstance(op, memref.Load):
             if boundary == Boundary.OPAQUE or op.indices:
                 return False
@@ -405,6 +429,13 @@ class Placement:
         op = self.timeline.aliases.place(address).root.owner
         variable = self._symbols[op.symbol] if isinstance(op, memref.GetGlobal) else None
         return isinstance(variable, memref.Global) and (variable.thread_local)
+
+
+@cache
+def _is_irregular(kind: type[Operation]) -> bool:
+    """Whether the C may evaluate other than each of its operands, once and on the spot."""
+    plain = (memref.Access, arith.Elementwise, arith.Conversion, lang.Offset, lang.Field)
+    return not issubclass(kind, plain) or kind in (arith.AndI, arith.OrI, math.AbsI)
 
 
 def _repeats_operands(op: Operation) -> bool:

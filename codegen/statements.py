@@ -60,7 +60,7 @@ def _alloca(writer: Writer, op: memref.Alloca) -> None:
 
 
 def _is_first_used_by_name(writer: Writer, variable: Value) -> bool:
-    sites = (use.site for use in writer.placement.uses[variable])
+    sites = (site for site, _ in writer.placement.uses[variable])
     return isinstance(min(sites, key=writer.placement.timeline.position.__getitem__), memref.Access)
 
 

@@ -83,7 +83,9 @@ def binary(operator: str, left: Expr, right: Expr, type_: Type) -> Expr:
         first = left.within(level if chains else clear)
     text = f"{first} {operator} {right.within(max(clear, level + 1))}"
     # Without its own operands, a long chain does not keep the text of every prefix.
-    return Expr(text, level, type_, operator, (left._replace(operands=()), right))
+    if left.operands:
+        left = Expr(left.text, left.precedence, left.type, left.operator, (), left.root)
+    return Expr(text, level, type_, operator, (left, right))
 
 
 def prefix(operator: str, operand: Expr, type_: Type) -> Expr:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from itertools import pairwise
 from operator import itemgetter
@@ -78,10 +78,7 @@ class Timeline:
             for at, block in self._labelled
             if (sources := [self.position[jump] for jump in block.users])
         ]
-
-    @property
-    def has_labels(self) -> bool:
-        return bool(self._labels)
+        self.has_labels = bool(self._labels)
 
     def _number(self, region: Region, frame: Frame | None) -> None:
         self.next_block.update(pairwise(region.blocks))
@@ -89,9 +86,10 @@ class Timeline:
             if block.users:
                 self._labelled.append((self._tick(), block))
             for op in block:
-                self.position[op] = at = self._tick()
+                self.position[op] = at = self._clock = self._clock + 1
                 self.frame[op] = frame
-                self._record(op, at)
+                if not op.pure or op.is_terminator or op.regions:
+                    self._record(op, at)
                 if op.regions:
                     framed = op.results or isinstance(op, Loop | Construct)
                     inner = Frame(op, at, frame) if framed else None
@@ -118,10 +116,9 @@ class Timeline:
         if effects:
             self.effects[op] = effects
         for kind, address, _ in effects:
-            self._accesses.setdefault((kind, self.aliases.private_root(address)), []).append(
-                (at, op, address)
-            )
-            self._all[kind].append((at, op, address))
+            access = at, op, address
+            self._accesses.setdefault((kind, self.aliases.private_root(address)), []).append(access)
+            self._all[kind].append(access)
 
     def effects_inside(self, op: Operation) -> Iterator[Effect]:
         for kind, accesses in self._all.items():
@@ -129,7 +126,9 @@ class Timeline:
                 yield Effect("read" if kind == "read" else "write", address)
 
     def any_access(self, kind: str, start: int, end: int) -> bool:
-        return next(_between(self._all[kind], start, end), None) is not None
+        accesses = self._all[kind]
+        first = bisect_right(accesses, start, key=_position)
+        return first < len(accesses) and accesses[first][0] < end
 
     def writes_through_pointers(self, start: int, end: int) -> bool:
         """Whether the C compiler might take a store in this span for one to some other object."""
@@ -153,13 +152,15 @@ class Timeline:
         )
 
     def may_delay(
-        self, op: Operation, effects: Iterable[Effect], until: int, after: Collection[Operation]
+        self, op: Operation, effects: Sequence[Effect], until: int, after: Collection[Operation]
     ) -> bool:
         """Whether `op` may happen as late as `until`, though still before those in `after`."""
         start = self.end.get(op) or self.position[op]
-        if self.is_entered(start, until):
+        if self.has_labels and self.is_entered(start, until):
             return False
-        busy = any(self.any_access(kind, start, until) for kind in self._all)
+        busy = self.any_access("write", start, until) or (
+            any(kind == "write" for kind, _, _ in effects) and self.any_access("read", start, until)
+        )
         may_leave = _any_between(self._jumps, start, until)
         if not (busy or may_leave or self.synchronises(start, until)):
             return True

@@ -54,8 +54,8 @@ class Variables:
 
     def _place(self, alloca: memref.Alloca) -> None:
         position = self._timeline.position
-        uses = sorted(self._placement.uses[alloca.result], key=lambda use: position[use.site])
-        first = uses[0].site
+        uses = sorted(self._placement.uses[alloca.result], key=lambda use: position[use[0]])
+        first = uses[0][0]
         if not self._initializes(first, alloca.result):
             return
         assert isinstance(first, memref.Store)

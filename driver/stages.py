@@ -13,7 +13,7 @@ from accomp.driver import stamps
 from accomp.driver.errors import InternalError, UsageError, switched_on
 from accomp.driver.faults import guarded
 from accomp.driver.translation import FRONT_END, Folders, Request, Symbols, Translation
-from accomp.ir.attributes import symbol_uses
+from accomp.ir.attributes import symbols_within
 from accomp.ir.core import Operation
 from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 from accomp.ir.dialects import acc, func, memref, omp
@@ -91,14 +91,11 @@ def _symbols(module: Module) -> Symbols:
     first_uses: dict[str, Location] = {}
     for name, symbol in module.symbols().items():
         used: dict[str, None] = {}
-        for op in symbol.walk():
-            for _, target in symbol_uses(op):
-                used[target] = None
-                first_uses.setdefault(target, op.location)
-            if isinstance(op, acc.Compute | omp.Target):
-                on_device |= {
-                    target: None for inner in op.walk() for _, target in symbol_uses(inner)
-                }
+        for op, target in symbols_within(symbol):
+            used[target] = None
+            first_uses.setdefault(target, op.location)
+        for op in symbol.find_any(acc.Compute, omp.Target):
+            on_device |= {target: None for _, target in symbols_within(op)}
         if not _is_declaration(symbol):
             defined[name] = tuple(used)
             if isinstance(symbol, func.Func) and (symbol.declare_target or symbol.routine_level):

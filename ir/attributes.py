@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from types import UnionType
 from typing import Literal, NewType, Union, get_args, get_origin
@@ -36,6 +36,13 @@ def symbol_uses(op: Operation) -> list[tuple[str, str]]:
         value = op.attributes.get(field) or ()
         uses += [(field, name) for name in ((value,) if isinstance(value, str) else value) if name]
     return uses
+
+
+def symbols_within(op: Operation) -> Iterator[tuple[Operation, str]]:
+    """Each mention of a symbol by `op` or by what is inside it."""
+    for user in op.find_by_class(symbol_fields):
+        for _, name in symbol_uses(user):
+            yield user, name
 
 
 @cache

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar, cast, dataclass_transform
-
-from accomp.ir.declaration import (
-    OPERAND_ROLES,
-    REQUIRED,
-    Field,
-    OperationMeta,
-    clause,
-    is_default,
-    operand_list,
-    region,
+from functools import cache
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Final,
+    Literal,
+    NamedTuple,
+    Self,
+    TypeVar,
+    cast,
+    dataclass_transform,
 )
+
+from accomp.ir.declaration import Field, clause, declare, region
 from accomp.ir.location import UNKNOWN, Location
 from accomp.ir.types import Type
 
@@ -38,7 +41,8 @@ class Value:
 
     @property
     def block(self) -> Block:
-        return self.owner if isinstance(self.owner, Block) else self.owner.block
+        owner = self.owner
+        return owner if isinstance(owner, Block) else owner._block or owner.block
 
     def is_defined_in(self, op: Operation) -> bool:
         """Whether this value belongs to one of `op`'s regions, at any depth."""
@@ -77,9 +81,16 @@ class Effect(NamedTuple):
 
 ANY_EFFECT = (Effect("read"), Effect("write"))
 
+# mypy needs a metaclass to see that a class is hashable. A real one would slow each `isinstance`.
+if TYPE_CHECKING:
+
+    class _Kind(type): ...
+else:
+    _Kind = type
+
 
 @dataclass_transform(eq_default=False, field_specifiers=(clause, region))
-class Operation(metaclass=OperationMeta):
+class Operation(metaclass=_Kind):
     __slots__ = (
         "_block", "attributes", "location", "next", "operands", "previous", "regions",
         "results", "segments", "successors",
@@ -87,8 +98,10 @@ class Operation(metaclass=OperationMeta):
 
     name: ClassVar[str]
     fields: ClassVar[tuple[Field, ...]]
+    own_fields: ClassVar[tuple[Field, ...]]
     operand_fields: ClassVar[tuple[Field, ...]]
     positional: ClassVar[tuple[str, ...]]
+    region_count: ClassVar[int]
 
     pure: ClassVar[bool] = False
     """It touches no memory itself (its regions may), so it is dead when unused."""
@@ -99,30 +112,8 @@ class Operation(metaclass=OperationMeta):
     isolated: ClassVar[bool] = False
     """Its regions use no value from outside."""
 
-    def __init__(self, *arguments: Any, **given: Any) -> None:
-        given.update(zip(self.positional[: len(arguments)], arguments, strict=True))
-        groups: list[Sequence[Value]] = []
-        attributes: dict[str, Any] = {}
-        successors: list[Block] = []
-        result_types: Sequence[Type] | None = None
-        for name, role, _, default, _, _ in self.fields:
-            value = given.pop(name, default)
-            if value is REQUIRED:
-                raise TypeError(f"{self.name} needs '{name}'")
-            if role == "attribute":
-                if not is_default(value, default):
-                    attributes[name] = value
-            elif role in OPERAND_ROLES:
-                groups.append(operand_list(role, value))
-            elif role.startswith("result"):
-                result_types = (value,) if role == "result" else value
-            elif role != "region":
-                successors += (value,) if role == "successor" else value
-        if given:
-            raise TypeError(f"{self.name} has no field '{next(iter(given))}'")
-        self._fill(groups, attributes, successors)
-        types = self.infer_results() if result_types is None else result_types
-        self.results = [Value(type_, self) for type_ in types]
+    def __init_subclass__(cls, name: str = "", kw_only: bool = False) -> None:
+        declare(cls, name, kw_only)
 
     @classmethod
     def create(
@@ -134,27 +125,40 @@ class Operation(metaclass=OperationMeta):
     ) -> Self:
         """Build from parts, a group for each of `operand_fields`, checking nothing."""
         op = cls.__new__(cls)
-        op._fill(operand_groups, attributes, successors)
-        op.results = [Value(type_, op) for type_ in result_types]
+        operands = [value for group in operand_groups for value in group]
+        segments = tuple(map(len, operand_groups))
+        op._fill(operands, segments, attributes, tuple(successors), result_types)
         return op
 
     def _fill(
         self,
-        groups: Sequence[Sequence[Value]],
+        operands: list[Value],
+        segments: tuple[int, ...],
         attributes: dict[str, Any],
-        successors: Sequence[Block],
+        successors: tuple[Block, ...],
+        result_types: Sequence[Type] | None,
     ) -> None:
-        self.operands = [value for group in groups for value in group]
-        self.segments = [len(group) for group in groups]
+        self.operands = operands
+        self.segments = segments
         self.attributes = attributes
-        self.successors = list(successors)
-        self.regions = [Region(self) for field in self.fields if field.role == "region"]
+        self.successors = successors
+        self.regions: Sequence[Region] = ()
         self.location: Location = UNKNOWN
         self._block: Block | None = None
         self.previous: Operation | None = None
         self.next: Operation | None = None
-        self._note_uses(self.operands, 1)
-        self._note_uses(self.successors, 1)
+        if self.region_count:
+            self.regions = self._new_regions()
+        if operands:
+            self._add_uses(operands)
+        if successors:
+            self._add_uses(successors)
+        self.results: list[Value] = []
+        for type_ in self.infer_results() if result_types is None else result_types:
+            self.results.append(Value(type_, self))
+
+    def _new_regions(self) -> list[Region]:
+        return [Region(self) for _ in range(self.region_count)]
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self.location}>"
@@ -198,10 +202,10 @@ class Operation(metaclass=OperationMeta):
 
     def set_operand_group(self, group: int, values: Sequence[Value]) -> None:
         start = sum(self.segments[:group])
-        self._note_uses(self.operand_group(group), -1)
+        self._drop_uses(self.operand_group(group))
         self.operands[start : start + self.segments[group]] = values
-        self.segments[group] = len(values)
-        self._note_uses(values, 1)
+        self.segments = (*self.segments[:group], len(values), *self.segments[group + 1 :])
+        self._add_uses(values)
 
     def replace_operand(self, old: Value, new: Value) -> None:
         self.operands = [new if value is old else value for value in self.operands]
@@ -209,16 +213,22 @@ class Operation(metaclass=OperationMeta):
         new.users[self] = new.users.get(self, 0) + count
 
     def set_successors(self, successors: Sequence[Block]) -> None:
-        self._note_uses(self.successors, -1)
-        self.successors = list(successors)
-        self._note_uses(successors, 1)
+        self._drop_uses(self.successors)
+        self.successors = tuple(successors)
+        self._add_uses(successors)
 
-    def _note_uses(self, used: Iterable[Value | Block], change: int) -> None:
+    def _add_uses(self, used: Iterable[Value | Block]) -> None:
         for item in used:
-            if count := item.users.get(self, 0) + change:
-                item.users[self] = count
+            users = item.users
+            users[self] = users[self] + 1 if self in users else 1
+
+    def _drop_uses(self, used: Iterable[Value | Block]) -> None:
+        for item in used:
+            users = item.users
+            if users[self] == 1:
+                del users[self]
             else:
-                del item.users[self]
+                users[self] -= 1
 
     # Position
 
@@ -248,21 +258,37 @@ class Operation(metaclass=OperationMeta):
     def contains(self, other: Operation | None) -> bool:
         """Whether `other` is this operation or stands inside it."""
         while other is not None and other is not self:
-            other = other.parent
+            block = other._block
+            other = block.region.parent if block is not None and block.region is not None else None
         return other is self
 
     def walk(self) -> list[Operation]:
         """This operation and all inside it as they are now, in source order."""
         found = [self]
-        if self.regions:
-            _collect(self, found.append)
+        if self.isolated:
+            found += self._listing().ops
+        elif self.regions:
+            _collect(self, found, None)
         return found
 
     def find(self, kind: type[OpT]) -> list[OpT]:
-        ops = self.walk()
-        # Failing an `isinstance` is slow, so each class is asked about once.
-        wanted = {each for each in set(map(type, ops)) if issubclass(each, kind)}
-        return cast("list[OpT]", [op for op in ops if type(op) in wanted] if wanted else [])
+        return cast("list[OpT]", self.find_any(kind))
+
+    def find_any(self, *kinds: type[Operation]) -> list[Operation]:
+        """The part of `walk()` that is of any of these classes."""
+        return self.find_by_class(_subclass_test(kinds))
+
+    def find_by_class(self, is_wanted: Callable[[type[Operation]], object]) -> list[Operation]:
+        if not self.isolated:
+            return [op for op in self.walk() if is_wanted(type(op))]
+        listing = self._listing()
+        wanted = set(filter(is_wanted, listing.kinds))
+        inside = [op for op in listing.ops if type(op) in wanted] if wanted else []
+        return [self, *inside] if is_wanted(type(self)) else inside
+
+    def _listing(self) -> _Listing:
+        known = self.regions[0].listing
+        return known if known is not None and known.is_current else _Listing(self)
 
     # Changes
 
@@ -280,48 +306,56 @@ class Operation(metaclass=OperationMeta):
 
     def erase(self) -> None:
         """Remove this operation and all inside it; nothing that stays may use its results."""
-        for op in self.walk():
-            op._note_uses(op.operands, -1)
-            op._note_uses(op.successors, -1)
-            op.operands, op.successors, op.segments = [], [], [0] * len(op.segments)
-            op.detach()
+        for op in self.walk() if self.regions else (self,):
+            if op.operands:
+                op._drop_uses(op.operands)
+                op.operands, op.segments = [], (0,) * len(op.segments)
+            if op.successors:
+                op.set_successors(())
+            if op._block is not None:
+                op._block.unlink(op)
 
     def replace_with(self, values: Sequence[Value]) -> None:
         for old, new in zip(self.results, values, strict=True):
             old.replace_uses(new)
         self.erase()
 
-    def clone(self, mapping: dict[Value, Value] | None = None) -> Self:
-        """A detached deep copy. `mapping` replaces outer values, and learns the new ones."""
+    def clone(self, mapping: dict[Value, Value] | None = None, only: Region | None = None) -> Self:
+        """A detached deep copy. `mapping` replaces outer values, and learns the new ones.
+
+        With `only`, the other regions of the copy stay empty.
+        """
         values = {} if mapping is None else mapping
         blocks: dict[Block, Block] = {}
         made: list[Operation] = []
-        twin = self._copy(values, blocks, made)
+        twin = self._copy(values, blocks, made, only)
         # Jumps, and uses in blocks that are laid out early, may refer forward.
         for op in made[1:]:
-            for old in {value for value in op.operands if value in values}:
-                if old.is_defined_in(self):
+            for old in op.operands:
+                if old in values and op in old.users and old.is_defined_in(self):
                     op.replace_operand(old, values[old])
             if op.successors:
                 op.set_successors([blocks.get(block, block) for block in op.successors])
         return twin
 
     def _copy(
-        self, values: dict[Value, Value], blocks: dict[Block, Block], made: list[Operation]
+        self,
+        values: dict[Value, Value],
+        blocks: dict[Block, Block],
+        made: list[Operation],
+        only: Region | None = None,
     ) -> Self:
-        groups = [
-            [values.get(value, value) for value in self.operand_group(group)]
-            for group in range(len(self.segments))
-        ]
+        twin = self.__new__(type(self))
+        operands = [*map(values.get, self.operands, self.operands)]
         types = [result.type for result in self.results]
-        twin = self.create(groups, types, dict(self.attributes), self.successors)
+        twin._fill(operands, self.segments, self.attributes.copy(), self.successors, types)
         twin.location = self.location
         made.append(twin)
         for old, new in zip(self.results, twin.results, strict=True):
             new.name = old.name
             values[old] = new
         for source, target in zip(self.regions, twin.regions, strict=True):
-            for block in source.blocks:
+            for block in source.blocks if only in (None, source) else ():
                 blocks[block] = copied = target.append(Block(name=block.name))
                 for argument in block.arguments:
                     values[argument] = copied.add_argument(argument.type, argument.name)
@@ -330,15 +364,41 @@ class Operation(metaclass=OperationMeta):
         return twin
 
 
-def _collect(parent: Operation, add: Callable[[Operation], None]) -> None:
+class _Listing:
+    """All that is inside an isolated operation, kept for the next walk until a region changes."""
+
+    __slots__ = ("is_current", "kinds", "ops", "outer")
+
+    def __init__(self, owner: Operation) -> None:
+        self.is_current = True
+        self.outer: _Listing | None = None
+        """The module's, which includes this one."""
+        self.ops: list[Operation] = []
+        _collect(owner, self.ops, self)
+        self.kinds = set(map(type, self.ops))
+
+
+def _collect(parent: Operation, found: list[Operation], listing: _Listing | None) -> None:
     for inner in parent.regions:
+        if listing is not None:
+            inner.listing = listing
         for block in inner.blocks:
             op = block.first
             while op is not None:
-                add(op)
+                found.append(op)
                 if op.regions:
-                    _collect(op, add)
+                    if listing is not None and op.isolated:
+                        nested = op._listing()
+                        nested.outer = listing
+                        found += nested.ops
+                    else:
+                        _collect(op, found, listing)
                 op = op.next
+
+
+@cache
+def _subclass_test(kinds: tuple[type, ...]) -> Callable[[type], bool]:
+    return cache(lambda kind: issubclass(kind, kinds))
 
 
 class Block:
@@ -386,8 +446,8 @@ class Block:
         """Put a detached operation before another, or at the end."""
         assert op._block is None, f"{op} is already in a block"
         op._block, op.next = self, before
-        op.previous = self.last if before is None else before.previous
-        self._join(op.previous, op)
+        earlier = op.previous = self.last if before is None else before.previous
+        self._join(earlier, op)
         self._join(op, before)
         return op
 
@@ -404,14 +464,24 @@ class Block:
             self.last = earlier
         else:
             later.previous = earlier
+        if self.region is not None and self.region.listing is not None:
+            self.region.expire_listing()
 
 
 class Region:
-    __slots__ = ("blocks", "parent")
+    __slots__ = ("_blocks", "blocks", "listing", "parent")
 
     def __init__(self, parent: Operation) -> None:
         self.parent = parent
-        self.blocks: list[Block] = []
+        self._blocks: list[Block] = []
+        self.blocks: Final[Sequence[Block]] = self._blocks
+        self.listing: _Listing | None = None
+
+    def expire_listing(self) -> None:
+        listing, self.listing = self.listing, None
+        while listing is not None:
+            listing.is_current = False
+            listing = listing.outer
 
     @property
     def entry(self) -> Block:
@@ -420,18 +490,25 @@ class Region:
 
     def append(self, block: Block) -> Block:
         block.region = self
-        self.blocks.append(block)
+        self._blocks.append(block)
+        self.expire_listing()
         return block
+
+    def keep_blocks(self, kept: Iterable[Block]) -> None:
+        """Let go of the others, without erasing what they hold."""
+        self._blocks[:] = kept
+        self.expire_listing()
 
     def take_blocks(self, source: Region) -> None:
         for block in source.blocks:
             self.append(block)
-        source.blocks = []
+        source.keep_blocks([])
 
     def remove(self, block: Block) -> None:
         for op in block:
             op.erase()
-        self.blocks.remove(block)
+        self._blocks.remove(block)
+        self.expire_listing()
         block.region = None
 
     def exits(self) -> list[Operation]:

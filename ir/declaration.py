@@ -12,7 +12,7 @@ A class with no `name` is abstract; with `kw_only=True` its fields are keyword-o
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NewType
 
 if TYPE_CHECKING:
@@ -67,53 +67,84 @@ def region(*, init: Literal[False] = False) -> Any:
     return _Options(None, None)
 
 
-class OperationMeta(type):
-    def __new__(
-        mcs,
-        class_name: str,
-        bases: tuple[type, ...],
-        namespace: dict[str, Any],
-        name: str = "",
-        kw_only: bool = False,
-    ) -> OperationMeta:
-        if not bases:
-            return super().__new__(mcs, class_name, bases, namespace)
-        namespace["__slots__"] = ()
-        namespace["own_fields"] = tuple(_take_fields(namespace, kw_only))
-        cls: Any = super().__new__(mcs, class_name, bases, namespace)
-        inherited = (vars(base).get("own_fields", ()) for base in reversed(cls.__mro__))
-        cls.fields = tuple({field.name: field for own in inherited for field in own}.values())
-        _install_accessors(cls)
-        if name:
-            cls.name = name
-            OPERATIONS[name] = cls
-        created: OperationMeta = cls
-        return created
+def declare(cls: type[Operation], name: str, keyword_only: bool) -> None:
+    """Give a new class of operations its fields, accessors and constructor."""
+    cls.own_fields = tuple(_own_fields(cls, keyword_only))
+    inherited = (vars(base).get("own_fields", ()) for base in reversed(cls.__mro__))
+    cls.fields = tuple({field.name: field for own in inherited for field in own}.values())
+    _install_accessors(cls)
+    _install_constructor(cls)
+    if name:
+        cls.name = name
+        OPERATIONS[name] = cls
 
 
-def _take_fields(namespace: dict[str, Any], keyword_only: bool) -> list[Field]:
-    fields = []
-    for name, annotation in namespace.get("__annotations__", {}).items():
+def _own_fields(cls: type[Operation], keyword_only: bool) -> Iterator[Field]:
+    for name, annotation in cls.__annotations__.items():
         if annotation.startswith("ClassVar"):
             continue
-        given = namespace.pop(name, REQUIRED)
+        given = vars(cls).get(name, REQUIRED)
         options = given if isinstance(given, _Options) else _Options(given, None)
         role = _RESULT_FIELDS.get(name) or _ROLES.get(annotation, "attribute")
-        fields.append(Field(name, role, annotation, options.default, keyword_only, options.clause))
-    return fields
+        yield Field(name, role, annotation, options.default, keyword_only, options.clause)
+
+
+def _install_constructor(cls: type[Operation]) -> None:
+    """It is written when first called, since one file uses few of the classes."""
+
+    def first_call(op: Operation, /, *arguments: Any, **given: Any) -> None:
+        defaults = {f"default_{field.name}": field.default for field in cls.fields}
+        scope = {"is_default": is_default, **defaults}
+        exec("\n    ".join(_constructor_lines(cls)), scope)
+        cls.__init__ = scope["__init__"]  # type: ignore[method-assign]
+        cls.__init__(op, *arguments, **given)
+
+    cls.__init__ = first_call  # type: ignore[assignment, method-assign]
+
+
+def _constructor_lines(cls: type[Operation]) -> Iterator[str]:
+    """Source text, as dataclasses use: a loop over the fields takes three times as long."""
+
+    def spelt(forms: dict[Role, str]) -> str:
+        return "".join(forms[f.role].format(f.name) + ", " for f in cls.fields if f.role in forms)
+
+    parameters = {
+        f.name: f.name if f.default is REQUIRED else f"{f.name}=default_{f.name}"
+        for f in cls.fields
+        if f.role != "region"
+    }
+    positional = [parameters.pop(name) for name in cls.positional]
+    keywords = ["*", *parameters.values()] if parameters else []
+    yield f"def __init__({', '.join(['_op', *positional, *keywords])}):"
+    yield "_attributes = {}"
+    for name, role, _, default, _, _ in cls.fields:
+        if role == "attribute":
+            differs = f"{name} is not default_{name} and not is_default({name}, default_{name})"
+            yield f"if {default is REQUIRED or differs}: _attributes[{name!r}] = {name}"
+    operands = spelt(
+        {"operand": "{0}", "optional": "*(() if {0} is None else ({0},))", "variadic": "*{0}"}
+    )
+    segments = spelt(
+        {"operand": "1", "optional": "0 if {0} is None else 1", "variadic": "len({0})"}
+    )
+    successors = spelt({"successor": "{0}", "successors": "*{0}"})
+    results = spelt({"result": "{0}", "results": "*{0}"})
+    types = f"({results})" if results else "None"
+    yield f"_op._fill([{operands}], ({segments}), _attributes, ({successors}), {types})"
 
 
 def _install_accessors(cls: type[Operation]) -> None:
     cls.positional = tuple(f.name for f in cls.fields if not f.keyword_only and f.role != "region")
     cls.operand_fields = tuple(f for f in cls.fields if f.role in OPERAND_ROLES)
+    cls.region_count = sum(f.role == "region" for f in cls.fields)
     for group, field in enumerate(cls.operand_fields):
         leading = all(f.role == "operand" for f in cls.operand_fields[: group + 1])
         setattr(cls, field.name, _operand_property(group, field.role, leading))
     for index, field in enumerate(f for f in cls.fields if f.role == "region"):
-        setattr(cls, field.name, property(_item_getter("regions", index)))
+        setattr(cls, field.name, _region_property(index))
     for index, field in enumerate(f for f in cls.fields if f.role.startswith("successor")):
         key = index if field.role == "successor" else slice(index, None)
-        setattr(cls, field.name, property(_item_getter("successors", key)))
+        setattr(cls, field.name, _successor_property(key))
     for field in cls.fields:
         if field.role == "attribute":
             setattr(cls, field.name, _attribute_property(field))
@@ -123,8 +154,12 @@ def _install_accessors(cls: type[Operation]) -> None:
             setattr(cls, field.name, property(lambda op: [value.type for value in op.results]))
 
 
-def _item_getter(slot: str, key: int | slice) -> Callable[[Operation], Any]:
-    return lambda op: getattr(op, slot)[key]
+def _region_property(index: int) -> property:
+    return property(lambda op: op.regions[index])
+
+
+def _successor_property(key: int | slice) -> property:
+    return property(lambda op: op.successors[key])
 
 
 def operand_list(role: Role, given: Any) -> Sequence[Value]:

@@ -29,7 +29,7 @@ def instantiate(
         return ()
     holder = before.block.parent
     location = holder.location if isinstance(holder, Directive) else before.location
-    twin = recipe.clone()
+    twin = recipe.clone(only=region)
     own = twin.regions[recipe.regions.index(region)]
     for op in twin.walk():
         op.location = location
@@ -82,7 +82,7 @@ def only_indexed(op: Operation, copy: Value) -> bool:
 
 def require_materialized(module: Operation) -> None:
     """For the passes that lower constructs, when `accomp opt` runs them out of turn."""
-    for op in module.walk():
+    for op in module.find_any(acc.PrivateCopy, acc.Loop, omp.Target):
         if isinstance(op, acc.PrivateCopy):
             raise error(op.location, "run acc-recipe-materialization first")
         if isinstance(op, acc.Loop):

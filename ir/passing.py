@@ -13,6 +13,8 @@ from accomp.ir.dialects import func, memref
 from accomp.ir.hoisting import loaded_before
 from accomp.ir.types import pointee_of
 
+_NEARBY = 16
+
 
 def pass_by_value(var: Value, first_store: memref.Store, construct: Operation) -> None:
     """Start a region's copy of `var` with a value loaded outside; drop it if it is only read."""
@@ -63,8 +65,21 @@ def _value_before(construct: Operation, var: Value) -> Value:
 def initialise_if_undefined(function: func.Func, variables: Sequence[Value]) -> None:
     """Zero the locals that passing by value may now read before they are set, as C forbids."""
     local = [var for var in dict.fromkeys(variables) if isinstance(var.owner, memref.Alloca)]
+    local = [var for var in local if not _is_set_at_once(var)]
+    if not local:
+        return
     liveness = Liveness(function.body, local, Aliases())
     undefined = [v for v in local if isinstance(v.owner, Operation) and liveness.after(v.owner, v)]
     for var in undefined:
         assert isinstance(var.owner, Operation)
         Builder.after(var.owner).store(0, var)
+
+
+def _is_set_at_once(var: Value) -> bool:
+    """Whether the first use of a variable is a store in the code that runs straight on from it."""
+    op = var.owner.next if isinstance(var.owner, Operation) else None
+    for _ in range(_NEARBY):
+        if op is None or op.regions or op in var.users:
+            break
+        op = op.next
+    return isinstance(op, memref.Store) and op.operands[1:] == [var] and not op.special_effects()

@@ -92,36 +92,32 @@ def move_body(source: Region, target: Region) -> None:
             replace_terminator(end, kind.create([end.operands], [], {}))
     if source.parent.terminator is None and kind is not None:
         source.entry.insert(kind()).location = source.parent.location
-    target.blocks = []
+    target.keep_blocks([])
     target.take_blocks(source)
 
 
 def outer_values(op: Operation) -> list[Value]:
     """The values that `op`'s regions use and do not define, in order of first use."""
-    used: dict[Value, None] = {}
-    defined: set[Value] = set()
-    for inner in op.walk():
-        if inner is not op:
-            used.update(dict.fromkeys(inner.operands))
-            defined.update(inner.results)
-        for region in inner.regions:
-            for block in region.blocks:
-                defined.update(block.arguments)
-    return [value for value in used if value not in defined]
+    inside = op.walk()[1:]
+    used = dict.fromkeys([value for inner in inside for value in inner.operands])
+    owners = {*inside, *(b for each in (op, *inside) for r in each.regions for b in r.blocks)}
+    return [value for value in used if value.owner not in owners]
 
 
 def crossing_jumps(op: Operation) -> list[Operation]:
     """The jumps that enter or leave `op`, other than by its own exits or its own `break`."""
     found: list[Operation] = []
     for inner in op.walk():
-        if isinstance(inner, lang.LoopJump | lang.Return):
-            if not op.contains(inner.target):
-                found.append(inner)
-        elif isinstance(inner, lang.Goto | cf.Switch) and not all(
-            op.contains(block.parent) for block in inner.successors
-        ):
+        if inner.is_terminator and _leaves(inner, op):
             found.append(inner)
         for region in inner.regions:
             for block in region.blocks:
                 found += [jump for jump in block.users if not op.contains(jump)]
     return found
+
+
+def _leaves(end: Operation, op: Operation) -> bool:
+    if isinstance(end, lang.LoopJump | lang.Return):
+        return not op.contains(end.target)
+    may_leave = isinstance(end, lang.Goto | cf.Switch)
+    return may_leave and not all(op.contains(block.parent) for block in end.successors)

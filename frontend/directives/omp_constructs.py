@@ -249,7 +249,7 @@ def _split_sections(site: Site, staging: scf.ExecuteRegion) -> None:
             groups.append([])
         groups[-1].append(block)
     variables = [op for op in staging.body.entry if isinstance(op, memref.Alloca)]
-    staging.body.blocks = []
+    staging.body.keep_blocks([])
     builder = Builder(staging.body.entry, location=site.directive.location)
     sections = [builder.insert(omp.SectionBlock()) for _ in groups]
     builder.insert(scf.Yield())

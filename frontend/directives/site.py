@@ -122,7 +122,7 @@ def flatten(staging: scf.ExecuteRegion) -> None:
             return
         if isinstance(inner.body.entry.last, cf.Switch):
             return
-        staging.body.blocks = []
+        staging.body.keep_blocks([])
         staging.body.take_blocks(inner.body)
         inner.erase()
         end.erase()

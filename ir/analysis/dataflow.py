@@ -17,32 +17,47 @@ Point = Operation | Block | None
 Transfer = Callable[[Operation], tuple[int, int]]
 """The facts that an operation's own effects generate, and those that they kill."""
 
+NO_CHANGE = (0, 0)
+
 
 class FlowGraph:
-    """The control flow inside one region, nested regions included, from its entry to its exits."""
+    """The control flow inside one region, nested regions included, from its entry to its exits.
 
-    def __init__(self, region: Region) -> None:
+    An operation that neither changes a fact nor directs control shares the next one's point.
+    """
+
+    def __init__(self, region: Region, transfer: Transfer) -> None:
         self.region = region
-        self.points: list[Point] = []
+        self.number: dict[Point, int] = {}
+        self._points: list[Point] = []
+        self._effects: list[tuple[int, int]] = []
         for block in region.blocks:
-            self._collect(block)
-        self.points.append(None)
-        self.number = {point: position for position, point in enumerate(self.points)}
-        self.exit = len(self.points) - 1
+            self._collect(block, transfer)
+        self.exit = len(self._points)
+        self._add(None, NO_CHANGE)
         self.successors = [
             [self.number.get(target, self.exit) for target in self._targets(point)]
-            for point in self.points
+            for point in self._points
         ]
 
-    def _collect(self, block: Block) -> None:
+    def _collect(self, block: Block, transfer: Transfer) -> None:
         for op in block:
-            self.points.append(op)
+            change = transfer(op)
+            if change == NO_CHANGE and not op.regions and not op.is_terminator:
+                self.number[op] = len(self._points)
+                continue
+            self._add(op, change)
             if not op.isolated:
                 for region in op.regions:
                     for inner in region.blocks:
-                        self._collect(inner)
+                        self._collect(inner, transfer)
         if block.terminator is None:
-            self.points.append(block)
+            self._add(block, NO_CHANGE)
+
+    def _add(self, point: Point, change: tuple[int, int]) -> None:
+        self.number[point] = len(self._points)
+        self._points.append(point)
+        self._effects.append(change)
 
     def after(self, op: Operation) -> int:
         return self.number.get(_after(op), self.exit)
@@ -50,7 +65,7 @@ class FlowGraph:
     def _targets(self, point: Point) -> Sequence[Point]:
         if point is None:
             return ()
-        if isinstance(point, Block | Yield):
+        if isinstance(point, (Block, Yield)):
             return self._leave((point if isinstance(point, Block) else point.block).region)
         if isinstance(point, Jump):
             target = point.target
@@ -69,10 +84,10 @@ class FlowGraph:
             return (None,)
         return list(_enter(region.parent, region))
 
-    def solve(self, transfer: Transfer, boundary: int, *, forward: bool) -> list[int]:
+    def solve(self, boundary: int, *, forward: bool) -> list[int]:
         """The facts just before each point. `boundary` holds at the entry, or else at the exit."""
-        effects = [transfer(p) if isinstance(p, Operation) else (0, 0) for p in self.points]
-        facts = [0] * len(self.points)
+        effects = self._effects
+        facts = [0] * len(effects)
         facts[0 if forward else self.exit] = boundary
         while self._sweep_forward(facts, effects) if forward else self._sweep_back(facts, effects):
             pass

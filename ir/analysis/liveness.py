@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 
-from accomp.ir.analysis.dataflow import FlowGraph
+from accomp.ir.analysis.dataflow import NO_CHANGE, FlowGraph
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.core import Effect, Operation, Region, Value
 from accomp.ir.dialects import lang
@@ -40,9 +40,9 @@ class Liveness:
         self._ignored = ignored
         roots = dict.fromkeys(aliases.place(variable).root for variable in variables)
         self._bits = {root: 1 << position for position, root in enumerate(roots)}
-        self._graph = FlowGraph(region)
+        self._graph = FlowGraph(region, self._transfer)
         boundary = sum({self._bit(variable) for variable in live_out})
-        self._facts = self._graph.solve(self._transfer, boundary, forward=False)
+        self._facts = self._graph.solve(boundary, forward=False)
 
     @classmethod
     def in_function(cls, body: Region, variables: Iterable[Value], aliases: Aliases) -> Liveness:
@@ -58,8 +58,10 @@ class Liveness:
         return self._bits.get(self._aliases.place(address).root, 0)
 
     def _transfer(self, op: Operation) -> tuple[int, int]:
+        if op.pure or op in self._ignored:
+            return NO_CHANGE
         read = written = 0
-        for effect in () if op in self._ignored else op.effects():
+        for effect in op.effects():
             if effect.address is not None and (bit := self._bit(effect.address)):
                 if effect.kind == "read":
                     read |= 0 if self._ignore_reads else bit
@@ -90,12 +92,11 @@ class LastWriters:
 
     def __init__(self, region: Region, aliases: Aliases) -> None:
         self._aliases = aliases
-        self._graph = FlowGraph(region)
         self._writers: list[Operation] = []
         self._of_root: dict[Value, int] = {}
         generated: dict[Operation, int] = {}
         replaced: dict[Operation, set[Value]] = {}
-        for op in (point for point in self._graph.points if isinstance(point, Operation)):
+        for op in (inner for block in region.blocks for top in block for inner in top.walk()):
             for effect in op.effects():
                 if effect.kind == "write" and effect.address is not None:
                     root, bit = aliases.place(effect.address).root, 1 << len(self._writers)
@@ -108,7 +109,8 @@ class LastWriters:
         def transfer(op: Operation) -> tuple[int, int]:
             return generated.get(op, 0), sum(self._of_root[root] for root in replaced.get(op, ()))
 
-        self._facts = self._graph.solve(transfer, 0, forward=True)
+        self._graph = FlowGraph(region, transfer)
+        self._facts = self._graph.solve(0, forward=True)
 
     def before(self, op: Operation, address: Value) -> list[Operation]:
         root = self._aliases.place(address).root

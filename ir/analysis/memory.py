@@ -22,6 +22,7 @@ from accomp.ir.types import (
 DATA = "*"
 """In a path: the data of the allocatable that the steps before it lead to."""
 _PUNNED = "?"
+_OBJECTS = (Storage, memref.GetGlobal, lang.String)
 
 
 class Place(NamedTuple):
@@ -39,7 +40,7 @@ class Place(NamedTuple):
         op = self.root.owner
         if isinstance(op, Block):
             return isinstance(op.parent, Directive)  # A private copy.
-        return isinstance(op, Storage | memref.GetGlobal | lang.String) or self.is_exclusive
+        return isinstance(op, _OBJECTS) or (isinstance(op, Variable) and op.exclusive)
 
     @property
     def is_exclusive(self) -> bool:
@@ -82,7 +83,7 @@ def place_of(address: Value) -> Place:
 
 
 def _is_address(type_: Type) -> bool:
-    return isinstance(type_, MemRefType | ViewType)
+    return isinstance(type_, (MemRefType, ViewType))
 
 
 def _is_allocatable(type_: Type) -> bool:
@@ -135,9 +136,10 @@ class Aliases:
         self._escapes: dict[Value, bool] = {}
 
     def place(self, address: Value) -> Place:
-        if address not in self._places:
-            self._places[address] = place_of(address)
-        return self._places[address]
+        place = self._places.get(address)
+        if place is None:
+            place = self._places[address] = place_of(address)
+        return place
 
     def escapes(self, root: Value) -> bool:
         """Whether code that is not handed this object's address may still reach it."""

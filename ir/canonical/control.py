@@ -185,4 +185,4 @@ def _join(branch: cf.Br, rewriter: Rewriter) -> None:
 def _forget(region: Region, blocks: Sequence[Block]) -> None:
     for block in blocks:
         block.region = None
-    region.blocks = [block for block in region.blocks if block.region is region]
+    region.keep_blocks([block for block in region.blocks if block.region is region])

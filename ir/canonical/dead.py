@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from accomp.ir.attributes import symbol_uses
+from accomp.ir.attributes import symbols_within
 from accomp.ir.core import Operation
 from accomp.ir.dialects import acc, func, memref
 from accomp.ir.dialects.builtin import Module
@@ -52,8 +52,7 @@ def unused_symbols(module: Module) -> list[SymbolOp]:
         op for op in module.body.entry if not (isinstance(op, SymbolOp) and op.sym_name in unused)
     ]
     for op in needed:
-        for inner in op.walk():
-            needed += [unused.pop(name) for _, name in symbol_uses(inner) if name in unused]
+        needed += [unused.pop(name) for _, name in symbols_within(op) if name in unused]
     return list(unused.values())
 
 

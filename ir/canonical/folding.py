@@ -48,42 +48,46 @@ _ABSORBED: dict[type, tuple[int, int]] = {
     arith.RemSI: (1, 0), arith.RemUI: (1, 0),
 }  # fmt: skip
 """A right operand that decides the result alone, and that result."""
-_COMMUTATIVE = (arith.AddI, arith.MulI, arith.AndI, arith.OrI, arith.XOrI, arith.AddF, arith.MulF)
+_COMMUTATIVE = {arith.AddI, arith.MulI, arith.AndI, arith.OrI, arith.XOrI, arith.AddF, arith.MulF}
 _INVERSES: dict[type[arith.Binary], type[arith.Binary]] = {
     arith.AddI: arith.SubI,
     arith.SubI: arith.AddI,
     arith.XOrI: arith.XOrI,
 }
+_SUMS = (arith.AddI, arith.SubI)
 _IDEMPOTENT = (arith.AndI, arith.OrI, arith.MaxSI, arith.MaxUI, arith.MinSI, arith.MinUI)
 _WIDENING = (arith.ExtSI, arith.ExtUI, arith.IndexCast, arith.IndexCastUI)
 _DEEPEST_EVALUATION = 6
+_ARITHMETIC = (arith.Elementwise, arith.Conversion)
+FOLDABLE = (*_ARITHMETIC, arith.Select, complex_.Re, complex_.Im, lang.ViewDim, lang.ViewData)
 
 
 def literal(value: Value) -> Number | None:
     op = value.owner
-    is_plain = isinstance(op, arith.Constant) and not (op.spelling or op.constant_name)
-    return arith.constant_of(value) if is_plain else None
+    if not isinstance(op, arith.Constant) or op.spelling or op.constant_name:
+        return None
+    return op.value
 
 
 def known(value: Value, depth: int = _DEEPEST_EVALUATION) -> Number | None:
     """The value of a small expression of constants, named or not."""
     op = value.owner
-    if not isinstance(op, arith.Elementwise | arith.Conversion) or depth == 0:
+    if not isinstance(op, _ARITHMETIC) or depth == 0:
         return arith.constant_of(value)
     return _evaluate(op, [known(operand, depth - 1) for operand in op.operands])
 
 
 def fold(op: Operation) -> Value | None:
     """A simpler value for the one result of `op`. Any operations that it needs are put before."""
-    if isinstance(op, arith.Elementwise | arith.Conversion):
-        number = _evaluate(op, [literal(operand) for operand in op.operands])
+    if isinstance(op.operands[0].owner, arith.Constant) and isinstance(op, _ARITHMETIC):
+        number = _evaluate(op, list(map(literal, op.operands)))
         if number is not None:
             return _builder(op).constant(number, op.result.type)
+    if isinstance(op, arith.Binary):
+        return _binary(op)
     match op:
         case arith.CmpI():
             return _comparison(op)
-        case arith.Binary():
-            return _binary(op)
         case arith.Select() if (condition := literal(op.condition)) is not None:
             return op.true_value if condition else op.false_value
         case arith.Select() if op.true_value is op.false_value:
@@ -108,6 +112,8 @@ def _builder(op: Operation) -> ValueBuilder:
 
 
 def _evaluate(op: Operation, operands: list[Number | None]) -> Number | None:
+    if None in operands:
+        return None
     numbers = [number for number in operands if number is not None and math.isfinite(number)]
     types = [value.type for value in (*op.operands, op.result)]
     if len(numbers) < len(operands) or not all(map(_is_held_exactly, types)):
@@ -178,35 +184,35 @@ def _is(value: Value, number: Number) -> bool:
 
 
 def _binary(op: arith.Binary) -> Value | None:
-    kind, type_ = type(op), op.result.type
-    orders = [(op.lhs, op.rhs), (op.rhs, op.lhs)][: 1 + isinstance(op, _COMMUTATIVE)]
-    for left, right in orders:
-        if kind in _RIGHT_IDENTITY and _is(right, _RIGHT_IDENTITY[kind]):
-            return left
-        if kind in _ABSORBED and _is(right, _ABSORBED[kind][0]):
-            return _builder(op).constant(_ABSORBED[kind][1], type_)
-        if (cancelled := _cancelled(op, left, right)) is not None:
-            return cancelled
-    if op.lhs is op.rhs and isinstance(op, _IDEMPOTENT):
-        return op.lhs
-    if op.lhs is op.rhs and isinstance(op, arith.SubI | arith.XOrI):
-        return _builder(op).constant(0, type_)
-    return _merged_offsets(op) if isinstance(op, arith.AddI | arith.SubI) else None
+    kind, (lhs, rhs) = type(op), op.operands
+    inverse = _INVERSES.get(kind)
+    for left, right in ((lhs, rhs), (rhs, lhs)) if kind in _COMMUTATIVE else ((lhs, rhs),):
+        if isinstance(right.owner, arith.Constant):
+            if kind in _RIGHT_IDENTITY and _is(right, _RIGHT_IDENTITY[kind]):
+                return left
+            if kind in _ABSORBED and _is(right, _ABSORBED[kind][0]):
+                return _builder(op).constant(_ABSORBED[kind][1], op.result.type)
+        if type(left.owner) is inverse and (rest := _cancelled(left, right)) is not None:
+            return rest
+    if lhs is rhs and isinstance(op, _IDEMPOTENT):
+        return lhs
+    if lhs is rhs and isinstance(op, arith.SubI | arith.XOrI):
+        return _builder(op).constant(0, op.result.type)
+    return _merged_offsets(op) if kind in _SUMS else None
 
 
-def _cancelled(op: arith.Binary, left: Value, right: Value) -> Value | None:
+def _cancelled(left: Value, right: Value) -> Value | None:
     """`(a - b) + b`, `(a + b) - b` and `(a ^ b) ^ b` are `a`."""
     inner = left.owner
-    if not isinstance(inner, arith.Binary) or _INVERSES.get(type(op)) is not type(inner):
-        return None
+    assert isinstance(inner, arith.Binary)
     if inner.rhs is right or (literal(right) is not None and literal(inner.rhs) == literal(right)):
         return inner.lhs
-    return inner.rhs if inner.lhs is right and isinstance(inner, _COMMUTATIVE) else None
+    return inner.rhs if inner.lhs is right and type(inner) in _COMMUTATIVE else None
 
 
 def _offset(op: object) -> tuple[Value, int] | None:
     """`x` and `c`, if `op` is `x + c`."""
-    if not isinstance(op, arith.AddI | arith.SubI):
+    if not isinstance(op, _SUMS):
         return None
     if isinstance(number := literal(op.rhs), int):
         return op.lhs, number if isinstance(op, arith.AddI) else -number
@@ -217,6 +223,8 @@ def _offset(op: object) -> tuple[Value, int] | None:
 
 def _merged_offsets(op: arith.Binary) -> Value | None:
     """`(x + 1) - 3` is `x - 2`."""
+    if type(op.operands[0].owner) not in _SUMS and type(op.operands[1].owner) not in _SUMS:
+        return None
     outer, type_ = _offset(op), op.result.type
     inner = outer and _offset(outer[0].owner)
     if not outer or not inner or len(outer[0].users) > 1 or not isinstance(type_, IntType):

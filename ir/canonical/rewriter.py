@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from accomp.ir.core import Operation, OpT, Region, Value
 from accomp.ir.dialects import memref
@@ -11,12 +11,15 @@ from accomp.ir.interfaces import Projection
 
 
 class Rewriter:
-    def __init__(self) -> None:
-        self._queue: deque[Operation] = deque()
-        self._queued: set[Operation] = set()
-        self.regions: dict[Region, None] = {}
+    def __init__(self, module: Operation) -> None:
+        ops = module.walk()
+        self._queue = deque(ops)
+        self._queued = set(ops)
+        self.regions: dict[Region, None] = {
+            region: None for op in ops for region in op.regions if len(region.blocks) > 1
+        }
         """Those whose jumps have changed."""
-        self.variables: dict[memref.Allocation, None] = {}
+        self.variables = dict.fromkeys(module.find(memref.Allocation))
         """Those that have lost a use."""
 
     def revisit(self, ops: Iterable[Operation | None]) -> None:
@@ -25,13 +28,14 @@ class Rewriter:
                 self._queued.add(op)
                 self._queue.append(op)
 
-    def next(self) -> Operation | None:
-        while self._queue:
-            op = self._queue.popleft()
-            self._queued.remove(op)
+    def pending(self) -> Iterator[Operation]:
+        """Takes each from the queue, those that are added meanwhile included."""
+        queue, queued = self._queue, self._queued
+        while queue:
+            op = queue.popleft()
+            queued.remove(op)
             if op.is_attached:
-                return op
-        return None
+                yield op
 
     def insert(self, op: OpT, before: Operation) -> OpT:
         op.location = before.location

@@ -37,7 +37,7 @@ def inner_loops(op: Operation) -> Iterator[Loop]:
         for inner in block:
             if isinstance(inner, Loop):
                 yield inner
-            else:
+            elif inner.regions:
                 yield from inner_loops(inner)
 
 

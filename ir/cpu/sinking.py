@@ -72,7 +72,8 @@ def _test_in_body(loop: lang.Loop) -> None:
             builder.break_()
     if loop.step.blocks:
         inline_region(loop.step, last)
-    loop.condition.blocks, loop.step.blocks = [], []
+    loop.condition.keep_blocks([])
+    loop.step.keep_blocks([])
 
 
 class _Sinker:

@@ -51,10 +51,14 @@ class Access(Operation):
         raise NotImplementedError
 
     def special_effects(self) -> tuple[Effect, ...]:
-        qualifiers = pointee_of(self.address.type).qualifiers
-        if "volatile" in qualifiers or "_Atomic" in qualifiers:
-            return (Effect("read"), Effect("write"), Effect("read", self.address))
-        return ()
+        return _special_effects(self.address)
+
+
+def _special_effects(address: Value) -> tuple[Effect, ...]:
+    qualifiers = pointee_of(address.type).qualifiers
+    if qualifiers and ("volatile" in qualifiers or "_Atomic" in qualifiers):
+        return (Effect("read"), Effect("write"), Effect("read", address))
+    return ()
 
 
 def _check_indices(indices: Sequence[Value]) -> str | None:
@@ -70,10 +74,11 @@ class Load(Access, name="memref.load"):
         return self.memref
 
     def infer_results(self) -> Sequence[Type]:
-        return (subscripted(self.memref.type, len(self.indices)).qualified(),)
+        return (subscripted(self.operands[0].type, self.segments[1]).qualified(),)
 
     def effects(self) -> Iterable[Effect]:
-        return (Effect("read", self.memref), *self.special_effects())
+        address = self.operands[0]
+        return (Effect("read", address), *_special_effects(address))
 
     def check(self) -> str | None:
         return _check_indices(self.indices)
@@ -89,7 +94,8 @@ class Store(Access, name="memref.store"):
         return self.memref
 
     def effects(self) -> Iterable[Effect]:
-        return (Effect("write", self.memref, whole=not self.indices), *self.special_effects())
+        address = self.operands[1]
+        return (Effect("write", address, len(self.operands) == 2), *_special_effects(address))
 
     def check(self) -> str | None:
         if self.value.type != subscripted(self.memref.type, len(self.indices)):

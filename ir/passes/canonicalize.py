@@ -16,7 +16,7 @@ from functools import cache
 from typing import Any
 
 from accomp.ir.canonical import control, dead, directives
-from accomp.ir.canonical.folding import fold
+from accomp.ir.canonical.folding import FOLDABLE, fold
 from accomp.ir.canonical.rewriter import Rewriter
 from accomp.ir.core import Operation
 from accomp.ir.diagnostics import Diagnostics
@@ -40,9 +40,15 @@ _REWRITES: dict[type[Operation], Rewrite] = {
 }
 
 
+def _fold(op: Operation, rewriter: Rewriter) -> None:
+    if (simpler := fold(op)) is not None:
+        rewriter.replace(op, [simpler])
+
+
 @cache
 def _rewrite_of(kind: type[Operation]) -> Rewrite | None:
-    return next((_REWRITES[base] for base in kind.__mro__ if base in _REWRITES), None)
+    found = next((_REWRITES[base] for base in kind.__mro__ if base in _REWRITES), None)
+    return found or (_fold if kind.pure and issubclass(kind, FOLDABLE) else None)
 
 
 @dataclass(frozen=True)
@@ -50,24 +56,18 @@ class Canonicalize(Pass):
     name = "canonicalize"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
-        rewriter = Rewriter()
-        ops = list(module.walk())
+        rewriter = Rewriter(module)
         # An atomic's body has a fixed shape, which the C must show.
-        fixed = {
-            inner
-            for op in ops
-            if isinstance(op, AtomicAccess)
-            for inner in op.walk()
-            if inner is not op
-        }
-        rewriter.revisit(ops)
-        rewriter.regions = {r: None for op in ops for r in op.regions if len(r.blocks) > 1}
-        rewriter.variables = {op: None for op in ops if isinstance(op, memref.Allocation)}
+        fixed = {inner for op in module.find(AtomicAccess) for inner in op.walk()[1:]}
         while True:
-            if (op := rewriter.next()) is not None:
-                if op not in fixed:
-                    _simplify(op, rewriter)
-            elif rewriter.regions:
+            for op in rewriter.pending():
+                if op in fixed:
+                    continue
+                if op.results and not op.results[0].users and dead.is_dead(op):
+                    _erase_dead(op, rewriter)
+                elif rewrite := _rewrite_of(type(op)):
+                    rewrite(op, rewriter)
+            if rewriter.regions:
                 control.simplify_blocks(rewriter.regions.popitem()[0], rewriter)
             elif rewriter.variables:
                 for write in dead.needless_writes(rewriter.variables.popitem()[0]):
@@ -78,12 +78,7 @@ class Canonicalize(Pass):
             symbol.erase()
 
 
-def _simplify(op: Operation, rewriter: Rewriter) -> None:
-    if dead.is_dead(op):
-        if isinstance(op, memref.Alloca) and isinstance(op.parent, scf.ExecuteRegion):
-            rewriter.revisit([op.parent])
-        rewriter.erase(op)
-    elif rewrite := _rewrite_of(type(op)):
-        rewrite(op, rewriter)
-    elif op.pure and op.operands and (simpler := fold(op)) is not None:
-        rewriter.replace(op, [simpler])
+def _erase_dead(op: Operation, rewriter: Rewriter) -> None:
+    if isinstance(op, memref.Alloca) and isinstance(op.parent, scf.ExecuteRegion):
+        rewriter.revisit([op.parent])
+    rewriter.erase(op)

@@ -35,7 +35,8 @@ class HoistInvariantLoads(Pass):
         symbols = module.symbols()
         for function in bodies(module):
             aliases = Aliases()
-            for op in [op for op in function.walk() if _is_scope(op)]:
+            scopes = function.find_any(Loop, omp.Parallel, omp.LoopWrapper)
+            for op in list(filter(_is_scope, scopes)):
                 _hoist_out_of(op, aliases, symbols)
 
 

@@ -38,7 +38,8 @@ class ImplicitMemberData(Pass):
     name = "implicit-member-data"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
-        listed = [op for op in module.walk() if isinstance(op, acc.DataEntry | omp.MapInfo)]
+        listed: list[acc.DataEntry | omp.MapInfo]
+        listed = [*module.find(acc.DataEntry), *module.find(omp.MapInfo)]
         moved = [op for op in listed if not isinstance(op, acc.PrivateCopy)]
         addresses = (next(filter(_is_member, origins(op.var)), None) for op in moved)
         members = set(map(_member, filter(None, addresses)))

@@ -33,7 +33,7 @@ class MergeSections(Pass):
     name = "merge-sections"
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
-        for op in list(module.walk()):
+        for op in module.find_any(acc.Compute, acc.Data, omp.Target, omp.TargetData):
             if isinstance(op, acc.Compute | acc.Data):
                 _merge_clauses(op)
             elif isinstance(op, omp.Target | omp.TargetData):

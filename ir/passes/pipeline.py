@@ -157,7 +157,7 @@ def run_pipeline(
     planned = list(steps(options))
     while stop_after is not None and planned and planned[-1].name != stop_after:
         planned.pop()
-    dialects = {op.name.partition(".")[0] for op in module.walk()}
+    dialects = {name.partition(".")[0] for name in {op.name for op in module.walk()}}
     for step in planned:
         if step.dialect is None or step.dialect in dialects:
             load_pass(step.name)(**step.options or {}).run(module, diagnostics)
