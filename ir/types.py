@@ -235,7 +235,7 @@ class OpaqueType(Type):
 
 VOID = VoidType()
 BOOL = IntType(1)
-I8, I16, I32, I64 = IntType(8), IntType(16), IntType(32), IntType(64)
+I8, I32, I64 = IntType(8), IntType(32), IntType(64)
 U64 = IntType(64, signed=False)
 CHAR = I8.spelled("char")
 INDEX = IndexType()

@@ -1,36 +1,12 @@
 /* OpenACC's dynamic reference counts and attachment counts, on top of OpenMP's mappings. */
 #define _XOPEN_SOURCE 700
-#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "accomp_acc_internal.h"
+#include "accomp_acc_ranges.h"
 #include "accomp_stop.h"
-
-#if defined __GNUC__ && !defined __clang__
-/* gcc takes the data of an ACCOMP_ADDRESS_ONLY parameter to be unset, and warns of passing it. */
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
-
-/* Host memory with a count: mapped data, or a pointer that is attached to `target`. For a mirror,
- * it is a descriptor that keeps `count` bytes at `target` on the device. */
-typedef struct counted {
-    int device;
-    char *host;
-    size_t bytes;
-    long count;
-    char *on_device;
-    char *target;
-    int user_mapped;
-    struct counted *previous, *next;
-} counted;
-
-/* Disjoint ranges: a search tree for look-up by host address, and a list for the rare scans. */
-typedef struct {
-    void *tree;
-    counted *first;
-} table;
 
 typedef enum { DONE, ABSENT, PARTLY_PRESENT, NO_MEMORY } outcome;
 
@@ -42,48 +18,6 @@ static struct {
     char *host, *on_device;
 } translations[REMEMBERED];
 static unsigned translation_count;
-
-/* Ranges that overlap compare as equal. */
-static int compare_ranges(const void *left, const void *right)
-{
-    const counted *a = left, *b = right;
-    if (a->device != b->device)
-        return a->device < b->device ? -1 : 1;
-    if ((uintptr_t)a->host + a->bytes <= (uintptr_t)b->host)
-        return -1;
-    return (uintptr_t)b->host + b->bytes <= (uintptr_t)a->host;
-}
-
-static counted *find(table *in, int device, const void *host, size_t bytes)
-{
-    counted key = {.device = device, .host = (char *)host, .bytes = bytes};
-    counted **found = tfind(&key, &in->tree, compare_ranges);
-    return found ? *found : NULL;
-}
-
-static counted *insert(table *in, int device, const void *host, size_t bytes)
-{
-    counted *entry = malloc(sizeof *entry);
-    if (!entry)
-        return NULL;
-    *entry = (counted){.device = device, .host = (char *)host, .bytes = bytes, .next = in->first};
-    if (!tsearch(entry, &in->tree, compare_ranges)) {
-        free(entry);
-        return NULL;
-    }
-    if (in->first)
-        in->first->previous = entry;
-    return in->first = entry;
-}
-
-static void erase(table *in, counted *entry)
-{
-    tdelete(entry, &in->tree, compare_ranges);
-    *(entry->previous ? &entry->previous->next : &in->first) = entry->next;
-    if (entry->next)
-        entry->next->previous = entry->previous;
-    free(entry);
-}
 
 static void report(outcome result, const char *name, const char *where)
 {
@@ -273,7 +207,7 @@ static outcome require(int device, int action, char *data, size_t bytes)
 typedef outcome data_step(int device, int action, char *data, size_t bytes);
 
 /* A step on a queue runs at once, after the queue's earlier work. */
-static void perform(data_step *step, int action, const void *data, size_t bytes, int async,
+static void perform(data_step *step, int action, char *data, size_t bytes, int async,
                     const char *name, const char *where)
 {
     int device = accomp_acc_device();
@@ -282,14 +216,14 @@ static void perform(data_step *step, int action, const void *data, size_t bytes,
     accomp_acc_drain(async);
     outcome result;
 #pragma omp critical(accomp_acc)
-    result = step(device, action, (char *)data, bytes);
+    result = step(device, action, data, bytes);
     report(result, name, where);
 }
 
 void accomp_acc_enter(int action, const void *data, size_t bytes, int async, const char *name,
                       const char *where)
 {
-    perform(enter, action, data, bytes, async, name, where);
+    perform(enter, action, (char *)data, bytes, async, name, where);
 }
 
 void accomp_acc_exit(int action, const void *data, size_t bytes, int async, const char *name,
@@ -298,18 +232,18 @@ void accomp_acc_exit(int action, const void *data, size_t bytes, int async, cons
     /* A deferred OpenMP task looks its data up only when it starts, so it must have started. */
     if (accomp_acc_device() != ACCOMP_SHARED_MEMORY)
         acc_wait_all();
-    perform(leave, action, data, bytes, async, name, where);
+    perform(leave, action, (char *)data, bytes, async, name, where);
 }
 
 void accomp_acc_update(int action, const void *data, size_t bytes, int async, const char *name,
                        const char *where)
 {
-    perform(update, action, data, bytes, async, name, where);
+    perform(update, action, (char *)data, bytes, async, name, where);
 }
 
 void accomp_acc_require_present(const void *data, size_t bytes, const char *name, const char *where)
 {
-    perform(require, 0, data, bytes, acc_async_sync, name, where);
+    perform(require, 0, (char *)data, bytes, acc_async_sync, name, where);
 }
 
 ptrdiff_t accomp_acc_present_element(const void *data, size_t count, size_t size)
@@ -394,7 +328,7 @@ static outcome detach(int device, int action, char *slot, size_t bytes)
 
 void accomp_acc_detach(int action, const void *slot, size_t bytes, int async)
 {
-    perform(detach, action, slot, bytes, async, "a pointer", "detach");
+    perform(detach, action, (char *)slot, bytes, async, "a pointer", "detach");
 }
 
 static outcome mirror(int device, char *descriptor, size_t descriptor_bytes, size_t data_bytes)

@@ -170,9 +170,6 @@ class Aliases:
     def may_write(self, effects: Iterable[Effect], address: Value | None) -> bool:
         return any(e.kind == "write" and self._reaches(e.address, address) for e in effects)
 
-    def may_read(self, effects: Iterable[Effect], address: Value | None) -> bool:
-        return any(e.kind == "read" and self._reaches(e.address, address) for e in effects)
-
     def _reaches(self, accessed: Value | None, address: Value | None) -> bool:
         """As `may_alias`, but an access to an allocatable's data never reaches its descriptor."""
         if accessed is not None and address is not None:
