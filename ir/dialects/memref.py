@@ -19,6 +19,8 @@ class Allocation(Storage):
     result_type: Type
     sizes: Sequence[Value] = ()
     alignment: int | None = None
+    overlaid: bool = False
+    """The variables of an EQUIVALENCE group share it."""
 
     def check(self) -> str | None:
         if not isinstance(self.result_type, MemRefType):
@@ -133,6 +135,8 @@ class Global(Linked, name="memref.global"):
     """Defined in another file."""
     common: bool = False
     """Several files may define it, with different sizes: a COMMON block."""
+    starts: tuple[int, ...] = ()
+    """If Fortran variables share it: the byte at which each member starts, or 0 for no record."""
     thread_local: bool = False
     """`_Thread_local`, or OpenMP's `threadprivate`."""
     alignment: int | None = None

@@ -38,6 +38,7 @@ PASS_NAMES = (
     "canonicalize",
     "check-device-calls",
     "check-dynamic-types",
+    "check-shared-storage",
     "convert-scf-to-openmp",
     "forward-descriptors",
     "fuse-loops",

@@ -83,6 +83,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("acc-auto-parallelize", "acc")
     yield Step("acc-loop-levels", "acc")
     yield Step("acc-implicit-data", "acc")
+    if options.target == "offload":
+        yield Step("check-shared-storage", None, {"device": options.device})
     yield Step("acc-recipe-generation", "acc")
     yield Step("acc-recipe-materialization", "acc")
     yield Step("acc-optimize-firstprivate-map", "acc", {"copy_live_out": options.copy_live_out})

@@ -1,5 +1,27 @@
 """What a device cannot do is refused, and only for that device."""
 
+import re
+
+import pytest
+
+DIVIDED = """\
+program p
+  common /c/ a(10), b(10)
+  {}
+end program
+
+subroutine s
+  common /c/ x(20)
+  !$acc kernels
+  x = 1
+  !$acc end kernels
+end subroutine
+subroutine t
+  common /c/ x(20)
+  x = 2
+end subroutine
+"""
+
 SHAPES = """\
 module shapes
   type :: shape
@@ -61,3 +83,21 @@ def test_a_name_that_nvptx_cannot_assemble(accomp, tmp_path):
     assert "roots.f90:3:" in stderr
     assert "'cbrt' on nvptx" in stderr
     accomp("translate", "--target", "offload", source, "-o", out)
+
+
+@pytest.mark.parametrize(
+    ("holding", "line"),
+    [
+        ("!$acc data copy(/c/)|call s|!$acc end data", 10),
+        ("!$omp target enter data map(to: a)|call s|continue", 10),
+        ("!$acc serial copy(a)|call t|!$acc end serial", 3),
+        ("real y(2), z(4); equivalence (y, z(2))|!$acc serial|y = z(1:2)|!$acc end serial", 4),
+        ("!$acc data copy(a)|!$acc end data|call s", 0),
+    ],
+)
+def test_storage_that_is_divided_in_two_ways(accomp, write, holding, line):
+    write({"c.f90": DIVIDED.format(holding.replace("|", "\n"))})
+    done = accomp("translate", "--device=x86", "c.f90", status=1 if line else 0)
+    found = re.findall(r"c.f90:(\d+):\d+: error: .* only partly", done.stderr)
+    assert found == ([str(line)] if line else [])
+    assert not accomp("translate", "--target=host", "c.f90").stderr

@@ -199,8 +199,10 @@ def shared_global(ctx: Context, storage: tree.Storage) -> memref.Global:
         for member in view.members:
             op.attributes.update(member.marks)
     register(ctx, key, op)
-    if not isinstance(type_, RecordType):
-        op.alignment = 16
+    if isinstance(type_, RecordType):
+        op.starts = tuple(member.offset for member in chosen.members)
+    else:
+        op.starts, op.alignment = (0,), 16
     if initialized and not op.external and not op.common:
         if isinstance(type_, RecordType):
             constants.set_initializer(ctx, op, chosen.members)

@@ -18,6 +18,7 @@ from accomp.frontend.fortran.lower.context import Context
 from accomp.frontend.fortran.lower.signatures import Mode, Passed, ResultMode, result_box
 from accomp.frontend.fortran.lower.types import fixed_dimensions, is_boxed, is_sized, layout_of
 from accomp.frontend.fortran.lower.values import Array, Box, Entity, Reference
+from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref
@@ -275,6 +276,9 @@ class Locals:
             if storage not in self.groups:
                 words = [b.index(storage.size // 16 + 1), b.index(2)]
                 self.groups[storage] = arrays.scratch(ctx, I64, words, f"{variable.name}_group")
+                group = storage_of(self.groups[storage]).owner
+                assert isinstance(group, memref.Allocation)
+                group.overlaid = True
             return statics.member_of(ctx, variable, self.groups[storage])
         dimensions = fixed_dimensions(variable)
         if dimensions is not None and (ctx.is_device_routine or not is_large(ctx, variable)):
