@@ -138,7 +138,7 @@ def _link(session: Session, call: Invocation, files: list[str]) -> None:
         # Makefiles name it out of habit; only objects that gfortran built need it.
         arguments = [argument for argument in arguments if argument != "-lgfortran"]
     if not {"-shared", "-r"} & set(arguments):
-        arguments.append("-Wl,-u,accomp_enlarge_stacks")
+        arguments.append("-Wl,-u,accomp_enlarge_stacks,-u,accomp_shorten_waits")
     with Objects(session) as builder:
         arguments.append(builder.runtime_archive())
     arguments += session.mpi.link_arguments(project.files_read)

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "accomp_memory.h"
 #include "accomp_stop.h"
 
 /* Descriptors. Dimensions go fastest first, and strides count elements. */
@@ -59,21 +60,17 @@ typedef struct {
 
 /* Allocation. `free` releases what these functions return. */
 
-void *aligned_alloc(size_t, size_t); /* C11; hidden under -std=c99. */
-
 #pragma omp declare target
-static void *(*accomp_aligned_allocator)(size_t, size_t);
+static void *(*accomp_host_allocator)(size_t);
 #pragma omp end declare target
 
-/* Only the host's copy of the pointer is set: a device's C library may lack aligned_alloc. */
-__attribute__((constructor)) static void accomp_find_aligned_allocator(void)
+/* Only the host's copy of the pointer is set: a device's C library has little but malloc. */
+__attribute__((constructor)) static void accomp_find_host_allocator(void)
 {
-    accomp_aligned_allocator = aligned_alloc;
+    accomp_host_allocator = accomp_malloc;
 }
 
 #pragma omp declare target
-
-enum { ACCOMP_CACHE_LINE = 64, ACCOMP_ALIGNED_FROM = 1024 };
 
 /* Returns NULL only if the memory cannot be had; a count below 1 gives a block of its own. */
 __attribute__((malloc)) static inline void *accomp_try_allocate(ptrdiff_t count, size_t size)
@@ -81,9 +78,8 @@ __attribute__((malloc)) static inline void *accomp_try_allocate(ptrdiff_t count,
     ptrdiff_t bytes;
     if (__builtin_mul_overflow(count > 0 ? count : 0, (ptrdiff_t)size, &bytes))
         return NULL;
-    if (bytes >= ACCOMP_ALIGNED_FROM && accomp_aligned_allocator)
-        return accomp_aligned_allocator(ACCOMP_CACHE_LINE, ((size_t)bytes + ACCOMP_CACHE_LINE - 1) &
-                                                               -(size_t)ACCOMP_CACHE_LINE);
+    if (bytes >= ACCOMP_ALIGNED_FROM && accomp_host_allocator)
+        return accomp_host_allocator((size_t)bytes);
     return malloc(bytes > 0 ? (size_t)bytes : 1);
 }
 

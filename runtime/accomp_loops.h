@@ -6,6 +6,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* An attribute. These passes of gcc copy code into branches, or carry loads from one iteration
+ * to the next, after which it vectorises a loop with branches poorly or not at all. */
+#if __GNUC__ >= 12 && !defined __clang__
+#define ACCOMP_MASKED_LOOPS optimize("no-thread-jumps", "no-tree-pre", "no-tree-sink")
+#else
+#define ACCOMP_MASKED_LOOPS
+#endif
+
 /* A width of at most `most`, in whole vectors if it can, that gives each thread equal work. */
 static inline ptrdiff_t accomp_strip_width(ptrdiff_t trips, ptrdiff_t most)
 {

@@ -267,6 +267,7 @@ class Checker:
     def _comma(self, node: c_ast.ExprList) -> Expr:
         result, *rest = map(self.value, node.exprs)
         for right in rest:
+            right = right if tree.bit_width(right) is None else promoted(right)
             result = tree.Binary(right.type.unqualified, where(node), ",", result, right)
         return result
 

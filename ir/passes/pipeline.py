@@ -125,6 +125,8 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if tunes:
         yield Step("privatize-atomics")
         yield Step("vectorize-math", None, {"strict_fp": options.strict_fp})
+        yield Step("prepare-masked-loops")
+        yield Step("align-arrays")
     yield Step("omp-legalize-reductions", None, for_compiler)
     if options.optimize:
         yield Step("share-extents")

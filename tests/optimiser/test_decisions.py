@@ -1,6 +1,7 @@
 """What the dependence analysis proves, and what the optimiser then does."""
 
 import json
+import platform
 
 import pytest
 from support import ROOT
@@ -161,3 +162,26 @@ def test_a_loop_with_little_work_does_not_fork(accomp, write):
     write({f"{n}.c": f"void f(double *a) {{\n{loop.format(n)} }}" for n in (100, 1000000)})
     assert "omp parallel" not in accomp("translate", "--target=host", "100.c").stdout
     assert "omp parallel" in accomp("translate", "--target=host", "1000000.c").stdout
+
+
+UPWIND = """\
+void flux(int n, const double *wind, const double *u, double *restrict out) {
+#pragma acc parallel loop
+    for (int i = 1; i < n - 1; i++) {
+        int donor = i + 1;
+        if (wind[i] > 0)
+            donor = i - 1;
+        out[i] = wind[i] * u[donor] + 1;
+    }
+}
+"""
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="reads x86 assembly")
+def test_gcc_loads_whole_vectors_under_a_branch_and_keeps_its_flags(accomp, tool, write):
+    write({"flux.c": UPWIND})
+    accomp("translate", "--target=host", "flux.c", "-o", "out")
+    flags = "-O3", "-march=skylake-avx512", "-fopenmp", "-ffp-contract=off", "-S", "-o", "-"
+    assembly = tool("gcc", *flags, "-fno-trapping-math", "out/flux.c").stdout
+    assert "vmulpd" in assembly
+    assert "gather" not in assembly and "fmadd" not in assembly

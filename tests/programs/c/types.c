@@ -42,6 +42,7 @@ int main(void)
     struct flags f = {7, -3, true, 1UL << 39, 'e'};
     int wrapped = f.a += 2, old = f.b--;
     printf("%d %d %d %d %lu %d\n", wrapped, old, f.b, f.a - 2 < 0, (unsigned long)f.d, (f.c = old));
+    printf("%d\n", -(old++, f.a) < 0);
 
     struct shape *s = malloc(sizeof *s + 2 * sizeof(int));
     s->w = 2, s->h = 3.5f, s->tail[1] = 9;

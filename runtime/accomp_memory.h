@@ -1,0 +1,42 @@
+/* `malloc`, with arrays placed to suit a CPU's vectors and caches. `free` releases them. */
+#ifndef ACCOMP_MEMORY_H
+#define ACCOMP_MEMORY_H
+
+#include <stddef.h>
+#include <stdlib.h>
+
+/* Under a name of our own, since a strict -std hides it. */
+int accomp_posix_memalign(void **, size_t, size_t) __asm__("posix_memalign");
+
+enum {
+    ACCOMP_CACHE_LINE = 64,
+    ACCOMP_PAGE = 4096,
+    ACCOMP_ALIGNED_FROM = 1024,
+    ACCOMP_MAPPED_FROM = 128 << 10
+};
+
+static inline void *accomp_aligned_or_plain(size_t alignment, size_t bytes)
+{
+    void *memory;
+    return accomp_posix_memalign(&memory, alignment, bytes) ? malloc(bytes) : memory;
+}
+
+/* A large block is aligned only if glibc would map pages for it, which shows in its address. On
+ * the heap, a freed aligned block is too short for the next like it, and memory use would grow.
+ * The alignments vary, so that the same element of each array falls in another set of the cache. */
+__attribute__((malloc)) static inline void *accomp_malloc(size_t bytes)
+{
+    static unsigned turn;
+    if (bytes >= ACCOMP_ALIGNED_FROM && bytes < ACCOMP_MAPPED_FROM)
+        return accomp_aligned_or_plain(ACCOMP_CACHE_LINE, bytes);
+    void *memory = malloc(bytes);
+    if (bytes < ACCOMP_MAPPED_FROM || (size_t)memory % ACCOMP_PAGE != 2 * sizeof(size_t))
+        return memory;
+    /* Were it freed at its full size, glibc would take the next one from the heap. */
+    void *shrunk = realloc(memory, 1);
+    free(shrunk ? shrunk : memory);
+    unsigned shift = __atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % 7;
+    return accomp_aligned_or_plain((size_t)ACCOMP_CACHE_LINE << shift, bytes);
+}
+
+#endif

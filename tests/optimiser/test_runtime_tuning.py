@@ -1,0 +1,65 @@
+"""What the runtime does for speed: where arrays are placed, and how long threads spin."""
+
+import pytest
+
+ALLOCATIONS = """\
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+int main(int argc, char **argv) {
+    size_t count = (size_t)argc << 20;
+    double *small = malloc(count / 512 * sizeof *small), *large = malloc(count * sizeof *large);
+    printf("%d %d ", (int)((size_t)small % 64), (int)((size_t)large % 64));
+    free(small);
+    free(realloc(large, 2 * count * sizeof *large));
+    for (int turn = 0; turn < 40; turn++) {
+        double *volatile first = malloc(count * 8), *volatile second = malloc(count * 8);
+        memset(first, 1, count * 8), memset(second, 1, count * 8);
+        free(first), free(second);
+    }
+    char line[200];
+    for (FILE *status = fopen("/proc/self/status", "r"); fgets(line, sizeof line, status);)
+        if (!strncmp(line, "VmHWM:", 6))
+            printf("%d", atoi(line + 6) >> 10);
+}
+"""
+
+
+def test_arrays_are_aligned_and_their_memory_is_used_again(accomp, tool, write):
+    write({"arrays.c": ALLOCATIONS})
+    accomp("-O2", "arrays.c", "-o", "arrays", command="accomp-cc")
+    small, large, megabytes = map(int, tool("./arrays").stdout.split())
+    assert (small, large) == (0, 0)
+    assert 16 <= megabytes < 32
+
+
+def test_a_program_keeps_its_own_allocator(accomp, write):
+    source = "void *malloc(unsigned long n); double *f(int n) { return malloc(n * 8); }"
+    write({"own.c": source, "usual.c": f"#include <stdlib.h>\n{source.partition(';')[2]}"})
+    assert "accomp_malloc" not in accomp("translate", "--target=host", "own.c").stdout
+    assert "accomp_malloc" in accomp("translate", "--target=host", "usual.c").stdout
+
+
+ENVIRONMENT = """\
+#include <stdio.h>
+extern char **environ;
+int main(void) {
+    for (char **entry = environ; *entry; entry++)
+#pragma omp parallel num_threads(1)
+        puts(*entry);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("setting", "spins"),
+    [("A=1", "3000"), ("GOMP_SPINCOUNT=77", "77"), ("OMP_WAIT_POLICY=active", "30000000000")],
+)
+def test_a_linked_program_spins_briefly_unless_told_otherwise(setting, spins, accomp, tool, write):
+    write({"show.c": ENVIRONMENT})
+    accomp("show.c", "-o", "show", command="accomp-cc")
+    given = ["OMP_DISPLAY_ENV=verbose", setting, "PWD=/here"]
+    ran = tool("env", "-i", *given, "./show")
+    assert f"GOMP_SPINCOUNT = '{spins}'" in ran.stderr
+    assert ran.stdout.split() == given
