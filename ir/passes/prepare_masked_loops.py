@@ -11,6 +11,7 @@ Its function is also marked, to keep off gcc's passes that copy code into the br
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 from accomp.ir.analysis.forwarding import stored_values
 from accomp.ir.analysis.memory import Aliases
@@ -24,7 +25,11 @@ from accomp.ir.passes import Pass, bodies
 from accomp.ir.types import I32, INDEX, IntType
 
 MARK = "ACCOMP_MASKED_LOOPS"
-_OPERATORS: dict[type[Operation], str] = {arith.AddI: "+", arith.SubI: "-", arith.MulI: "*"}
+_OPERATORS: dict[type[Operation], Literal["+", "-", "*"]] = {
+    arith.AddI: "+",
+    arith.SubI: "-",
+    arith.MulI: "*",
+}
 
 
 @dataclass(frozen=True)
