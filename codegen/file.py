@@ -40,6 +40,7 @@ class File(NamedTuple):
     includes: Sequence[str]
     has_simd: bool
     overlays_types: bool
+    strict_fp: bool
     requirements: Sequence[tree.Pragma]
     types: Sequence[tree.TypeDefinition]
     constants: Sequence[tree.Symbol]
@@ -80,6 +81,7 @@ class FileWriter:
         unit.names.settle(not unit.types.from_c or unit.headers.any_of_ours)
         return File(
             unit.headers.lines(), unit.has_simd, _overlays_types(unit.module),
+            unit.module.strict_fp,
             self._requirements, unit.types.definitions,
             constants, prototypes, [*self._forward, *externals, *variables], self._helpers,
             reductions, definitions,

@@ -11,6 +11,8 @@ class Device(NamedTuple):
     gcc_flags: tuple[str, ...] | None
     clang_flags: tuple[str, ...]
     needs: str
+    openacc_types: tuple[str, ...] = ()
+    """What selects it in a `device_type` clause."""
 
 
 _CLANGS = (*(f"clang-{version}" for version in range(26, 16, -1)), "clang")
@@ -35,11 +37,13 @@ DEVICES = {
         ),
         ("-fopenmp-targets=nvptx64-nvidia-cuda",),
         "gcc's NVIDIA offload compiler (Debian: gcc-12-offload-nvptx, or your gcc's version)",
+        ("nvidia",),
     ),
     "amdgcn": Device(
         ("gcc",),
         ("-foffload=amdgcn-amdhsa", "-foffload-options=-lm", *_UNHARDENED),
         ("-fopenmp-targets=amdgcn-amd-amdhsa",),
         "gcc's AMD offload compiler (Debian: gcc-12-offload-amdgcn, or your gcc's version)",
+        ("radeon",),
     ),
 }

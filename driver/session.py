@@ -7,6 +7,7 @@ from functools import cached_property
 
 from accomp.driver import runtime_files, stamps
 from accomp.driver.cache import Cache
+from accomp.driver.devices import DEVICES
 from accomp.driver.mpi import Mpi
 from accomp.driver.options import BuildOptions, Language, Source
 from accomp.driver.toolchain import Toolchain, host_compiler
@@ -37,11 +38,18 @@ class Session:
         return stamps.digest(self.surroundings, os.path.abspath(source.path), source, details)
 
     def source_options(self, language: Language) -> SourceOptions:
-        given = self.options.source._replace(compiler=host_compiler())
+        given = self.options.source._replace(
+            compiler=host_compiler(), device_types=self._device_types()
+        )
         if language == "fortran":
             folders = self.mpi.include_dirs(language)
             return given._replace(include_dirs=(*given.include_dirs, *folders))
         return given._replace(preprocessor_flags=(*given.preprocessor_flags, *self.header_flags()))
+
+    def _device_types(self) -> tuple[str, ...]:
+        if self.options.device:
+            return DEVICES[self.options.device].openacc_types
+        return ("multicore", "host") if self.options.target == "host" else ()
 
     def header_flags(self) -> list[str]:
         """Lets both the front end and the C compiler find mpi.h."""

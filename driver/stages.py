@@ -36,6 +36,7 @@ def _translate(request: Request, folders: Folders) -> Translation:
     with diagnostics.recovering():
         module = _read(request, diagnostics, folders, exports)
         diagnostics.raise_errors()
+        module.strict_fp = request.strict_fp
         files_read = [
             path for path in module.dependencies if not path.startswith(str(folders.modules))
         ]

@@ -11,6 +11,8 @@ class SourceOptions(NamedTuple):
     include_dirs: tuple[str, ...] = ()
     openacc: bool = True
     openmp: bool = True
+    device_types: tuple[str, ...] = ()
+    """The names in OpenACC's `device_type` that the output is for, best first."""
     check_bounds: bool = False
     source_form: Literal["free", "fixed"] | None = None
     """None takes the form from the suffix."""

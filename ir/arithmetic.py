@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from accomp.ir.dialects import arith
 from accomp.ir.dialects import complex as complex_
+from accomp.ir.integers import quotient
 from accomp.ir.types import ComplexType, FloatType, IndexType, IntType, Type
 
 Operator = Literal["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "max", "min"]
@@ -15,7 +16,7 @@ Relation = Literal["eq", "ne", "lt", "le", "gt", "ge"]
 
 
 def _quotient(a: int, b: int) -> int | None:
-    return None if b == 0 else abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
+    return None if b == 0 else quotient(a, b)
 
 
 def _remainder(a: int, b: int) -> int | None:

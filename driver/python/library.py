@@ -17,6 +17,7 @@ from accomp.driver.python.native import Native, address_of
 from accomp.driver.python.storage import Storage
 from accomp.ir.diagnostics import suggestion
 from accomp.ir.exports import Entity, Name
+from accomp.ir.integers import quotient
 
 T = TypeVar("T")
 
@@ -30,7 +31,7 @@ class Loaded:
         self.storage = Storage(self)
         self.lifetimes = records.Lifetimes(self)
         self.formula_functions: dict[str, object] = {
-            "_Quotient": _quotient,
+            "_Quotient": quotient,
             "_Max": max,
             "_Min": min,
             "_Abs": abs,
@@ -95,11 +96,6 @@ class Loaded:
             or meaning.variable in exports.variables
             or any(symbol in exports.procedures for symbol in meaning.procedures)
         }
-
-
-def _quotient(dividend: int, divisor: int) -> int:
-    """Rounds toward zero."""
-    return abs(dividend) // abs(divisor) * (1 if (dividend < 0) == (divisor < 0) else -1)
 
 
 class Namespace:

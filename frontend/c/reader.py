@@ -54,7 +54,7 @@ def read_file(
         nodes = parser.translation_unit()
         with diagnostics.recovering():
             Attributes(parser.stray_attributes, analysis).finish()
-        lower_unit(nodes, source, analysis, module, exports)
+        lower_unit(nodes, source, analysis, module, options.device_types, exports)
     diagnostics.raise_errors()
     return module
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 from accomp.frontend.directives.acc_loops import add_private_clauses, lower_loop
 from accomp.frontend.directives.addresses import global_of
+from accomp.frontend.directives.device_types import type_name
 from accomp.frontend.directives.grammar import leaves
 from accomp.frontend.directives.items import Item, items
 from accomp.frontend.directives.model import Fragment
@@ -14,9 +15,10 @@ from accomp.frontend.directives.site import Site, enclose
 from accomp.ir.analysis.addresses import held_type, origins, same_value
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
-from accomp.ir.diagnostics import error, suggestion
+from accomp.ir.diagnostics import CompileError, error, suggestion
 from accomp.ir.dialects import acc, scf
 from accomp.ir.interfaces import Directive
+from accomp.ir.location import Location
 from accomp.ir.types import BOOL, I32, MemRefType, ViewType, is_arithmetic
 
 ACC_HEADER = '"accomp_acc.h"'
@@ -181,10 +183,17 @@ def declared_items(site: Site) -> list[Item]:
     """What a procedure's `declare` maps for as long as it runs. Static variables have marks."""
     found = data_items(site, *(clause.name for clause in site.directive.clauses))
     local = [item for item in found if global_of(site.builder.table, item.var) is None]
+    for item in found:
+        if item.clause.modifier("zero") and (item not in local or item.object.allocatable):
+            raise zero_refused(item.location)
     for item in local:
         if item.clause.name == "link":
             raise item.error("must be a global variable to appear in 'link'")
     return local
+
+
+def zero_refused(location: Location) -> CompileError:
+    return error(location, "in 'declare', 'zero' is not supported for static or allocatable data")
 
 
 # Executable directives
@@ -211,9 +220,6 @@ def _update(site: Site) -> Directive:
     found = items(site, "host", "device")
     for item in found:
         _check(item)
-        if _moves(item) and _is_bare_pointer(site, item):
-            message = f"this moves only the pointer; for its data write '{item.name}[0:length]'"
-            site.diagnostics.warning(item.location, message)
     return _move_data(site, acc.Update(if_present=site.has("if_present")), found)
 
 
@@ -266,7 +272,7 @@ def _call_device_routines(site: Site) -> None:
 
 
 def _device_type(name: Fragment) -> tuple[str, int]:
-    word = name.text.lower().removeprefix("acc_device_")
+    word = type_name(name)
     if word not in _DEVICE_TYPES:
         raise error(name.location, f"unknown device type '{word}'{suggestion(word, _DEVICE_TYPES)}")
     return _DEVICE_TYPES[word]

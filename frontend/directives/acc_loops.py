@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Literal
 
 from accomp.frontend.directives.addresses import name_of, unify
-from accomp.frontend.directives.device_types import for_this_device
 from accomp.frontend.directives.items import Item, items
 from accomp.frontend.directives.model import Clause, Fragment
 from accomp.frontend.directives.nesting import ACC_COMPUTE, around, enclosing_compute
@@ -121,7 +120,7 @@ def _finest_taken(site: Site) -> tuple[int, str, Sequence[Diagnostic]]:
     for leaf, outer in around(site.outer, "acc"):
         if leaf in ACC_COMPUTE:
             return -1, "", ()
-        if clauses := list(for_this_device(outer).all(*LEVELS)):
+        if clauses := list(outer.all(*LEVELS)):
             finest = max(clauses, key=lambda clause: _rank(site, clause))
             where = note(finest.location, "the enclosing loop is here")
             return _rank(site, finest), f"a '{finest.name}' loop", (where,)

@@ -141,7 +141,7 @@ ACC_DEVICE_SPECIFIC = frozenset(
 )
 
 _OMP_IF_TARGETS = (
-    "parallel simd task taskloop cancel teams target target_data target_enter_data "
+    "parallel simd task taskloop cancel target target_data target_enter_data "
     "target_exit_data target_update"
 )
 MAP_TYPES = "to from tofrom alloc release delete"

@@ -47,9 +47,12 @@ def runtime_header(c_name: str) -> str | None:
 class DirectiveLowering:
     """Lowers the directives of one source file, where the builder stands."""
 
-    def __init__(self, builder: Builder, diagnostics: Diagnostics) -> None:
+    def __init__(
+        self, builder: Builder, diagnostics: Diagnostics, device_types: Sequence[str]
+    ) -> None:
         self.builder = builder
         self.diagnostics = diagnostics
+        self.device_types = device_types
         self._frames: list[Frame] = []
         self._overruled: set[Operation] = set()
         self._declarations: list[Directive] = []
@@ -115,6 +118,8 @@ class DirectiveLowering:
         elif directive.name == "declare":
             for clause in directive.all("copy", "copyout", "present"):
                 raise error(clause.location, f"'{clause.name}' is not allowed outside a procedure")
+            for clause in (each for each in directive.clauses if each.modifier("zero")):
+                raise acc_constructs.zero_refused(clause.location)
 
     def finish(self) -> None:
         """What depends on the code after a construct: jumps into it, and the routines it calls."""
@@ -151,7 +156,7 @@ class DirectiveLowering:
         if directive.family == "acc":
             self._overrule_openmp(site)
             if directive.name not in acc_constructs.MANAGEMENT:
-                directive = for_this_device(directive)
+                directive = for_this_device(directive, self.device_types)
             site = self._site(directive, scope)
         elif self._yields_to_openacc(site):
             site.remark(
@@ -271,6 +276,9 @@ class DirectiveLowering:
             raise error(clause.location, "'reverse_offload' is not supported")
         top = self.builder.table.module.body.entry
         needs = site.has("unified_address"), site.has("unified_shared_memory")
-        if any(needs) and not any(isinstance(op, omp.Requires) for op in top):
+        for earlier in [op for op in top if isinstance(op, omp.Requires)]:
+            needs = needs[0] or earlier.unified_address, needs[1] or earlier.unified_shared_memory
+            earlier.erase()
+        if any(needs):
             first = next((op for op in top if not isinstance(op, lang.Include | lang.Define)), None)
             top.insert(omp.Requires(*needs), first).location = site.directive.location

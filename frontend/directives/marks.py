@@ -25,7 +25,9 @@ class Mark(NamedTuple):
     attributes: Attributes
 
 
-def marks(directive: Directive) -> list[Mark]:
+def marks(directive: Directive, device_types: Sequence[str]) -> list[Mark]:
+    if directive.name == "routine":
+        return _routine(for_this_device(directive, device_types))
     reader = _READERS.get(directive.name.removeprefix("begin "))
     return reader(directive) if reader else []
 
@@ -36,7 +38,6 @@ def _subject(directive: Directive) -> Fragment | None:
 
 
 def _routine(directive: Directive) -> list[Mark]:
-    directive = for_this_device(directive)
     levels = list(directive.all(*_LEVELS))
     if len(levels) > 1:
         raise error(levels[1].location, "a routine has only one level of parallelism")
@@ -83,7 +84,6 @@ def _whole(clause: Clause) -> Sequence[Variable]:
 
 
 _READERS: Mapping[str, Callable[[Directive], list[Mark]]] = {
-    "routine": _routine,
     "declare": _declare,
     "declare target": _declare_target,
     "threadprivate": _threadprivate,

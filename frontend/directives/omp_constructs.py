@@ -24,6 +24,11 @@ SECTION_LABEL = "omp section"
 """The name of a block that a `section` directive starts, until its construct closes."""
 
 _HINTS = ("aligned", "nontemporal", "affinity")
+# The constructs of which a directive needs one for each modifier, and those that it may not have.
+_REDUCTION_MODIFIERS = {
+    "inscan": ({"for", "simd"}, {"distribute", "taskloop", "loop"}),
+    "task": ({"parallel", "for", "sections"}, {"simd", "loop", "taskloop"}),
+}
 
 
 def condition_for(site: Site, construct: str) -> Value | None:
@@ -50,6 +55,12 @@ def check_clauses(site: Site, constructs: Sequence[str]) -> None:
         for modifier in clause.modifiers:
             if modifier.name.replace("_", " ") not in constructs:
                 raise error(clause.location, f"'{site.directive.title}' has no '{modifier.name}'")
+    for clause in site.directive.all("reduction"):
+        for name in (each.name for each in clause.modifiers if each.name != "default"):
+            needed, barred = _REDUCTION_MODIFIERS[name]
+            if needed.isdisjoint(constructs) or not barred.isdisjoint(site.directive.name.split()):
+                message = f"a reduction on '{site.directive.title}' cannot have '{name}'"
+                raise error(clause.location, message)
     for clause in site.directive.all(*_HINTS, "hint"):
         site.hint(clause, clause.arguments)
     allocators = [a for c in site.directive.all("allocate", "uses_allocators") for a in c.arguments]
@@ -77,6 +88,9 @@ def _worksharing_loop(site: Site) -> omp.OmpConstruct:
         *modifiers, kind = (modifier.name for modifier in clause.modifiers)
         if clause.arguments and kind in ("auto", "runtime"):
             raise error(clause.arguments[0].location, f"'schedule({kind})' takes no chunk size")
+        order = site.directive.clause("order")
+        if order and order.modifier("reproducible") and kind != "static":
+            raise error(order.location, "'reproducible' is supported only with a static schedule")
         op.schedule = f"{', '.join(modifiers)}: {kind}" if modifiers else kind
         op.schedule_chunk = site.integer("schedule")
     return op
@@ -87,7 +101,9 @@ def _simd(site: Site) -> omp.OmpConstruct:
     if safe and preferred and preferred > safe:
         raise error(site.directive.location, "'simdlen' cannot exceed 'safelen'")
     named = any(clause.modifier("simd") for clause in site.directive.all("if"))
-    condition = condition_for(site, "simd") if named or site.directive.name == "simd" else None
+    # On a `target` construct a plain `if` has its 4.5 meaning, which keeps a GPU's lanes in use.
+    applies = named or not site.directive.name.startswith("target")
+    condition = condition_for(site, "simd") if applies else None
     return omp.Simd(if_expr=condition, safelen=safe, simdlen=preferred)
 
 

@@ -54,6 +54,9 @@ def lower_nest(site: Site, staging: scf.ExecuteRegion, sharing: SharingClauses) 
     nest = find_nest(site, staging, ordered or collapse)
     if nest.inner and (ordered or sharing.of("linear") or _has_scan(staging)):
         raise error(nest.inner[0].loop.location, "this nest must be perfect and rectangular")
+    for clause in site.directive.all("reduction"):
+        if clause.modifier("inscan") and not _has_scan(staging):
+            raise error(clause.location, "'inscan' needs a 'scan' directive in the loop")
     indices = [form.variable for _, form in (*nest.joined, *nest.inner)]
     for item in sharing.of("lastprivate") if nest.inner else ():
         if item.var not in indices:

@@ -131,7 +131,7 @@ class SharingClauses:
         for clause, modifier in forms:
             if clause != "reduction":
                 op.attributes["reduction_clause"] = clause
-            if modifier and not (modifier == "task" and isinstance(op, omp.Simd | omp.Teams)):
+            if modifier and not (modifier == "task" and isinstance(op, omp.Teams)):
                 op.attributes["reduction_modifier"] = modifier
 
     def add_shared(self, op: omp.Sharing) -> None:

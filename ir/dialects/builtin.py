@@ -18,6 +18,8 @@ class Module(Operation, name="builtin.module"):
     language: Literal["c", "fortran"] | None = None
     dependencies: tuple[str, ...] = ()
     """Every file that was read to make it."""
+    strict_fp: bool = False
+    """Its C must forbid contraction to FMA."""
     body: Region = region()
 
     def symbols(self) -> dict[str, SymbolOp]:

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from accomp.ir.analysis.affine import known_integer
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation
 from accomp.ir.diagnostics import Diagnostics
@@ -22,7 +23,7 @@ from accomp.ir.materialize import require_materialized
 from accomp.ir.passes import Pass
 from accomp.ir.regions import move_body
 from accomp.ir.storage import Copier
-from accomp.ir.types import BOOL, pointee_of
+from accomp.ir.types import BOOL, I32, pointee_of
 
 _SEES_NO_THREADS = (
     omp.Target,
@@ -96,6 +97,7 @@ def lower_target(target: omp.Target, table: SymbolTable) -> None:
     for teams in target.find(omp.Teams):
         loops = teams.find(omp.Distribute)
         alone = [loop for loop in loops if not _is_composite(loop)]
+        _limit_threads(teams, table)
         for loop in filter(_is_composite, loops):
             _leave_to_threads(loop)
         if loops and not alone:
@@ -109,6 +111,22 @@ def lower_target(target: omp.Target, table: SymbolTable) -> None:
     else:
         leave_comment(target, directive)
     to_scope(target)
+
+
+def _limit_threads(teams: omp.Teams, table: SymbolTable) -> None:
+    """A `thread_limit` is kept if it may be 1, or if a callee may ask for its thread's number."""
+    limit = teams.thread_limit
+    if limit is None:
+        return
+    for team in teams.find(omp.Parallel):
+        calls = any(call.purity == "any" for call in team.find(func.CallLike))
+        if calls or team.num_threads is not None or (known_integer(limit) or 1) == 1:
+            builder = Builder.before(team, table)
+            if team.num_threads is None:
+                team.num_threads = at_most_all_threads(builder, limit)
+            else:
+                sizes = (builder.convert(size, I32) for size in (team.num_threads, limit))
+                team.num_threads = builder.binary("min", *sizes)
 
 
 def _use_originals(op: omp.Sharing) -> None:

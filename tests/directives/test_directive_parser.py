@@ -75,8 +75,13 @@ def test_association(text, language, association):
 
 def test_device_type_selects_clauses():
     directive = parse("acc loop gang collapse(2) dtype(nvidia) vector device_type(*) collapse(3)")
-    chosen = [(c.name, [a.text for a in c.arguments]) for c in for_this_device(directive).clauses]
-    assert chosen == [("gang", []), ("collapse", ["3"])]
+
+    def chosen(*names):
+        clauses = for_this_device(directive, names).clauses
+        return [(clause.name, *(each.text for each in clause.arguments)) for clause in clauses]
+
+    assert chosen() == chosen("host") == [("gang",), ("collapse", "3")]
+    assert chosen("nvidia") == [("gang",), ("collapse", "2"), ("vector",)]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +143,9 @@ def test_random_text_is_parsed_or_refused_with_a_position():
             inside = arguments(grammar.CLAUSES[family][clause])
             text += generator.choice([f" {clause}", f" {clause}({inside})", f",{clause}{inside}"])
         try:
-            marks(parse(text, language, fixed_form=language != "c" and generator.random() < 0.3))
+            marks(
+                parse(text, language, fixed_form=language != "c" and generator.random() < 0.3), ()
+            )
             accepted += 1
         except CompileError as failure:
             assert 1 <= failure.diagnostics[0].location.column <= len(text) + 1, text

@@ -55,7 +55,17 @@ CASES = {
     "'k' needs a": ["omp parallel default(none)|@k = 1;", "omp target defaultmap(none)|@k = 1;"],
     "must be followed by": ["@acc atomic|k = j + 1;", "@omp atomic capture|k++;"],
     "unknown device type": ["@acc init device_type(nvidea)"],
-    "not supported": ["@omp target device(ancestor: 1)|;"],
+    "not supported": [
+        "@omp target device(ancestor: 1)|;",
+        "@omp target teams if(teams: n)|;",
+        "static int z = 1;|@acc declare create(zero: z)",
+    ],
+    "cannot have": [
+        "@omp parallel reduction(inscan, +: k)|;",
+        f"@omp simd reduction(task, +: k)|{LOOP};",
+    ],
+    "needs a 'scan'": [f"@omp parallel for reduction(inscan, +: k)|{LOOP};"],
+    "static schedule": [f"@omp for order(reproducible: concurrent) schedule(dynamic)|{LOOP};"],
 }
 
 

@@ -151,8 +151,11 @@ def _parameter_names(declaration: c_ast.Node) -> list[str]:
 class Marker:
     """Gives symbols the marks of declarative directives, named or on what follows them."""
 
-    def __init__(self, analysis: Analysis, expressions: Expressions) -> None:
+    def __init__(
+        self, analysis: Analysis, expressions: Expressions, device_types: Sequence[str]
+    ) -> None:
         self._analysis = analysis
+        self._device_types = device_types
         self._symbols = expressions.symbols
         self._waiting: list[tuple[Directive, Attributes]] = []
         self._ranges: list[tuple[Directive, Attributes]] = []
@@ -165,7 +168,7 @@ class Marker:
             return
         if directive.name == "declare simd":
             self._waiting.append((directive, {}))
-        for name, attributes in marks(directive):
+        for name, attributes in marks(directive, self._device_types):
             if name is None:
                 ranged = directive.association is Association.DECLARATIONS
                 (self._ranges if ranged else self._waiting).append((directive, attributes))

@@ -42,6 +42,7 @@ def lower_unit(
     source: Preprocessed,
     analysis: Analysis,
     module: Module,
+    device_types: tuple[str, ...],
     exports: Exports | None = None,
 ) -> None:
     for line in source.prologue:
@@ -50,7 +51,8 @@ def lower_unit(
     observed = any((token.macro or token.value) in library.OBSERVERS for token in source.tokens)
     symbols = ModuleSymbols(builder.table, analysis)
     expressions = Expressions(builder, symbols, maths_is_pure=not observed)
-    marker, directives = Marker(analysis, expressions), DirectiveLowering(builder, diagnostics)
+    marker = Marker(analysis, expressions, device_types)
+    directives = DirectiveLowering(builder, diagnostics, device_types)
 
     found: list[tuple[int, Definition | Symbol | Directive]] = []
     for analysis.position, node in enumerate(nodes):

@@ -72,7 +72,7 @@ class Unit:
     def directives(self) -> DirectiveLowering:
         from accomp.frontend.directives.lowering import DirectiveLowering
 
-        return DirectiveLowering(self.builder, self.diagnostics)
+        return DirectiveLowering(self.builder, self.diagnostics, self.options.device_types)
 
 
 class Frame(NamedTuple):

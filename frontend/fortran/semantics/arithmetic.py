@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from accomp.frontend.fortran.semantics import extended
 from accomp.frontend.fortran.tree import NegativeZero, Scalar, Type
+from accomp.ir.integers import quotient
 
 Operation = Callable[..., Any]
 """Takes and gives scalar values, whose classes follow from types that were checked before."""
@@ -123,10 +124,6 @@ def from_bytes(data: bytes, type_: Type) -> Scalar:
         raise ValueError("no layout for this kind")
     parts: list[float] = [part for (part,) in struct.iter_unpack(_FORMATS[type_.kind], data)]
     return complex(*parts) if type_.category == "complex" else parts[0]
-
-
-def quotient(left: int, right: int) -> int:
-    return abs(left) // abs(right) * (1 if (left < 0) == (right < 0) else -1)
 
 
 def _divide(left: complex, right: complex) -> complex:

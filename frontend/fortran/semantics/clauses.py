@@ -95,7 +95,7 @@ def directive_statement(
 
 def declare(env: Environment, directive: Directive) -> None:
     """Apply a declarative directive to its scope and to the symbols that it names."""
-    for mark in marks(directive):
+    for mark in marks(directive, env.analysis.options.device_types):
         for symbol in _marked(env, directive, mark):
             symbol.marks |= mark.attributes
     if directive.name == "declare simd":
