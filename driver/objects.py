@@ -81,9 +81,10 @@ class Objects:
             f"{source.stem}-{key}.o", lambda output: self._compile(source, flags, output, name)
         )
 
-    def runtime_archive(self) -> Path:
-        """The whole runtime, for a link that cannot tell what its objects need."""
-        members = [future.result() for future in self.of_runtime(self._session.runtime.sources())]
+    def runtime_archive(self, headers: Iterable[str] | None = None) -> Path:
+        """What is behind `headers`, or the whole runtime for a link that cannot tell."""
+        wanted = self._session.runtime.sources() if headers is None else headers
+        members = [future.result() for future in self.of_runtime(wanted)]
 
         def make(output: Path) -> None:
             archiver = first_installed(("ar", "gcc-ar", "llvm-ar"))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -60,15 +59,15 @@ def _configured(text: str) -> Pass:
         hint = suggestion(name, PASS_NAMES) or "; --list names them"
         raise UsageError(f"there is no pass '{name}'{hint}")
     kind = load_pass(name)
-    known = {key.replace("_", "-"): it for key, it in inspect.signature(kind).parameters.items()}
+    known = {field.replace("_", "-"): field for field in kind.__annotations__}
     options: dict[str, object] = {}
     for setting in settings.split():
         key, assigned, value = setting.partition("=")
         if key not in known:
             raise UsageError(f"{name} has no option '{key}'{suggestion(key, known)}")
         try:
-            read = _OPTION_READERS.get(type(known[key].default), str)
-            options[known[key].name] = read(value if assigned else "true")
+            read = _OPTION_READERS.get(type(getattr(kind, known[key])), str)
+            options[known[key]] = read(value if assigned else "true")
         except (KeyError, ValueError):
             raise UsageError(f"'{value}' is no value for the option '{key}' of {name}") from None
     return kind(**options)

@@ -15,9 +15,15 @@ from accomp.driver.options import Source
 from accomp.driver.progress import Progress
 from accomp.driver.project import Project
 from accomp.driver.session import Session
+from accomp.driver.tools import Outcome
 from accomp.driver.tools import call as call_tool
 from accomp.driver.translation import Product
 
+# Nothing calls these, so the linker must be told to take them from their files of the runtime.
+_IN_EVERY_PROGRAM = {
+    "accomp_enlarge_stacks": "accomp_stacks.c",
+    "accomp_shorten_waits": "accomp_waiting.c",
+}
 _HELP = """\
 usage: {name} [options] FILE...
 
@@ -128,6 +134,11 @@ def _by_products(call: Invocation, project: Project, products: list[Path]) -> di
     return files
 
 
+def _runtime_used(session: Session, project: Project) -> list[str]:
+    included = (session.runtime.included_by(unit.text) for unit in project.translations)
+    return [*_IN_EVERY_PROGRAM.values(), *(name for names in included for name in names)]
+
+
 def _link(session: Session, call: Invocation, files: list[str]) -> None:
     output = call.output or Path("a.out")
     outputs.protect([*files, *(source.path for source in call.sources)], [output])
@@ -137,15 +148,24 @@ def _link(session: Session, call: Invocation, files: list[str]) -> None:
     if "-lgfortran" in arguments and not session.toolchain.locate("libgfortran.so"):
         # Makefiles name it out of habit; only objects that gfortran built need it.
         arguments = [argument for argument in arguments if argument != "-lgfortran"]
-    if not {"-shared", "-r"} & set(arguments):
-        arguments.append("-Wl,-u,accomp_enlarge_stacks,-u,accomp_shorten_waits")
-    with Objects(session) as builder:
-        arguments.append(builder.runtime_archive())
-    arguments += session.mpi.link_arguments(project.files_read)
+    is_program = not {"-shared", "-r"} & set(arguments)
+    if is_program:
+        arguments.append("-Wl," + ",".join(f"-u,{symbol}" for symbol in _IN_EVERY_PROGRAM))
+    last = session.mpi.link_arguments(project.files_read)
     if "-v" in call.switches:  # CMake learns from the link line what other languages must add.
-        arguments.append("-v")
+        last = [*last, "-v"]
     with session.cache.workspace() as folder:
-        linked = link(session, arguments, folder / output.name)
+
+        def link_with(headers: list[str] | None) -> Outcome:
+            with Objects(session) as builder:
+                archive = builder.runtime_archive(headers)
+            return link(session, [*arguments, archive, *last], folder / output.name)
+
+        # A program given as sources shows what it needs, which spares building the whole runtime.
+        only_sources = is_program and not files and "-v" not in call.switches
+        linked = link_with(_runtime_used(session, project)) if only_sources else None
+        if linked is None or linked.status:
+            linked = link_with(None)
         if linked.status:
             raise link_errors.explain(linked.messages, project.translations)
         product = (folder / output.name).read_bytes()

@@ -424,6 +424,9 @@ class Block:
             op = op.next
         return iter(ops)
 
+    def __contains__(self, op: Operation) -> bool:
+        return op._block is self
+
     @property
     def parent(self) -> Operation:
         assert self.region is not None, "the block is in no region"

@@ -30,6 +30,7 @@ _NODES = {
 }
 _REPLAYED = ("declare reduction", "declare mapper", "requires")
 _LEFT_OUT = ("location", "used", "passed_as_argument", "host_variables", "names")
+_EMPTY: tuple[object, ...] = ([], {}, set())
 
 
 class StaleModule(Exception):
@@ -80,7 +81,7 @@ class Registry:
         whole = set(scopes)
 
         def encoded(value: Any) -> Json:
-            if value is None or isinstance(value, bool | int | float | str):
+            if value is None or isinstance(value, (str, int, float)):
                 return value
             if type(value).__name__ in _NODES and not isinstance(value, tuple):
                 if value not in numbers:
@@ -119,29 +120,29 @@ class Registry:
                 raise StaleModule(home)
         objects: list[Any] = []
         unfilled = []
+        homes = cache(lambda home: Location(f"<module {home}>"))
         for home, place, kind, kept in content["rows"]:
             known = self._objects.get((home, place))
             if known is None:
-                known = _blank(kind, Location(f"<module {home}>"))
+                known = _blank(kind, homes(home))
                 self._register(known, (home, place))
                 unfilled.append((known, kept))
             elif isinstance(known, tree.Scope) and not known.symbols and "symbols" in kept:
                 unfilled.append((known, kept))  # only its name was needed so far
             objects.append(known)
-        location = Location(f"<module {key}>")
+        location = homes(key)
 
         def decoded(value: Json) -> Any:
-            if isinstance(value, dict):
+            if type(value) is list:
+                kind = value[0]
+                if kind == "node":
+                    return objects[value[1]]
+                if kind == "location":
+                    return location
+                return _rebuilt(kind, [*map(decoded, value[1:])])
+            if type(value) is dict:
                 return {name: decoded(each) for name, each in value.items()}
-            if not isinstance(value, list):
-                return value
-            if value[0] == "node":
-                return objects[value[1]]
-            return (
-                location
-                if value[0] == "location"
-                else _rebuilt(value[0], [*map(decoded, value[1:])])
-            )
+            return value
 
         for each, kept in unfilled:
             for name, value in kept.items():
@@ -152,7 +153,7 @@ class Registry:
 
 def _blank(kind: str, location: Location) -> object:
     """An instance with its defaults, and a placeholder in each required field."""
-    return _NODES[kind](*(location if name == "location" else None for name in _required(kind)))
+    return _NODES[kind](*[location if name == "location" else None for name in _required(kind)])
 
 
 @cache
@@ -160,15 +161,19 @@ def _required(kind: str) -> list[str]:
     return [each.name for each in fields(_NODES[kind]) if each.default is each.default_factory]
 
 
+@cache
+def _stored_fields(kind: str) -> list[tuple[str, object, bool]]:
+    """Each one's name and default, and whether it is required."""
+    stored = (each for each in fields(_NODES[kind]) if each.name not in _LEFT_OUT)
+    return [(each.name, each.default, each.name in _required(kind)) for each in stored]
+
+
 def _kept_fields(each: Any, whole: bool) -> dict[str, object]:
     """The fields that other compilations need and that differ from their defaults."""
-    required = _required(type(each).__name__)
     kept = {
-        field.name: value
-        for field in fields(each)
-        if field.name not in _LEFT_OUT
-        for value in [getattr(each, field.name)]
-        if field.name in required or not (value is field.default or value in ([], {}, set()))
+        name: value
+        for name, default, required in _stored_fields(type(each).__name__)
+        if ((value := getattr(each, name)) is not default and value not in _EMPTY) or required
     }
     if isinstance(each, tree.Procedure):
         kept.pop("body", None)

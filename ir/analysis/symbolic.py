@@ -47,6 +47,7 @@ class Symbols:
         self._polynomials: dict[Value, Polynomial] = {}
         self._varying: dict[Value, frozenset[Operation]] = {}
         self._writes: dict[Operation, list[Value | None]] = {}
+        self._approaches: dict[Block, dict[Operation, tuple[Operation, ...]]] = {}
         self._levels: dict[CountedLoop, list[Level]] = {}
 
     def resolve(self, value: Value) -> Value:
@@ -98,14 +99,26 @@ class Symbols:
         return steady if self.is_written(load.memref, self.nest) else self.nest
 
     def _holds_on_entry(self, load: memref.Load) -> bool:
-        op = load.next
-        for _ in range(NEARBY):
-            if op is None or self.is_written(load.memref, op):
-                return False
-            if op.contains(self.nest):
-                return True
-            op = op.next
-        return False
+        block = load.block
+        if block not in self._approaches:
+            self._approaches[block] = self._approach(block)
+        writers = self._approaches[block].get(load)
+        return writers is not None and not any(self.is_written(load.memref, op) for op in writers)
+
+    def _approach(self, block: Block) -> dict[Operation, tuple[Operation, ...]]:
+        """For each operation shortly before the nest, those up to the nest's end that may write."""
+        holder = next((op for op in (self.nest, *self.nest.ancestors()) if op in block), None)
+        if holder is None:
+            return {}
+        found: dict[Operation, tuple[Operation, ...]] = {}
+        writers: tuple[Operation, ...] = (holder,)
+        op = holder.previous
+        while op is not None and len(found) < NEARBY:
+            found[op] = writers
+            if op.regions or not (op.pure or all(e.kind == "read" for e in op.effects())):
+                writers = (op, *writers)
+            op = op.previous
+        return found
 
     def is_written(self, address: Value, scope: Operation) -> bool:
         if scope not in self._writes:

@@ -12,9 +12,14 @@ if TYPE_CHECKING:
 
 
 class Pass:
-    """A subclass is a frozen dataclass whose fields are its options."""
+    """The annotated fields of a subclass are its options, and each has a default."""
 
     name: ClassVar[str]
+
+    def __init__(self, **options: object) -> None:
+        for option, value in options.items():
+            assert option in type(self).__annotations__, f"{self.name} has no option '{option}'"
+            setattr(self, option, value)
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         raise NotImplementedError

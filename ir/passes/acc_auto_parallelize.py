@@ -10,8 +10,6 @@ a scalar of the iteration around it is a reduction, whether it says so or not.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import captured_variables, is_dereferenceable, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences, leaves_early
 from accomp.ir.analysis.dependence_accesses import Accesses
@@ -34,7 +32,6 @@ from accomp.ir.passes.acc_reduction_propagation import spread_inward
 Reductions = dict[Value, ReductionOperator]
 
 
-@dataclass(frozen=True)
 class AccAutoParallelize(Pass):
     name = "acc-auto-parallelize"
 

@@ -6,8 +6,6 @@
 A construct with no code leaves an empty environment, for `canonicalize` to take further.
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, lang
 from accomp.ir.dialects.builtin import Module
@@ -16,7 +14,6 @@ from accomp.ir.passes import Pass
 _MOVED = [field for kind in (acc.Queued, acc.WithData, acc.Conditional) for field in kind.fields]
 
 
-@dataclass(frozen=True)
 class AccComputeLowering(Pass):
     name = "acc-compute-lowering"
 

@@ -10,7 +10,6 @@ or as the result of a reduction. What the region cannot change is only copied in
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import (
     captured_variables,
@@ -36,7 +35,6 @@ from accomp.ir.regions import outer_values
 from accomp.ir.types import MemRefType
 
 
-@dataclass(frozen=True)
 class AccImplicitData(Pass):
     name = "acc-implicit-data"
 

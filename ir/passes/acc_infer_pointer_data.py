@@ -8,8 +8,6 @@ written for compilers that work out the bounds rely on more. Data that is presen
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import captured_variables, held_type, is_scalar_variable, users_in
 from accomp.ir.analysis.dependence import Dependences
 from accomp.ir.analysis.dependence_accesses import Accesses
@@ -25,7 +23,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.types import MemRefType, is_arithmetic, pointee_of, split_array
 
 
-@dataclass(frozen=True)
 class AccInferPointerData(Pass):
     name = "acc-infer-pointer-data"
 

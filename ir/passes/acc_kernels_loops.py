@@ -3,8 +3,6 @@
 acc.kernels { scf.for ... }      ->      acc.kernels { acc.loop ... {auto} }
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, lang, scf
 from accomp.ir.dialects.builtin import Module
@@ -12,7 +10,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.regions import crossing_jumps, move_body
 
 
-@dataclass(frozen=True)
 class AccKernelsLoops(Pass):
     name = "acc-kernels-loops"
 

@@ -8,8 +8,6 @@ loop. An `auto` loop that has not been proved independent by now runs in order.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, func
 from accomp.ir.dialects.builtin import Module
@@ -20,7 +18,6 @@ from accomp.ir.passes import Pass, bodies
 LEVELS = ("gang", "worker", "vector")
 
 
-@dataclass(frozen=True)
 class AccLoopLevels(Pass):
     name = "acc-loop-levels"
     keep_written: bool = False

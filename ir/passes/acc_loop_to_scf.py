@@ -10,7 +10,6 @@ and an unstructured loop, become `scf.execute_region`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 from accomp.ir.builder import Builder
@@ -24,7 +23,6 @@ from accomp.ir.reducing import use_original
 from accomp.ir.regions import make_single_block, move_body, to_execute_region
 
 
-@dataclass(frozen=True)
 class AccLoopToSCF(Pass):
     name = "acc-loop-to-scf"
 

@@ -11,7 +11,6 @@ An implicit firstprivate that the region writes and the host then reads draws a 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from accomp.ir.analysis.addresses import may_be_absent, storage_of, users_in
@@ -43,7 +42,6 @@ class _Link(NamedTuple):
         return [op for op in users if isinstance(op, memref.Store) and op.memref is self.copy]
 
 
-@dataclass(frozen=True)
 class AccOptimizeFirstprivateMap(Pass):
     name = "acc-optimize-firstprivate-map"
     copy_live_out: bool = False

@@ -7,8 +7,6 @@ it can be: an allocatable or a pointer that the region only indexes becomes its 
 of constant shape its storage.
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import held_type, is_scalar_variable, may_be_absent, users_in
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder, SymbolTable
@@ -22,7 +20,6 @@ from accomp.ir.recipes import acc_recipe
 from accomp.ir.storage import is_pointer_section
 
 
-@dataclass(frozen=True)
 class AccRecipeGeneration(Pass):
     name = "acc-recipe-generation"
 

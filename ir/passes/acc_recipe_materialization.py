@@ -15,7 +15,6 @@ lowering can still choose OpenMP's own reduction.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import is_scalar_variable
 from accomp.ir.builder import Builder
@@ -28,7 +27,6 @@ from accomp.ir.materialize import exits_of, instantiate, jumps_out_of, name_copy
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class AccRecipeMaterialization(Pass):
     name = "acc-recipe-materialization"
 

@@ -7,8 +7,6 @@ A nested loop that updates an array reduction runs in order instead: a copy for 
 threads would cost more than the loop.
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import is_scalar_variable, users_in
 from accomp.ir.analysis.memory import effects_within, place_of
 from accomp.ir.core import Operation
@@ -18,7 +16,6 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class AccReductionPropagation(Pass):
     name = "acc-reduction-propagation"
 

@@ -9,8 +9,6 @@ both. A `private` scalar that is read before it is written starts with the outer
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import captured_variables, is_scalar_variable, users_in
 from accomp.ir.analysis.liveness import Liveness, is_local
 from accomp.ir.analysis.memory import Aliases, variable_name
@@ -24,7 +22,6 @@ from accomp.ir.materialize import exits_of
 from accomp.ir.passes import Pass, bodies
 
 
-@dataclass(frozen=True)
 class AccScalarPrivatization(Pass):
     name = "acc-scalar-privatization"
 

@@ -11,8 +11,6 @@ are the threads of an `omp.parallel`. Only the loops that these share out keep t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, lang, omp, scf
@@ -41,7 +39,6 @@ MOST_GANGS = 256
 """The standard lets an implementation use fewer gangs than `num_gangs` asks for."""
 
 
-@dataclass(frozen=True)
 class AccToOmpHost(Pass):
     name = "acc-to-omp-host"
 

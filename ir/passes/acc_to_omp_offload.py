@@ -9,8 +9,6 @@ The parts are in `ir/offload`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import is_scalar_variable, storage_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Value
@@ -32,7 +30,6 @@ from accomp.ir.regions import outer_values
 from accomp.ir.types import MemRefType
 
 
-@dataclass(frozen=True)
 class AccToOmpOffload(Pass):
     name = "acc-to-omp-offload"
 

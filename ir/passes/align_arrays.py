@@ -7,8 +7,6 @@ Fortran's allocations take that way already.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.diagnostics import Diagnostics, Remark
@@ -21,7 +19,6 @@ SMALL = 1024
 """Bytes, below which the runtime aligns nothing."""
 
 
-@dataclass(frozen=True)
 class AlignArrays(Pass):
     name = "align-arrays"
 

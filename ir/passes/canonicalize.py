@@ -11,7 +11,6 @@ Each operation is looked at once, and again only when a change touches it. The r
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -51,7 +50,6 @@ def _rewrite_of(kind: type[Operation]) -> Rewrite | None:
     return found or (_fold if kind.pure and issubclass(kind, FOLDABLE) else None)
 
 
-@dataclass(frozen=True)
 class Canonicalize(Pass):
     name = "canonicalize"
 

@@ -6,7 +6,6 @@ Offload output runs on the host too, so it is an error only when a device has be
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import func, omp
@@ -30,7 +29,6 @@ _HOST_ONLY = {
 }
 
 
-@dataclass(frozen=True)
 class CheckDeviceCalls(Pass):
     name = "check-device-calls"
     device: str | None = None

@@ -6,8 +6,6 @@ device code names for itself, as when it calls a binding of a plain object, is t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics, note
 from accomp.ir.dialects import func, lang, memref, omp
@@ -22,7 +20,6 @@ _MESSAGE = (
 )
 
 
-@dataclass(frozen=True)
 class CheckDynamicTypes(Pass):
     name = "check-dynamic-types"
 

@@ -11,7 +11,6 @@ Offload output runs on the host too, so it is an error only when a device has be
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from accomp.ir.analysis.addresses import origins
@@ -31,7 +30,6 @@ class _Use(NamedTuple):
     is_section: bool = False
 
 
-@dataclass(frozen=True)
 class CheckSharedStorage(Pass):
     name = "check-shared-storage"
     device: str | None = None

@@ -10,7 +10,6 @@ Loops in a row then share one team, which waits between two only if they touch t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from accomp.ir.analysis.affine import known_integer
@@ -59,7 +58,6 @@ LIGHT = 6
 """A single loop whose iterations cost no more gets a second copy, for when it does not fork."""
 
 
-@dataclass(frozen=True)
 class ConvertSCFToOpenMP(Pass):
     name = "convert-scf-to-openmp"
     optimize: bool = False

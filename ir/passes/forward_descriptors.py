@@ -11,7 +11,6 @@ The data pointer is still loaded, once: that is how alias analysis knows whose d
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
 
 from accomp.ir.analysis.addresses import storage_of
@@ -56,7 +55,6 @@ _Written = Value | None | Literal["anything"]
 """An address as in an `Effect`; or, past a directive, whatever other threads may have written."""
 
 
-@dataclass(frozen=True)
 class ForwardDescriptors(Pass):
     name = "forward-descriptors"
 

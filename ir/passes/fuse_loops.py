@@ -10,7 +10,6 @@ share their vector lanes. Either way one team of threads does the work of severa
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
 from accomp.ir.analysis.dependence_accesses import Accesses
@@ -40,7 +39,6 @@ MOST_IN_ONE_BODY = 400
 """Operations in fused single loops; more would run out of registers."""
 
 
-@dataclass(frozen=True)
 class FuseLoops(Pass):
     name = "fuse-loops"
 

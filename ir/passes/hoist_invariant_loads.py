@@ -9,7 +9,6 @@ The C compiler cannot: for all it knows, the loop's stores change them.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import global_of, is_dereferenceable, same_value
 from accomp.ir.analysis.memory import Aliases, place_of
@@ -27,7 +26,6 @@ _BOUNDARIES = (acc.AccConstruct, omp.Target, omp.TargetData, AtomicAccess, omp.T
 _SYNCHRONISING = (omp.Flush, omp.Barrier, omp.Atomic, omp.Critical, omp.Taskwait, omp.Single)
 
 
-@dataclass(frozen=True)
 class HoistInvariantLoads(Pass):
     name = "hoist-invariant-loads"
 

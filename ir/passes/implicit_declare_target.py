@@ -10,7 +10,6 @@ calls it maps the variable, so the routine sees the host's current value.
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from zlib import crc32
 
 from accomp.ir.builder import SymbolTable
@@ -23,7 +22,6 @@ from accomp.ir.offload.twins import Twins
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class ImplicitDeclareTarget(Pass):
     name = "implicit-declare-target"
     reached: frozenset[str] = frozenset()

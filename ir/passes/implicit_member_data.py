@@ -9,7 +9,6 @@ address of a member's data. So the region maps the members that it uses, and loo
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import (
     captured_variables,
@@ -33,7 +32,6 @@ from accomp.ir.types import MemRefType, RecordType, Type, ViewType, pointee_of, 
 Region = acc.Compute | omp.Target
 
 
-@dataclass(frozen=True)
 class ImplicitMemberData(Pass):
     name = "implicit-member-data"
 

@@ -7,8 +7,6 @@ Such a call may then stand inside an expression or a parallel loop like any othe
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
@@ -18,7 +16,6 @@ from accomp.ir.interfaces import Directive
 from accomp.ir.passes import Pass, bodies
 
 
-@dataclass(frozen=True)
 class InferPurity(Pass):
     name = "infer-purity"
 

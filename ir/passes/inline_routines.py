@@ -10,7 +10,6 @@ A static function that is left unused goes.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from accomp.ir.analysis.forwarding import only_store, stored_values
 from accomp.ir.analysis.memory import Aliases
@@ -36,7 +35,6 @@ _HARMLESS_ATTRIBUTES = ("always_inline", "const", "pure", "unused", "hot", "noth
 _LOCAL_TO_FUNCTION = (lang.Typedef, lang.Enum, lang.Pragma, func.CallIndirect, lang.Unreachable)
 
 
-@dataclass(frozen=True)
 class InlineRoutines(Pass):
     name = "inline-routines"
 

@@ -9,8 +9,6 @@ directives for the host's lowering to remove.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.check import directives, gangs, hooks, loops, routines
 from accomp.ir.check.accesses import Accesses
@@ -25,7 +23,6 @@ from accomp.ir.materialize import require_materialized
 from accomp.ir.passes import Pass, bodies
 
 
-@dataclass(frozen=True)
 class InstrumentOffload(Pass):
     name = "instrument-offload"
 

@@ -10,7 +10,6 @@ where the program is then scheduled for the host.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from accomp.ir.analysis.addresses import global_of, is_scalar_variable
@@ -54,7 +53,6 @@ class _Clause(NamedTuple):
     flags: str
 
 
-@dataclass(frozen=True)
 class InstrumentProfile(Pass):
     name = "instrument-profile"
 

@@ -9,8 +9,6 @@ read afterwards, except in a compute region, where it is worth a store of the la
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.liveness import Liveness
 from accomp.ir.analysis.loops import CountedForm, computation, counted_form
@@ -25,7 +23,6 @@ from accomp.ir.regions import crossing_jumps, move_body
 from accomp.ir.types import IntType, pointee_of
 
 
-@dataclass(frozen=True)
 class LangLoopToSCF(Pass):
     name = "lang-loop-to-scf"
 

@@ -6,7 +6,6 @@ acc.data copyin(a[0:2]) copyout(a[6:2])   ->   acc.data copy(a[0:8])
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TypeVar
 
@@ -28,7 +27,6 @@ _CLAUSES = {"copy": "copy", "copyout": "copy", "copyin": "copyin", "create": "cr
 _MAP_TYPES: dict[str, omp.MapType] = {"tofrom": "tofrom", "from": "tofrom", "to": "to"}
 
 
-@dataclass(frozen=True)
 class MergeSections(Pass):
     name = "merge-sections"
 

@@ -6,8 +6,6 @@ OpenMP finds them by itself, with less work at each launch, and the C is shorter
         ->   omp.target_data map_entries(%a[0:n]) { omp.target }
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import is_nameable, is_scalar_variable
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.core import Value
@@ -18,7 +16,6 @@ from accomp.ir.offload.spans import ranges_of
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class OmpDropRepeatedMaps(Pass):
     name = "omp-drop-repeated-maps"
 

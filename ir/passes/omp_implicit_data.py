@@ -8,8 +8,6 @@ the region cannot change is only mapped `to`.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import (
     captured_variables,
     global_of,
@@ -31,7 +29,6 @@ from accomp.ir.recipes import privatizer
 from accomp.ir.types import MemRefType
 
 
-@dataclass(frozen=True)
 class OmpImplicitData(Pass):
     name = "omp-implicit-data"
 

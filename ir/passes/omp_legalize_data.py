@@ -6,8 +6,6 @@ omp.target map_entries(%descriptor) { load %descriptor }
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import omp
@@ -20,7 +18,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.worksharing import wrap
 
 
-@dataclass(frozen=True)
 class OmpLegalizeData(Pass):
     name = "omp-legalize-data"
 

@@ -9,7 +9,6 @@ in a local variable where one thread starts the construct, and as `p[0:1]` elsew
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import held_type, is_nameable, is_scalar_variable, users_in
 from accomp.ir.analysis.memory import Place, place_of, variable_name
@@ -25,7 +24,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.types import MemRefType, ViewType, pointee_of
 
 
-@dataclass(frozen=True)
 class OmpLegalizeReductions(Pass):
     name = "omp-legalize-reductions"
     may_be_clang: bool = True

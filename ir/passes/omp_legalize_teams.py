@@ -7,8 +7,6 @@ into the teams.
         ->   %n = memref.load %count[]; omp.target { omp.teams num_teams(%n) }
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.loops import computation
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import lang, omp
@@ -17,7 +15,6 @@ from accomp.ir.hoisting import hoist
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class OmpLegalizeTeams(Pass):
     name = "omp-legalize-teams"
 

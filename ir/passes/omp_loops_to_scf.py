@@ -9,8 +9,6 @@ particular team or schedule.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import global_of, is_scalar_variable
 from accomp.ir.analysis.dependence import Dependences
 from accomp.ir.analysis.dependence_accesses import Accesses
@@ -34,7 +32,6 @@ _TELLING = ("schedule_chunk", "ordered", "ordered_depth", "safelen", "simdlen", 
 _TEAM_CLAUSES = ("if_expr", "num_threads", "proc_bind", "copyin_vars", "private_vars")
 
 
-@dataclass(frozen=True)
 class OmpLoopsToSCF(Pass):
     name = "omp-loops-to-scf"
 

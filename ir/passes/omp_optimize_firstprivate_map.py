@@ -4,8 +4,6 @@ omp.target map_entries(%n {initial_value}) { copy of %n, only read }
     ->   %value = memref.load %n[]; omp.target { uses %value }
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import is_scalar_variable, users_in
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import memref, omp
@@ -14,7 +12,6 @@ from accomp.ir.passes import Pass, bodies
 from accomp.ir.passing import initialise_if_undefined, pass_by_value
 
 
-@dataclass(frozen=True)
 class OmpOptimizeFirstprivateMap(Pass):
     name = "omp-optimize-firstprivate-map"
 

@@ -9,8 +9,6 @@ variable that must be copied in or out keeps its clause, except on `target`, sin
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import is_nameable, is_scalar_variable, may_be_absent, users_in
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.builder import Builder, SymbolTable
@@ -27,7 +25,6 @@ from accomp.ir.recipes import privatizer, privatizer_as_is
 from accomp.ir.storage import Copier
 
 
-@dataclass(frozen=True)
 class OmpPrivatization(Pass):
     name = "omp-privatization"
 

@@ -10,8 +10,6 @@ Where the C compiler itself would use the stack, the loop is kept to one lane.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.builder import SymbolTable
 from accomp.ir.core import Operation
@@ -25,7 +23,6 @@ from accomp.ir.recipes import privatizer_as_is
 from accomp.ir.types import FloatType, IntType, MemRefType, is_scalar, pointee_of
 
 
-@dataclass(frozen=True)
 class OmpPrivatizeLanes(Pass):
     name = "omp-privatize-lanes"
 

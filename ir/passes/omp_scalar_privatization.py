@@ -10,8 +10,6 @@ register. If each iteration writes it before reading it, a copy of its own chang
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.addresses import (
     captured_variables,
     global_of,
@@ -29,7 +27,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.types import pointee_of
 
 
-@dataclass(frozen=True)
 class OmpScalarPrivatization(Pass):
     name = "omp-scalar-privatization"
 

@@ -10,8 +10,6 @@ which runs on the host.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation
@@ -36,7 +34,6 @@ _SEES_NO_THREADS = (
 )
 
 
-@dataclass(frozen=True)
 class OmpTargetToHost(Pass):
     name = "omp-target-to-host"
 

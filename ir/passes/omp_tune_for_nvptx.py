@@ -10,8 +10,6 @@ more teams than that allows. So few warps fill the memory's bandwidth only if ea
 under way, so each lane then takes several iterations at once, and starts all their loads first.
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.memory import effects_within, place_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
@@ -30,7 +28,6 @@ TEAMS_WITH_CACHED_STACKS = 128
 ITERATIONS_AT_ONCE = 4
 
 
-@dataclass(frozen=True)
 class OmpTuneForNvptx(Pass):
     name = "omp-tune-for-nvptx"
 

@@ -5,8 +5,6 @@ scf.parallel (%i, %j) { a(i, j) }      ->      scf.parallel (%j, %i) { a(i, j) }
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.cpu.costs import Costs
 from accomp.ir.cpu.loops import reorder
 from accomp.ir.diagnostics import Diagnostics, Remark
@@ -15,7 +13,6 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class OrderCollapsedLoops(Pass):
     name = "order-collapsed-loops"
 

@@ -7,8 +7,6 @@ Each gang would run such a loop whole. The host has one gang, whose other thread
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.dependence import Dependences, leaves_early
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.core import Operation
@@ -20,7 +18,6 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 
 
-@dataclass(frozen=True)
 class ParallelizePlainLoops(Pass):
     name = "parallelize-plain-loops"
 

@@ -10,7 +10,6 @@ Its function is also marked, to keep off gcc's passes that copy code into the br
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
 
 from accomp.ir.analysis.forwarding import stored_values
@@ -32,7 +31,6 @@ _OPERATORS: dict[type[Operation], Literal["+", "-", "*"]] = {
 }
 
 
-@dataclass(frozen=True)
 class PrepareMaskedLoops(Pass):
     name = "prepare-masked-loops"
 

@@ -6,8 +6,6 @@
 prints `use: first`.
 """
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.liveness import LastWriters
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.diagnostics import Diagnostics
@@ -16,7 +14,6 @@ from accomp.ir.passes import Pass, bodies
 from accomp.ir.types import MemRefType
 
 
-@dataclass(frozen=True)
 class PrintLastWriters(Pass):
     name = "print-last-writers"
 

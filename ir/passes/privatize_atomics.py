@@ -10,8 +10,6 @@ beyond them stays atomic, so the array's size need not be known.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.dependence import Dependences, Reference
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.memory import variable_name
@@ -45,7 +43,6 @@ MOST_OTHERWISE = 1 << 17
 """Elements in a thread's copy."""
 
 
-@dataclass(frozen=True)
 class PrivatizeAtomics(Pass):
     name = "privatize-atomics"
 

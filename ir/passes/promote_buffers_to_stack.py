@@ -8,7 +8,6 @@ A recipe serves arrays of every size, so a private array's size is known only on
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.builder import Builder
@@ -22,7 +21,6 @@ from accomp.ir.storage import STACK_LIMIT
 from accomp.ir.types import ArrayType, estimated_size, pointee_of
 
 
-@dataclass(frozen=True)
 class PromoteBuffersToStack(Pass):
     name = "promote-buffers-to-stack"
 

@@ -10,7 +10,6 @@ picks the index for the vector lanes. It goes innermost, below any sequential lo
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import prod
 
 from accomp.ir.analysis.dependence_accesses import Accesses
@@ -29,7 +28,6 @@ from accomp.ir.worksharing import FEW_TRIPS, LONG_STRIP, absorb_inner_loop
 CACHE_TILE = 32
 
 
-@dataclass(frozen=True)
 class ScheduleLoops(Pass):
     name = "schedule-loops"
 

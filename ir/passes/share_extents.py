@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable
-from dataclasses import dataclass
 
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.core import Block, Operation, Value
@@ -22,7 +21,6 @@ from accomp.ir.passes import Pass, bodies
 from accomp.ir.types import INDEX, IntType
 
 
-@dataclass(frozen=True)
 class ShareExtents(Pass):
     name = "share-extents"
 

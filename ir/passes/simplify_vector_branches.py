@@ -14,7 +14,6 @@ A fixed element that only some iterations read, which is safe to load if it is w
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import reduce
 
 from accomp.ir.analysis.addresses import same_value
@@ -40,7 +39,6 @@ MOST_UNSWITCHED = 1600
 """Operations in all the copies of one loop."""
 
 
-@dataclass(frozen=True)
 class SimplifyVectorBranches(Pass):
     name = "simplify-vector-branches"
 

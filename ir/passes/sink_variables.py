@@ -8,8 +8,6 @@ construct whose threads would have shared it.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.liveness import Liveness
 from accomp.ir.analysis.memory import Aliases
 from accomp.ir.core import Block, Operation
@@ -21,7 +19,6 @@ from accomp.ir.passes import Pass, bodies
 from accomp.ir.types import is_scalar, pointee_of
 
 
-@dataclass(frozen=True)
 class SinkVariables(Pass):
     name = "sink-variables"
 

@@ -8,7 +8,6 @@ The vector functions are the C library's own, and are within 4 ulp. `strict-fp` 
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import isnan
 
 from accomp.ir.builder import Builder, SymbolTable
@@ -26,7 +25,6 @@ from accomp.ir.types import F32, F64
 LONG = 32
 
 
-@dataclass(frozen=True)
 class VectorizeMath(Pass):
     name = "vectorize-math"
     strict_fp: bool = False

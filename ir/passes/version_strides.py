@@ -7,7 +7,6 @@ Vector loads need to know that the stride is 1, and it nearly always is.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import reduce
 
 from accomp.ir.builder import Builder
@@ -22,7 +21,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.worksharing import vectorises
 
 
-@dataclass(frozen=True)
 class VersionStrides(Pass):
     name = "version-strides"
 
