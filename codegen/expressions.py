@@ -56,6 +56,8 @@ def same_in_c(first: Type, second: Type) -> bool:
 
 def common_type(first: Type, second: Type) -> Type:
     """C's usual arithmetic conversions."""
+    if first is second:
+        return promoted(first)
     wider = max(promoted(first), promoted(second), key=_rank)
     if isinstance(wider, FloatType) and ComplexType in (type(first), type(second)):
         return ComplexType(wider)
@@ -229,7 +231,7 @@ class Expressions:
     def _unconverted(self, value: Value) -> Value | None:
         """What a value is an implicit conversion of."""
         op = self.inlined(value)
-        if isinstance(op, arith.Conversion | lang.Cast) and not op.explicit:
+        if isinstance(op, (arith.Conversion, lang.Cast)) and not op.explicit:
             return op.operand if isinstance(op, lang.Cast) or is_c_cast(op) else None
         if isinstance(op, complex_.Create):
             imaginary = self.inlined(op.rhs)
@@ -257,8 +259,10 @@ class Expressions:
     def passed(self, value: Value, type_: Type) -> Expr:
         """As `assigned`, with a cast where a pointer loses its `const` or `volatile`."""
         expr = self.assigned(value)
+        if not isinstance(type_, MemRefType):
+            return expr
         dropped = _target_qualifiers(expr.type) - _target_qualifiers(type_)
-        return self.cast(expr, type_) if dropped and isinstance(type_, MemRefType) else expr
+        return self.cast(expr, type_) if dropped else expr
 
     def size_of(self, op: lang.SizeOf) -> Expr:
         operator = "_Alignof" if op.alignment else "sizeof"
@@ -285,7 +289,10 @@ class Expressions:
     def lvalue(self, address: Value) -> Expr:
         """The object at an address."""
         assert isinstance(address.type, MemRefType)
-        pointee, op = address.type.pointee, self.inlined(address)
+        pointee = address.type.pointee
+        if (name := self._plain_variable(address)) and not isinstance(pointee, ArrayType):
+            return Expr(self.names.use(name), syntax.POSTFIX, pointee, "", (), name)
+        op = self.inlined(address)
         if isinstance(pointee, ArrayType) and isinstance(op, lang.Cast) and _reshapes(op):
             # An array is only ever subscripted or passed, so its first element's address will do.
             return self.cast(self.decayed(op.operand), MemRefType(pointee.element))
@@ -297,6 +304,12 @@ class Expressions:
         if pointer.operator == "decay":
             return pointer.operands[0]
         return syntax.dereference(pointer, pointee)
+
+    def _plain_variable(self, address: Value) -> Name | None:
+        """The C local at this address, unless the address itself prints as something else."""
+        if address in self.aliases or address in self.locals or address in self.placement.embedded:
+            return None
+        return self.variables.get(address) if original(address) is address else None
 
 
 def as_test(expr: Expr) -> Expr:

@@ -124,9 +124,10 @@ class Builder(ValueBuilder):
         return self.anchor is not None or self.block.terminator is None
 
     def insert(self, op: OpT) -> OpT:
-        if not self.reachable:
+        last = self.block.last
+        if self.anchor is None and last is not None and last.is_terminator:
             self.block = self.region.append(Block())
-        return super().insert(op)
+        return ValueBuilder.insert(self, op)
 
     @contextmanager
     def at(self, block: Block, before: Operation | None = None) -> Iterator[None]:

@@ -201,6 +201,8 @@ class Operation(metaclass=_Kind):
         return self.operands[start : start + self.segments[group]]
 
     def set_operand_group(self, group: int, values: Sequence[Value]) -> None:
+        if not values and not self.segments[group]:
+            return
         start = sum(self.segments[:group])
         self._drop_uses(self.operand_group(group))
         self.operands[start : start + self.segments[group]] = values
@@ -450,23 +452,28 @@ class Block:
         assert op._block is None, f"{op} is already in a block"
         op._block, op.next = self, before
         earlier = op.previous = self.last if before is None else before.previous
-        self._join(earlier, op)
-        self._join(op, before)
+        self._join(earlier, op, before, op)
         return op
 
     def unlink(self, op: Operation) -> None:
-        self._join(op.previous, op.next)
+        self._join(op.previous, op.next, op.next, op.previous)
         op._block = op.previous = op.next = None
 
-    def _join(self, earlier: Operation | None, later: Operation | None) -> None:
+    def _join(
+        self,
+        earlier: Operation | None,
+        its_next: Operation | None,
+        later: Operation | None,
+        its_previous: Operation | None,
+    ) -> None:
         if earlier is None:
-            self.first = later
+            self.first = its_next
         else:
-            earlier.next = later
+            earlier.next = its_next
         if later is None:
-            self.last = earlier
+            self.last = its_previous
         else:
-            later.previous = earlier
+            later.previous = its_previous
         if self.region is not None and self.region.listing is not None:
             self.region.expire_listing()
 

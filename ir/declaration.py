@@ -13,6 +13,8 @@ A class with no `name` is abstract; with `kw_only=True` its fields are keyword-o
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cache
+from types import CodeType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NewType
 
 if TYPE_CHECKING:
@@ -95,11 +97,16 @@ def _install_constructor(cls: type[Operation]) -> None:
     def first_call(op: Operation, /, *arguments: Any, **given: Any) -> None:
         defaults = {f"default_{field.name}": field.default for field in cls.fields}
         scope = {"is_default": is_default, **defaults}
-        exec("\n    ".join(_constructor_lines(cls)), scope)
+        exec(_compiled("\n    ".join(_constructor_lines(cls))), scope)
         cls.__init__ = scope["__init__"]  # type: ignore[method-assign]
         cls.__init__(op, *arguments, **given)
 
     cls.__init__ = first_call  # type: ignore[assignment, method-assign]
+
+
+@cache
+def _compiled(source: str) -> CodeType:
+    return compile(source, "<constructor>", "exec")
 
 
 def _constructor_lines(cls: type[Operation]) -> Iterator[str]:

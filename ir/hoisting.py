@@ -78,7 +78,7 @@ def _quiet_run(op: Operation) -> Iterator[Operation]:
     """The operations just before `op` that write nothing, nearest first."""
     earlier = op.previous
     while earlier is not None and not earlier.regions:
-        if any(effect.kind == "write" for effect in earlier.effects()):
+        if not earlier.pure and any(effect.kind == "write" for effect in earlier.effects()):
             return
         yield earlier
         earlier = earlier.previous

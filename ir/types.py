@@ -21,7 +21,7 @@ class Type:
         self.qualifiers: tuple[str, ...] = ()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Type) and self.key == other.key
+        return self is other or (isinstance(other, Type) and self.key == other.key)
 
     def __hash__(self) -> int:
         return hash(self.key)
@@ -281,11 +281,11 @@ def subscripted(type_: Type, count: int) -> Type:
 
 
 def is_arithmetic(type_: Type) -> bool:
-    return isinstance(type_, IntType | FloatType | ComplexType)
+    return isinstance(type_, (IntType, FloatType, ComplexType))
 
 
 def is_scalar(type_: Type) -> bool:
-    return isinstance(type_, IntType | FloatType | ComplexType | MemRefType)
+    return isinstance(type_, (IntType, FloatType, ComplexType, MemRefType))
 
 
 def estimated_size(type_: Type) -> int | None:

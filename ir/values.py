@@ -16,7 +16,7 @@ from accomp.ir.arithmetic import (
 from accomp.ir.core import Block, Operation, OpT, Value
 from accomp.ir.dialects import arith, lang, memref
 from accomp.ir.dialects import complex as complex_
-from accomp.ir.dialects.arith import constant_of, integer_of
+from accomp.ir.dialects.arith import integer_of
 from accomp.ir.location import UNKNOWN, Location
 from accomp.ir.types import (
     BOOL,
@@ -55,7 +55,7 @@ class ValueBuilder:
         return self.block.insert(op, self.anchor)
 
     def value(self, op: Operation) -> Value:
-        return self.insert(op).result
+        return self.insert(op).results[0]
 
     # Constants
 
@@ -84,6 +84,8 @@ class ValueBuilder:
         return self.value(lang.String(data))
 
     def _pair(self, lhs: Operand, rhs: Operand) -> tuple[Value, Value]:
+        if isinstance(lhs, Value) and isinstance(rhs, Value):
+            return lhs, rhs
         type_ = next((side.type for side in (lhs, rhs) if isinstance(side, Value)), INDEX)
         return (
             lhs if isinstance(lhs, Value) else self.constant(lhs, type_),
@@ -276,5 +278,6 @@ class ValueBuilder:
 def _literal(value: Value) -> int | None:
     """An integer constant's value, unless it has a name or a spelling that the C should keep."""
     op = value.owner
-    named = isinstance(op, arith.Constant) and (op.spelling or op.constant_name)
-    return None if named or constant_of(value) is None else integer_of(value)
+    if not isinstance(op, arith.Constant) or op.spelling or op.constant_name:
+        return None
+    return integer_of(value)

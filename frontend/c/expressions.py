@@ -95,15 +95,15 @@ class Checker:
     # Operands
 
     def _name(self, node: c_ast.ID) -> Expr:
-        analysis = self._analysis
+        analysis, at = self._analysis, where(node)
         if node.name in _FUNCTION_NAMES and analysis.function:
             units = list(analysis.function.name.encode())
             unit = analysis.target.character.qualified(frozenset({"const"}))
-            return tree.Text(types.array_of(unit, len(units) + 1), where(node), units)
-        symbol = analysis.lookup(node.name, where(node))
+            return tree.Text(types.array_of(unit, len(units) + 1), at, units)
+        symbol = analysis.lookup(node.name, at)
         if symbol.kind == "typedef":
-            raise error(where(node), f"'{node.name}' is a type, and a value is needed here")
-        return tree.Name(symbol.type, where(node), symbol)
+            raise error(at, f"'{node.name}' is a type, and a value is needed here")
+        return tree.Name(symbol.type, at, symbol)
 
     def _constant(self, node: syntax.Literal) -> Expr:
         text, at, name = node.token.value, where(node), node.token.macro

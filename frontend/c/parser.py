@@ -26,6 +26,8 @@ _PRECEDENCE = {
     for operator in operators.split()
 }
 _PREFIXES = ("AND", "TIMES", "PLUS", "MINUS", "NOT", "LNOT", "PLUSPLUS", "MINUSMINUS")
+_ATOMS = ("ID", NUMBER)
+_POSTFIXES = {"LBRACKET", "LPAREN", "PERIOD", "ARROW", "PLUSPLUS", "MINUSMINUS"}
 _SPELLINGS = {kind: f"'{text}'" for text, kind in PUNCTUATORS.items()} | {
     "ID": "a name",
     "TYPEID": "a name",
@@ -347,7 +349,7 @@ class Parser(CParser):
 
     # binary_expression: cast_expression (binary_operator cast_expression)*
     def _parse_binary_expression(self, min_prec: int = 0, lhs: Any = None) -> c_ast.Node:
-        left = self._parse_cast_expression()
+        left = self._parse_operand()
         while (
             level := _PRECEDENCE.get((operator := self._input[self._index]).type, -1)
         ) >= min_prec:
@@ -355,6 +357,18 @@ class Parser(CParser):
             right = self._parse_binary_expression(level + 1)
             left = c_ast.BinaryOp(operator.value, left, right, operator.location)
         return left
+
+    def _parse_operand(self) -> c_ast.Node:
+        """Most are one token, and need not go down through five rules."""
+        token = self._input[self._index]
+        if token.type in _ATOMS and self._input[self._index + 1].type not in _POSTFIXES:
+            if token.type == NUMBER:
+                self._index += 1
+                return syntax.Literal(token, token.location)
+            if not self._is_type_in_scope(token.value):
+                self._index += 1
+                return c_ast.ID(token.value, token.location)
+        return self._parse_cast_expression()
 
     def _try_parse_paren_type_name(self) -> Any:
         """As pycparser's, but it parses each type once: its attributes can be claimed only once."""

@@ -49,6 +49,8 @@ class Accesses:
 
     def within(self, scope: Operation) -> Iterator[Access]:
         for op in scope.walk():
+            if op.pure:
+                continue
             summary = self.summary(op.callee) if isinstance(op, func.Call) else None
             if summary is not None and all(at < len(op.operands) for at in summary.parameters):
                 for position, (writes, exact) in summary.parameters.items():

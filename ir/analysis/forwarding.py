@@ -13,7 +13,7 @@ def stored_values(scope: Operation, aliases: Aliases) -> dict[Operation, Value]:
     """For loads inside `scope` of local scalars that no pointer reaches: what a store put there."""
     written: dict[Operation, set[Value]] = {}
     for op in scope.walk():
-        for effect in op.effects():
+        for effect in () if op.pure else op.effects():
             if effect.kind == "write" and effect.address is not None:
                 root = aliases.place(effect.address).root
                 holder: Operation | None = op
@@ -27,6 +27,8 @@ def stored_values(scope: Operation, aliases: Aliases) -> dict[Operation, Value]:
             # A jump to a label may have passed over any store.
             known = {} if block.users else dict(outer)
             for op in block:
+                if op.pure and not op.regions:
+                    continue
                 for root in written.get(op, ()):
                     known.pop(root, None)
                 if isinstance(op, memref.Load) and op.memref in known:

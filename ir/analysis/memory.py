@@ -125,7 +125,8 @@ def variable_name(address: Value) -> str | None:
 def effects_within(op: Operation) -> Iterator[Effect]:
     """The effects of an operation and of all inside it."""
     for inner in op.walk():
-        yield from inner.effects()
+        if not inner.pure:
+            yield from inner.effects()
 
 
 class Aliases:

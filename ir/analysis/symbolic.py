@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from accomp.ir.analysis.forwarding import stored_values
+from accomp.ir.analysis.memory import effects_within
 from accomp.ir.analysis.polynomials import Polynomial
 from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.core import Block, Operation, Value
@@ -122,8 +123,7 @@ class Symbols:
 
     def is_written(self, address: Value, scope: Operation) -> bool:
         if scope not in self._writes:
-            effects = (effect for op in scope.walk() for effect in op.effects())
-            targets = [effect.address for effect in effects if effect.kind == "write"]
+            targets = [effect.address for effect in effects_within(scope) if effect.kind == "write"]
             distinct = {t and (self.aliases.place(t), t.type): t for t in targets}
             self._writes[scope] = list(distinct.values())
         return any(self.may_alias(target, address) for target in self._writes[scope])

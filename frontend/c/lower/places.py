@@ -47,10 +47,10 @@ class Places:
         builder = self._builder
         builder.location = place.location
         match place:
-            case tree.Name(symbol=symbol) if symbol.kind == "function":
-                return builder.function_address(self._symbols.function(symbol))
-            case tree.Name(symbol=symbol):
-                return self.variable(symbol)
+            case tree.Name():
+                if place.symbol.kind == "function":
+                    return builder.function_address(self._symbols.function(place.symbol))
+                return self.variable(place.symbol)
             case tree.Index():
                 return self._element(place)
             case tree.Field():
