@@ -64,6 +64,8 @@ def _may_combine(out: Expressions, op: omp.Sharing, rest: Chain) -> bool:
     own_reduced = {_root(variable) for variable in op.reduction_vars}
     if isinstance(op, omp.Target):
         pairs = zip(op.private_vars, op.private_syms, strict=True)
+        if isinstance(rest[-1], omp.Sections):
+            return False
         if _is_composite(rest[0]) or not all(is_copied_anyway(out, op, *pair) for pair in pairs):
             return False
         mapped = {_root(info.var) for info in op.maps()}
@@ -71,7 +73,8 @@ def _may_combine(out: Expressions, op: omp.Sharing, rest: Chain) -> bool:
     if isinstance(op, omp.Teams):
         if isinstance(rest[0], omp.Parallel) and not rest[0].composite:
             return False
-        if len(rest) > 1 and (own or own_reduced != reduced):
+        modified = any(inner.reduction_modifier for inner in sharing)
+        if len(rest) > 1 and (own or own_reduced != reduced or modified):
             return False
     return not (own & (privates | reduced) or own_reduced & privates)
 

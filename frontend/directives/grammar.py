@@ -394,5 +394,7 @@ def rule_for(family: Family, name: str) -> DirectiveRule:
         clauses = clauses.replace("nowait", "")
     if "distribute" in name:
         clauses = clauses.replace("ordered", "")
+    if name.startswith("target") or ("distribute" in name and "simd" in name):
+        clauses = clauses.replace("copyin", "")
     ends = "nowait" if "nowait" in clauses else ""
     return DirectiveRule(parts[-1].association, clauses, end_clauses=ends)

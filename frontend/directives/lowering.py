@@ -242,6 +242,8 @@ class DirectiveLowering:
             order = "seq_cst"
         if order == "acq_rel":
             order = {"read": "acquire", "capture": order}.get(op.kind, "release")
+        if order == ("release" if op.kind == "read" else "acquire") and op.kind != "capture":
+            order = "seq_cst"  # Before OpenMP 5.1 these pairs did not exist.
         op.memory_order = None if order == "relaxed" else order
         enclosing = (leaf for leaf, _ in around(self._frames, "omp"))
         return without_complex_access(op, may_lock={"target", "simd", "loop"}.isdisjoint(enclosing))

@@ -80,6 +80,10 @@ def check_nesting(directive: Directive, frames: Sequence[Frame]) -> None:
 
 
 def _check_openmp(directive: Directive, first: str, outers: list[tuple[str, Directive]]) -> None:
+    if first in ("teams", "distribute") and outers and outers[0][0] == "target data":
+        raise misplaced(directive, outers[0][1])
+    if first == "loop" and (bind := directive.clause("bind")) and bind.modifier("parallel"):
+        first = "loop" if outers and outers[0][0] == "teams" else "for"
     outers = [each for each in outers if each[0] != "target data"]
     nearest, parent = outers[0] if outers else ("", directive)
     if first not in _HOLDS_ONLY.get(nearest, (first,)):
@@ -118,7 +122,7 @@ def lock_name(critical: Directive) -> str | None:
 def _check_ordered(directive: Directive, outers: list[tuple[str, Directive]]) -> None:
     doacross = directive.clause("depend") is not None
     found = next((each for each in outers if each[0] in ("for", "simd", "parallel")), None)
-    if found is None and not doacross:
+    if not outers and not doacross:
         return
     leaf, loop = found or ("", directive)
     if leaf == "simd":

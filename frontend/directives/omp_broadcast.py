@@ -10,6 +10,8 @@ from collections.abc import Sequence
 
 from accomp.frontend.directives.addresses import global_of
 from accomp.frontend.directives.items import Item, items
+from accomp.frontend.directives.nesting import around
+from accomp.frontend.directives.omp_privacy import privacy
 from accomp.frontend.directives.site import Site
 from accomp.ir.analysis.addresses import held_type
 from accomp.ir.builder import Builder
@@ -24,6 +26,8 @@ def add_copyin(site: Site, op: omp.Parallel) -> None:
         home = global_of(site.builder.table, item.var)
         if home is None or not home.thread_local:
             raise item.error("must be threadprivate to appear in 'copyin'")
+        if any(leaf == "target" for leaf, _ in around(site.outer, "omp")):
+            raise item.error("is threadprivate, so it cannot be used inside 'target'")
         if isinstance(item.var.owner, memref.GetGlobal) and not owns_data(held_type(item.var)):
             op.copyin_vars = [*op.copyin_vars, item.var]
         else:
@@ -34,6 +38,8 @@ def add_copyin(site: Site, op: omp.Parallel) -> None:
 def add_copyprivate(site: Site, op: omp.Single) -> None:
     indirect = []
     for item in _whole_items(site, "copyprivate"):
+        if privacy(site, item) == "shared" or item.var in op.private_vars:
+            raise item.error("must be private around 'single' to appear in 'copyprivate'")
         named = item.var
         if not (isinstance(named.owner, memref.Alloca | memref.GetGlobal) and is_plain(named.type)):
             named = _publish(Builder.before(op), Builder.at_start(op.body), item)

@@ -42,7 +42,8 @@ def condition_for(site: Site, construct: str) -> Value | None:
 
 def set_dependences(site: Site, op: omp.Dependent) -> None:
     for clause in site.directive.all("depend"):
-        if clause.modifiers[0].name not in ("in", "out", "inout", "mutexinoutset"):
+        known = ("in", "out", "inout", *["mutexinoutset"] * (not isinstance(op, omp.Taskwait)))
+        if clause.modifiers[0].name not in known:
             raise error(clause.location, f"'{clause.modifiers[0].name}' is not supported here")
     found = items(site, "depend")
     op.depend_vars = [first_address(site.builder, item) for item in found]
@@ -83,14 +84,18 @@ def _worksharing_loop(site: Site) -> omp.OmpConstruct:
     op = omp.WsLoop(nowait=_is_nowait(site, "for"), ordered_depth=site.constant("ordered"))
     op.ordered = site.has("ordered") and op.ordered_depth is None
     if op.ordered_depth is not None:
+        if site.directive.name.endswith("simd"):
+            raise error(site.directive.location, "'ordered' takes no argument on a 'simd' loop")
         op.collapsed = site.constant("collapse") or 1
     if clause := site.directive.clause("schedule"):
         *modifiers, kind = (modifier.name for modifier in clause.modifiers)
         if clause.arguments and kind in ("auto", "runtime"):
             raise error(clause.arguments[0].location, f"'schedule({kind})' takes no chunk size")
+        if "nonmonotonic" in modifiers and site.has("ordered"):
+            raise error(clause.location, "'nonmonotonic' cannot be combined with 'ordered'")
         order = site.directive.clause("order")
-        if order and order.modifier("reproducible") and kind != "static":
-            raise error(order.location, "'reproducible' is supported only with a static schedule")
+        if order and order.modifier("reproducible"):
+            modifiers, kind = [], "static"  # Its dealing is one that the others could have made.
         op.schedule = f"{', '.join(modifiers)}: {kind}" if modifiers else kind
         op.schedule_chunk = site.integer("schedule")
     return op
@@ -178,6 +183,8 @@ def lower_construct(
     nest = None
     if site.directive.association is Association.LOOP:
         nest = lower_nest(site, staging, sharing)
+    for item in sharing.of("firstprivate", "lastprivate", "linear", "reduction"):
+        sharing.require_shared(item)
     if names[-1] == "sections":
         _split_sections(site, staging)
     if names == ["target"]:
@@ -222,10 +229,10 @@ def _share(site: Site, sharing: SharingClauses, op: omp.Sharing, ops: Sequence[O
 
     parallel = innermost(omp.Parallel)
     above_simd = innermost(omp.WsLoop, omp.Taskloop, omp.Distribute, omp.Sections)
-    if op is (innermost(omp.Taskloop) or parallel or above_simd or innermost(omp.Sharing)):
-        sharing.add_copies(op)
-    elif isinstance(op, omp.Simd):
+    if isinstance(op, omp.Simd):
         sharing.add_uninitialised_copies(op)
+    elif op is (innermost(omp.Taskloop) or parallel or above_simd or innermost(omp.Sharing)):
+        sharing.add_copies(op)
     if isinstance(op, omp.LoopWrapper | omp.Sections):
         sharing.add_last_copies(op, initialised=op is above_simd)
     scans = any(clause.modifier("inscan") for clause in site.directive.all("reduction"))

@@ -63,7 +63,7 @@ def device_number(site: Site) -> Value | None:
 
 def mapped_items(site: Site, declarations: Sequence[Directive]) -> list[Mapped]:
     """Each item once: `map(to: a) map(from: a)` is `map(tofrom: a)`."""
-    found: dict[tuple[str, object], Mapped] = {}
+    found: dict[str, Mapped] = {}
     updating = site.directive.name == "target update"
     for clause in site.directive.all("map", "to", "from"):
         map_type = _map_type(site, clause)
@@ -75,7 +75,9 @@ def mapped_items(site: Site, declarations: Sequence[Directive]) -> list[Mapped]:
             if not updating:
                 item.require_contiguous()
             for each in _through_mapper(site, Mapped(item, map_type, modifiers), declarations):
-                key = "".join(each.item.name.split()), updating and each.map_type
+                key = "".join(each.item.name.split())
+                if updating and found.get(key, each).map_type != each.map_type:
+                    raise item.error("is in both 'to' and 'from'")
                 found[key] = _merge(found[key], each) if key in found else each
     return list(found.values())
 

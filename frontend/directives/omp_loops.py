@@ -36,6 +36,8 @@ def constructs_of(site: Site, staging: scf.ExecuteRegion) -> list[str]:
     binding = site.keyword("bind") or (nearest if nearest in ("teams", "parallel") else "thread")
     if nearest is None and not site.has("bind"):
         raise error(site.directive.location, "'loop' outside any construct needs a 'bind' clause")
+    if binding == "teams" and nearest not in (None, "teams"):
+        raise error(site.directive.location, "'bind(teams)' must stand directly inside 'teams'")
     if nearest == "teams" and binding != "teams":
         return [*outer, "parallel", "for"] if binding == "parallel" else [*outer, "alone", "for"]
     loop = outer_loop(site, staging)

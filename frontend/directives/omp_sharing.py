@@ -6,12 +6,14 @@ depend on the constructs further out, so they are applied once the outermost has
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from accomp.frontend.directives import omp_defaults
 from accomp.frontend.directives.addresses import global_of, name_of
 from accomp.frontend.directives.items import Item, implied_item, items
 from accomp.frontend.directives.model import Directive
+from accomp.frontend.directives.omp_privacy import privacy
 from accomp.frontend.directives.reductions import openmp_reduction
 from accomp.frontend.directives.scope import Borrowing
 from accomp.frontend.directives.site import Site
@@ -30,6 +32,7 @@ CLAUSES = (
     *("private", "firstprivate", "lastprivate", "linear", "shared"),
     *("reduction", "in_reduction", "task_reduction"),
 )
+_WORKSHARING = ("for", "for simd", "sections", "single", "distribute")
 _HAS_OWN_DATA = (omp.Parallel, omp.Teams, omp.Deferrable)
 
 
@@ -68,13 +71,22 @@ class SharingClauses:
             raise error(item.clause.location, "'lastprivate(conditional:)' is not supported")
         if _is_threadprivate(self.site.builder.table, item.var):
             raise item.error(f"is threadprivate, so it cannot appear in '{name}'")
-        if name == "reduction" and _is_threads_own(self.site, item):
-            raise item.error("is private here, but the variable of a 'reduction' must be shared")
         others = self.items.setdefault(item.var, {})
         if others and {name, *others} not in ({name}, {"firstprivate", "lastprivate"}):
             raise item.error(f"is in both '{next(iter(others))}' and '{name}'")
+        if len({name, *others}) > 1 and re.search(
+            "distribute|teams loop", self.site.directive.name
+        ):
+            raise item.error("cannot be both firstprivate and lastprivate on 'distribute'")
         others[name] = item
         self.site.diagnostics.listed.add((self.site.directive.location, name_of(item.var)))
+
+    def require_shared(self, item: Item) -> None:
+        """For a variable that a worksharing construct's threads all read or combine into."""
+        shares_work = self.site.directive.name in _WORKSHARING and not item.ranges
+        if shares_work and privacy(self.site, item) == "private":
+            clause = item.clause.name
+            raise item.error(f"is private here, but the variable of a '{clause}' must be shared")
 
     def imply(self, clause: str, variable: Value) -> None:
         self.items.setdefault(variable, {clause: implied_item(self.site, clause, variable)})
@@ -146,16 +158,6 @@ class SharingClauses:
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")
 
 
-def _is_threads_own(site: Site, item: Item) -> bool:
-    """A variable that each thread of a worksharing construct's team has declared for itself."""
-    shares_work = site.directive.name in ("for", "for simd", "sections")
-    if not shares_work or not isinstance(item.var.owner, memref.Alloca) or item.ranges:
-        return False
-    around = [frame for frame in site.outer if frame.directive.family == "omp"]
-    teams = [frame.staging for frame in around if "parallel" in frame.directive.name]
-    return item.var.is_defined_in(teams[-1]) if teams else not around
-
-
 def _reduction_modifier(item: Item) -> str | None:
     return next((m.name for m in item.clause.modifiers if m.name != "default"), None)
 
@@ -205,6 +207,8 @@ def _decide(
 ) -> None:
     clause = directive.clause("default")
     default = clause.modifiers[-1].name if clause else None
+    if isinstance(op, omp.Teams) and "parallel" in directive.name and default != "none":
+        default = "shared"  # The threads make the copies.
     is_task, listed = isinstance(op, omp.Deferrable), set(op.shared_vars)
     op.shared_vars = ()
     for variable, use in referenced_variables(table, op).items():

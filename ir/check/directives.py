@@ -128,7 +128,7 @@ def _omp(op: omp.Mapping, table: SymbolTable) -> None:
     if isinstance(op, omp.NoWait) and op.nowait:
         queue, op.nowait = hooks.ask(builder, "accomp_check_task"), False
     if isinstance(op, omp.Dependent) and op.depend_vars:
-        builder.insert(omp.Taskwait(depend_vars=op.depend_vars, depend_kinds=op.depend_kinds))
+        builder.insert(omp.Taskwait.in_place_of(op))
         _depend(builder, op, queue)
         op.depend_vars, op.depend_kinds = (), ()
     common = [_LIFETIMES[type(op)]] if type(op) in _LIFETIMES else []

@@ -421,6 +421,12 @@ class Barrier(OmpDirective, name="omp.barrier"):
 class Taskwait(OmpDirective, Dependent, name="omp.taskwait"):
     spelling = "taskwait"
 
+    @classmethod
+    def in_place_of(cls, task: Dependent) -> Taskwait:
+        """Waits as `task` would before it starts. It cannot say `mutexinoutset`."""
+        kinds = tuple("inout" if kind == "mutexinoutset" else kind for kind in task.depend_kinds)
+        return cls(depend_vars=task.depend_vars, depend_kinds=kinds)
+
 
 class Flush(OmpDirective, name="omp.flush"):
     spelling = "flush"

@@ -71,7 +71,7 @@ def _legalize_target(op: omp.Target, table: SymbolTable) -> None:
 
 def _wait_for_dependences(op: omp.Target | omp.DataDirective) -> None:
     if op.depend_vars:
-        wait = omp.Taskwait(depend_vars=op.depend_vars, depend_kinds=op.depend_kinds)
+        wait = omp.Taskwait.in_place_of(op)
         Builder.before(op).insert(wait)
     op.depend_vars, op.depend_kinds, op.nowait = (), (), False
 

@@ -45,7 +45,7 @@ class OmpTargetToHost(Pass):
                 op.if_expr, op.device = Builder.before(op).constant(0, BOOL), None
                 continue
             if isinstance(op, omp.Dependent) and op.depend_vars:
-                wait = omp.Taskwait(depend_vars=op.depend_vars, depend_kinds=op.depend_kinds)
+                wait = omp.Taskwait.in_place_of(op)
                 Builder.before(op).insert(wait)
             if isinstance(op, omp.Target):
                 lower_target(op, table)

@@ -33,6 +33,8 @@ CASES = {
         f"omp simd|{LOOP}|@omp parallel|;",
         "omp target teams|@omp single|;",
         "acc parallel|@omp critical|;",
+        "omp target data map(a)|@omp teams|;",
+        f"omp parallel for|{LOOP}|@omp loop bind(parallel)|{INNER};",
     ],
     "directly inside": [f"omp parallel|@omp distribute|{LOOP};", "omp parallel|{|@omp section|;}"],
     "only statement": ["omp target|{ k = 1;|@omp teams|;}"],
@@ -64,8 +66,17 @@ CASES = {
         "@omp parallel reduction(inscan, +: k)|;",
         f"@omp simd reduction(task, +: k)|{LOOP};",
     ],
+    "must be shared": [
+        f"omp parallel firstprivate(k)|@omp for lastprivate(k)|{LOOP};",
+        f"omp parallel default(private)|@omp for reduction(+: k)|{LOOP};",
+        "omp parallel|{ int own = 1;|@omp single firstprivate(own)|;}",
+    ],
+    "must be private around": ["omp parallel|@omp single copyprivate(k)|;"],
+    "both firstprivate and": [f"@omp teams distribute firstprivate(k) lastprivate(k)|{LOOP};"],
+    "both 'to' and 'from'": ["@omp target update to(a) from(a)"],
+    "combined with 'ordered'": [f"@omp for ordered schedule(nonmonotonic: dynamic)|{LOOP};"],
+    "takes no argument": [f"@omp for simd ordered(1)|{LOOP};"],
     "needs a 'scan'": [f"@omp parallel for reduction(inscan, +: k)|{LOOP};"],
-    "static schedule": [f"@omp for order(reproducible: concurrent) schedule(dynamic)|{LOOP};"],
 }
 
 

@@ -23,4 +23,15 @@ int main(void)
     for (int i = 0; i < N - 1; i++)
         to[i] = from[i] + 3;
     printf("%d\n", a[N - 1]);
+#pragma omp target map(highest)
+#pragma omp parallel sections num_threads(1)
+    {
+        highest = 5;
+#pragma omp section
+        highest += 2;
+    }
+#pragma omp target simd firstprivate(highest) depend(mutexinoutset: a) map(a)
+    for (int i = 0; i < N; i++)
+        a[i] = highest;
+    printf("%d\n", a[N - 1]);
 }
