@@ -7,9 +7,10 @@
 #include <stdint.h>
 
 /* An attribute. These passes of gcc copy code into branches, or carry loads from one iteration
- * to the next, after which it vectorises a loop with branches poorly or not at all. */
+ * to the next, after which it vectorises a loop with branches poorly or not at all.
+ * A masked instruction also waits for its register's old value, unless that is renamed. */
 #if __GNUC__ >= 12 && !defined __clang__
-#define ACCOMP_MASKED_LOOPS optimize("no-thread-jumps", "no-tree-pre", "no-tree-sink")
+#define ACCOMP_MASKED_LOOPS optimize("no-thread-jumps,no-tree-pre,no-tree-sink,rename-registers")
 #else
 #define ACCOMP_MASKED_LOOPS
 #endif

@@ -16,7 +16,7 @@ from accomp.ir.analysis.polynomials import Polynomial, is_never_negative
 from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
 from accomp.ir.core import Operation, Value
-from accomp.ir.dialects import acc, func, lang, memref, scf
+from accomp.ir.dialects import acc, arith, func, lang, memref, scf
 from accomp.ir.interfaces import CountedLoop, Storage
 from accomp.ir.regions import crossing_jumps
 
@@ -96,6 +96,19 @@ class Dependences:
             key = access.writes, shape or access, access.op.block
             found.setdefault(key, Reference(access, route, levels))
         return list(found.values())
+
+    def alternatives(self, reference: Reference, loop: Operation) -> list[Reference]:
+        """References that together cover one with a clamp or a choice in a subscript."""
+        route, symbols = reference.route, self.symbols
+        forms = [step for step in route.steps if isinstance(step, Polynomial)] if route else []
+        for name in sorted({name for form in forms for name in form.unknowns}):
+            op = symbols.values[name].owner
+            chooses = isinstance(op, arith.MinSI | arith.MaxSI | arith.Select)
+            if route and chooses and not symbols.is_fixed_in(symbols.values[name], loop):
+                assert isinstance(op, Operation)
+                sides = map(symbols.polynomial, op.operands[-2:])
+                return [reference._replace(route=route.given(name, side)) for side in sides]
+        return [reference]
 
     def conflicts(
         self, first: Sequence[Reference], second: Sequence[Reference]

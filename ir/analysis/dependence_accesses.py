@@ -31,6 +31,10 @@ class Route(NamedTuple):
     base: Value
     steps: tuple[Polynomial | str, ...]
 
+    def given(self, unknown: int, value: Polynomial) -> Route:
+        steps = (s if isinstance(s, str) else s.substitute(unknown, value) for s in self.steps)
+        return Route(self.base, tuple(steps))
+
 
 class Summary(NamedTuple):
     """All that a function touches beside its own variables."""

@@ -22,6 +22,10 @@ from accomp.ir.types import INDEX
 from accomp.ir.worksharing import take_accumulators
 
 
+Guard = tuple[Value, bool]
+"""A condition that the loop stood under, and whether it had to hold."""
+
+
 class Stage(NamedTuple):
     loop: scf.Parallel
     """It has one index, with a step of 1."""
@@ -31,6 +35,7 @@ class Stage(NamedTuple):
     """How many iterations behind the fused loop it runs."""
     held_back: int = 0
     """How many iterations at the start of a block it leaves for the second phase."""
+    guards: tuple[Guard, ...] = ()
 
 
 def fuse(stages: Sequence[Stage], table: SymbolTable) -> None:
@@ -96,14 +101,13 @@ def _run_stages(
         loop, own = stage.loop, builder.sub(index, stage.lag)
         builder.location = loop.location
         own.name = own.name or f"{loop.indices[0].name or 'i'}_behind"
-        tests = []
+        tests = [test if holds else builder.logical_not(test) for test, holds in stage.guards]
         if phased is not None:
             row, phase = phased
-            tests.append(builder.compare("eq", phase, 0))
+            is_due = builder.compare("eq", phase, 0)
             if stage.held_back:
-                tests = [
-                    builder.compare("eq", tests[0], builder.compare("ge", row, stage.held_back))
-                ]
+                is_due = builder.compare("eq", is_due, builder.compare("ge", row, stage.held_back))
+            tests.append(is_due)
         if not all(_reaches(stage.first + stage.lag, s.first + s.lag, -1) for s in stages):
             tests.append(builder.compare("ge", own, loop.lower[0]))
         if not all(_reaches(stage.end + stage.lag, s.end + s.lag, 1) for s in stages):

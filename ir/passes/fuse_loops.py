@@ -4,13 +4,15 @@
         ->   parallel block: for j in block: row(j) of b; row(j - 1) of a
 
 Nests are fused on their outermost index. Single loops are fused only if they need no shift, and
-share their vector lanes. Either way one team of threads does the work of several.
+share their vector lanes. Either way one team of threads does the work of several. A nest under a
+condition joins its neighbours over the same range, and takes the condition in with it.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from accomp.ir.analysis.addresses import is_dereferenceable
 from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.memory import effects_within
@@ -19,10 +21,10 @@ from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Block, Operation
 from accomp.ir.cpu import forking
 from accomp.ir.cpu.costs import trips_of
-from accomp.ir.cpu.fusion import Stage, fuse
+from accomp.ir.cpu.fusion import Guard, Stage, fuse
 from accomp.ir.cpu.loops import blocks_of, has_jumps, holds_loops, size_of
 from accomp.ir.cpu.overlap import OverlapTest, version
-from accomp.ir.cpu.preparing import with_reductions
+from accomp.ir.cpu.preparing import Report, with_reductions
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import acc, func, lang, memref, omp, scf
 from accomp.ir.dialects.arith import integer_of
@@ -48,10 +50,9 @@ class FuseLoops(Pass):
         for function in bodies(module):
             for block in list(_host_blocks(function)):
                 done: set[Operation] = set()
-                for loop in [op for op in block if _is_stage(op)]:
-                    if loop not in done:
-                        assert isinstance(loop, scf.Parallel)
-                        done.update(fuser.fuse_from(loop))
+                for start in [op for op in block if _loops_of(op)]:
+                    if start not in done:
+                        done.update(fuser.fuse_from(start))
 
 
 def _host_blocks(parent: Operation) -> Iterator[Block]:
@@ -79,26 +80,67 @@ def _is_nest(loop: scf.Parallel) -> bool:
     return len(loop.lower) > 1 or holds_loops(loop)
 
 
-def _chain(first: scf.Parallel) -> list[Operation]:
-    """The code from `first` to the last loop that might join it."""
-    code: list[Operation] = with_reductions(first)
+def _unguarded(
+    op: Operation, guards: tuple[Guard, ...] = ()
+) -> Iterator[tuple[Operation, tuple[Guard, ...]]]:
+    """The operation, or for a branch all that is in it, with the conditions that lead there."""
+    if (
+        not isinstance(op, scf.If)
+        or op.results
+        or not all(r.exits() for r in op.regions if r.blocks)
+    ):
+        yield op, guards
+        return
+    for region in op.regions:
+        for inner in region.entry.body() if region.blocks else ():
+            yield from _unguarded(inner, (*guards, (op.condition, region is op.then)))
+
+
+def _loops_of(op: Operation) -> list[scf.Parallel]:
+    """The loops that it would bring to a fusion: itself, or those in a branch with nothing else."""
+    loops = []
+    for inner, guards in _unguarded(op):
+        if isinstance(inner, scf.Parallel) and _is_stage(inner):
+            if guards and (inner.accumulators or not _is_nest(inner)):
+                return []
+            loops.append(inner)
+        elif not _is_harmless(inner):
+            return []
+    return loops
+
+
+def _is_harmless(op: Operation) -> bool:
+    if isinstance(op, memref.Load):
+        return not op.special_effects() and is_dereferenceable(op.memref)
+    return is_speculatable(op) or isinstance(op, lang.Comment)
+
+
+def _with_reductions(op: Operation) -> list[Operation]:
+    return with_reductions(op) if isinstance(op, scf.Parallel) else [op]
+
+
+def _chain(start: Operation) -> list[Operation]:
+    """The code from `start` to the last loop that might join it."""
+    code, loops = _with_reductions(start), _loops_of(start)
     pending: list[Operation] = []
-    count = 1
     op = code[-1].next
-    while op is not None and count < MOST_STAGES:
-        if isinstance(op, scf.Parallel):
-            alike = _is_nest(op) == _is_nest(first) and op.lower[0].type == first.lower[0].type
-            if not alike or not _is_stage(op):
+    while op is not None:
+        if more := _loops_of(op):
+            loops += more
+            if len({(_is_nest(each), each.lower[0].type) for each in loops}) > 1:
                 break
-            own = with_reductions(op)
+            if len(loops) > MOST_STAGES:
+                break
+            own = _with_reductions(op)
             code += [*(each for each in pending if each not in own), *own]
-            pending, count, op = [], count + 1, own[-1]
+            pending, op = [], own[-1]
         elif _may_move(op):
             pending.append(op)
         else:
             break
         op = op.next
-    return code if count > 1 else []
+    parts = [op for op in code if isinstance(op, scf.Parallel | scf.If)]
+    return code if len(parts) > 1 and any(isinstance(op, scf.Parallel) for op in parts) else []
 
 
 def _may_move(op: Operation) -> bool:
@@ -116,24 +158,26 @@ class _Fuser:
     def _report(self, op: Operation, message: str) -> None:
         self._remarks.append(Remark(op.location, FuseLoops.name, message))
 
-    def fuse_from(self, first: scf.Parallel) -> list[scf.Parallel]:
-        """Fuse as many of the following loops into this one as may be; gives them all."""
-        code = _chain(first)
+    def fuse_from(self, start: Operation) -> list[Operation]:
+        """Fuse as many of the following loops into these as may be; gives what they stood in."""
+        code = _chain(start)
         if not code:
             return []
         scope = Builder.before(code[0]).insert(scf.ExecuteRegion())
         for op in code:
             scope.body.entry.insert(op.detach())
-        dependences = Dependences(scope, self._accesses)
-        test = OverlapTest(dependences)
-        stages = self._stages(code, dependences, test)
-        loops = [stage.loop for stage in stages]
-        condition = test.build(scope) if test and len(stages) > 1 else None
+        planner = _Planner(Dependences(scope, self._accesses), self._report)
+        joined = planner.plan(code)
+        stages, test = planner.stages, planner.test
+        condition = test.build(scope) if test and joined else None
         for op in code:
             op.move_before(scope)
         scope.erase()
-        if len(stages) < 2:
+        if not joined:
             return []
+        code = [inner for op in code[: code.index(joined[-1]) + 1] for inner in _opened(op)]
+        loops = [stage.loop for stage in stages]
+        first = loops[0]
         kept = [op for loop in loops for op in with_reductions(loop)]
         for op in code[: code.index(loops[-1])]:
             if op not in kept and not isinstance(op, lang.Comment):
@@ -149,48 +193,83 @@ class _Fuser:
             if len(stage.loop.lower) > 1:
                 _split_first_dimension(stage.loop)
         fuse(stages, self._table)
-        return loops
+        return joined
 
-    def _stages(
-        self, code: Sequence[Operation], dependences: Dependences, test: OverlapTest
-    ) -> list[Stage]:
-        symbols, scope = dependences.symbols, dependences.symbols.nest
-        everything = dependences.references(scope, with_storage=True)
-        stages: list[Stage] = []
-        references: list[list[Reference]] = []
-        passed: list[Operation] = []
+
+def _opened(op: Operation) -> list[Operation]:
+    """Put a branch's code in its place; the stages keep its condition."""
+    contents = [inner for inner, _ in _unguarded(op)]
+    if contents != [op]:
+        for inner in contents:
+            inner.move_before(op)
+        op.erase()
+    return contents
+
+
+class _Planner:
+    def __init__(self, dependences: Dependences, report: Report) -> None:
+        self._dependences, self._symbols, self._report = dependences, dependences.symbols, report
+        scope = self._symbols.nest
+        self._everything = [
+            each
+            for reference in dependences.references(scope, with_storage=True)
+            for each in dependences.alternatives(reference, scope)
+        ]
+        self._references: list[list[Reference]] = []
+        self._passed: list[Operation] = []
+        self.stages: list[Stage] = []
+        self.test = OverlapTest(dependences)
+
+    def plan(self, code: Sequence[Operation]) -> list[Operation]:
+        """The loops and branches that can be fused, if there are several."""
+        joined: list[Operation] = []
         for op in code:
-            if isinstance(op, acc.ReductionInit | acc.ReductionCombine):
-                passed += [op] * isinstance(op, acc.ReductionCombine)
-                continue
-            if not isinstance(op, scf.Parallel):
-                if not _commutes(op, passed, symbols):
-                    break
-                continue
-            own = [each for each in everything if op.contains(each.access.op)]
-            stage = Stage(op, symbols.polynomial(op.lower[0]), symbols.polynomial(op.upper[0]))
-            combines = [
-                each for each in with_reductions(op) if isinstance(each, acc.ReductionCombine)
-            ]
-            if stages:
-                placed = _place(stage, own, list(zip(stages, references, strict=True)), dependences)
-                reduces_apart = all(_commutes(each, passed, symbols) for each in combines) and all(
-                    _commutes(each, [op], symbols)
-                    for each in passed
-                    if not isinstance(each, scf.Parallel)
-                )
-                if isinstance(placed, str) or not reduces_apart:
-                    why = placed if isinstance(placed, str) else "one needs the other's reduction"
-                    self._report(op, f"not fused with the loop before: {why}")
-                    break
-                stage, overlaps = placed
-                if (untestable := test.covers(overlaps)) is not None:
-                    self._report(op, f"not fused with the loop before: {untestable}")
-                    break
-            stages.append(stage)
-            references.append(own)
-            passed.append(op)
-        return stages
+            count = len(self.stages)
+            if not all(self._take(inner, guards) for inner, guards in _unguarded(op)):
+                del self.stages[count:]
+                break
+            joined += [op] * (len(self.stages) > count)
+        return joined if len(joined) > 1 and not all(s.guards for s in self.stages) else []
+
+    def _take(self, op: Operation, guards: tuple[Guard, ...]) -> bool:
+        symbols = self._symbols
+        if isinstance(op, acc.ReductionInit | acc.ReductionCombine):
+            self._passed += [op] * isinstance(op, acc.ReductionCombine)
+            return True
+        if not isinstance(op, scf.Parallel):
+            return _commutes(op, self._passed, symbols)
+        own = [each for each in self._everything if op.contains(each.access.op)]
+        first, end = symbols.polynomial(op.lower[0]), symbols.polynomial(op.upper[0])
+        stage = Stage(op, first, end, guards=guards)
+        placed = self._after_others(stage, own) if self.stages else stage
+        if isinstance(placed, str):
+            self._report(op, f"not fused with the loop before: {placed}")
+            return False
+        self.stages.append(placed)
+        self._references.append(own)
+        self._passed.append(op)
+        return True
+
+    def _after_others(self, stage: Stage, own: list[Reference]) -> Stage | str:
+        loop, symbols, passed = stage.loop, self._symbols, self._passed
+        earlier = list(zip(self.stages, self._references, strict=True))
+        placed = _place(stage, own, earlier, self._dependences)
+        if isinstance(placed, str):
+            return placed
+        combines = [op for op in with_reductions(loop) if isinstance(op, acc.ReductionCombine)]
+        theirs = [op for op in passed if not isinstance(op, scf.Parallel)]
+        if not all(_commutes(op, passed, symbols) for op in combines) or not all(
+            _commutes(op, [loop], symbols) for op in theirs
+        ):
+            return "one needs the other's reduction"
+        stage, overlaps = placed
+        if any(each.guards for each in (stage, *self.stages)):
+            # Where a condition fails, that loop's bounds and pointers may be anything.
+            gaps = (g for s in self.stages for g in (s.first - stage.first, s.end - stage.end))
+            if overlaps or self.test or any(gap.constant is None for gap in gaps):
+                return "one is under a condition, and they differ in range or may overlap"
+        untestable = self.test.covers(overlaps)
+        return stage if untestable is None else str(untestable)
 
 
 def _commutes(op: Operation, others: Sequence[Operation], symbols: Symbols) -> bool:

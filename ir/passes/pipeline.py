@@ -112,6 +112,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("schedule-loops")
             yield Step("canonicalize")
             yield Step("fuse-loops")
+            yield Step("contract-arrays")
             yield Step("version-strides")
             yield Step("simplify-vector-branches")
     else:
@@ -126,6 +127,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("privatize-atomics")
         yield Step("vectorize-math", None, {"strict_fp": options.strict_fp})
         yield Step("prepare-masked-loops")
+        yield Step("narrow-streaming-loops")
         yield Step("align-arrays")
     yield Step("omp-legalize-reductions", None, for_compiler)
     if options.optimize:
