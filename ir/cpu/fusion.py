@@ -21,7 +21,6 @@ from accomp.ir.regions import inline_region
 from accomp.ir.types import INDEX
 from accomp.ir.worksharing import take_accumulators
 
-
 Guard = tuple[Value, bool]
 """A condition that the loop stood under, and whether it had to hold."""
 

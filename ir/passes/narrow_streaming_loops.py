@@ -1,4 +1,4 @@
-"""Gives vectors of 256 bits to a `simd` loop that streams many arrays and computes little.
+"""Gives vectors of 256 bits to a nest's `simd` loop that streams many rows and computes little.
 
     omp.simd { a(i, j) = b(i, j) + b(i, j + 1) + ... }   ->   omp.simd simdlen(4) { ... }
 
@@ -21,8 +21,8 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 from accomp.ir.types import F32, F64, Type, pointee_of
 
-MANY_STREAMS = 5
-STREAMS_FOR_A_DIVISION = 3
+MANY_STREAMS = 4
+STREAMS_FOR_A_DIVISION = 2
 _LANES: dict[Type, int] = {F32: 8, F64: 4}
 
 
@@ -33,9 +33,10 @@ class NarrowStreamingLoops(Pass):
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         for lanes in module.find(omp.Simd):
             written = lanes.simdlen is not None or lanes.safelen is not None
-            if not written and (count := _lanes(lanes.nest)):
+            in_rows = lanes.enclosing(omp.LoopNest) is not None
+            if in_rows and not written and (count := _lanes(lanes.nest)):
                 lanes.simdlen = count
-                message = f"streams many arrays, so its vectors have {count} lanes"
+                message = f"streams many rows, so its vectors have {count} lanes"
                 diagnostics.remarks.append(Remark(lanes.nest.location, self.name, message))
 
 
