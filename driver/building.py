@@ -90,14 +90,17 @@ def build_program(session: Session, sources: Sequence[Source]) -> tuple[Program,
         return session.cache.file(key + suffix, make)
 
     stamp = project.stamp | inputs
+    read = [path for path, fingerprint in stamp.items() if fingerprint]
     if session.options.for_python:
         from accomp.driver.python import linking
 
         contents = linking.contents_of(project.translations)
-        return Program(linked("-python.so", *linking.FLAGS), project.warnings, contents), stamp
+        return Program(
+            linked("-python.so", *linking.FLAGS), project.warnings, read, contents
+        ), stamp
     path = None
     # The checker reads its thread-local state at every access, which is quicker in an executable.
     if session.toolchain.loadable and session.options.target != "check":
         with suppress(link_errors.NotRelocatable):
             path = linked(".so", *_LIBRARY_FLAGS)
-    return Program(path or linked(".out"), project.warnings), stamp
+    return Program(path or linked(".out"), project.warnings, read), stamp

@@ -5,12 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from accomp import __version__
-from accomp.driver.devices import DEVICES
 from accomp.driver.errors import UsageError, report, run_command
 from accomp.driver.options import (
     OPTIMIZATION_LEVELS,
@@ -22,6 +20,7 @@ from accomp.driver.options import (
     source_file,
 )
 from accomp.driver.translation import Product
+from accomp.driver.usage import parsers
 from accomp.frontend.options import SourceOptions
 
 if TYPE_CHECKING:
@@ -36,17 +35,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _dispatch(words: list[str]) -> int:
     split = words.index("--") if "--" in words else len(words)
     ours, theirs = words[:split], words[split + 1 :]
-    parser, commands = _parsers()
+    parser, commands = parsers()
     if not ours or ours[0] not in commands:
         parser.parse_args(ours)
         parser.error("name a command")
     # A bare -O means -O1, and must not take the next word as its level.
     flags = ["-O1" if word == "-O" else word for word in ours[1:]]
-    given = commands[ours[0]].parse_intermixed_args(flags)
+    given, others = commands[ours[0]].parse_known_intermixed_args(flags)
+    if others and ours[0] == "opt":
+        raise UsageError(f"unrecognized arguments: {' '.join(others)}")
+    given.source_flags = [word for word in others if word.startswith("-")]
+    if others:
+        given.files += [word for word in others if not word.startswith("-")]
     if theirs and ours[0] not in ("run", "check"):
         raise UsageError("only 'run' and 'check' take arguments after --")
     given.arguments = theirs
-    return given.action(given) or 0
+    return _ACTIONS[ours[0]](given) or 0
 
 
 def _run(given: argparse.Namespace) -> None:
@@ -73,7 +77,7 @@ def _check(given: argparse.Namespace) -> int:
         built.warnings,
         as_json=given.format == "json",
         output=given.output,
-        inputs=given.files,
+        inputs=built.files_read,
     )
 
 
@@ -152,7 +156,7 @@ def _build_options(given: argparse.Namespace, default_target: Target) -> BuildOp
         openmp=given.openmp,
         check_bounds=given.check_bounds,
     )
-    return BuildOptions(
+    options = BuildOptions(
         source=source,
         target=given.target or default_target,
         optimization=OPTIMIZATION_LEVELS[given.level],
@@ -161,134 +165,17 @@ def _build_options(given: argparse.Namespace, default_target: Target) -> BuildOp
         debug=given.debug,
         jobs=given.jobs,
     )
+    if not given.source_flags:
+        return options
+    from accomp.driver.gcc_flags import with_source_flags
+
+    return with_source_flags(options, given.source_flags)
 
 
-def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
-    parser = argparse.ArgumentParser(
-        prog="accomp",
-        description="Compiles OpenACC and OpenMP programs in Fortran and C to parallel C.",
-    )
-    parser.add_argument("--version", action="version", version=f"accomp {__version__}")
-    subparsers = parser.add_subparsers(metavar="COMMAND")
-
-    def command(name: str, usage: str, summary: str) -> argparse.ArgumentParser:
-        return subparsers.add_parser(
-            name,
-            prog=f"accomp {name}",
-            usage=f"accomp {name} [options] {usage}",
-            help=summary,
-            description=f"{summary[0].upper()}{summary[1:]}.",
-            allow_abbrev=False,
-        )
-
-    run = command("run", "FILE... [-- ARGS]", "build a program and run it")
-    run.set_defaults(action=_run)
-    run.add_argument("--device", choices=DEVICES, help="run the offload target on this device")
-    run.add_argument(
-        "--profile",
-        action="store_true",
-        help="report each kernel's time, and what a device would move",
-    )
-    _add_build_options(run, "host")
-
-    translate = command("translate", "FILE...", "print or write the C that the files become")
-    translate.set_defaults(action=_translate)
-    add = translate.add_argument
-    add("--device", choices=DEVICES, help="tune the offload target for this device's compiler")
-    add("-o", dest="output", type=Path, metavar="DIR", help="write the C and its runtime there")
-    add("--emit", choices=("c", "ir"), default="c", help="what to produce (default: c)")
-    add("--after", metavar="PASS", help="with --emit ir: stop after this pass, or 'frontend'")
-    _add_build_options(translate, "offload")
-
-    explain = command("explain", "FILE...", "say what became of each directive and loop, and why")
-    explain.set_defaults(action=_explain)
-    add = explain.add_argument
-    add("--format", choices=("text", "json", "html"), default="text", help="(default: text)")
-    add("-o", dest="output", type=Path, metavar="FILE", help="write the result there")
-    add("--after", metavar="PASS", help="with --format html: the pass that the page opens at")
-    _add_build_options(explain, "both")
-
-    check = command("check", "FILE... [-- ARGS]", "run a program and find its GPU bugs and races")
-    add = check.add_argument
-    add("--format", choices=("text", "json"), default="text", help="(default: text)")
-    add("-o", dest="output", type=Path, metavar="FILE", help="write the findings there")
-    _add_build_options(check, None, level="1")
-    check.set_defaults(action=_check, target=None, device=None)
-
-    opt = command("opt", "FILE.mlir", "run passes on IR and print the result")
-    opt.set_defaults(action=_opt)
-    add = opt.add_argument
-    add("file", nargs="?", metavar="FILE.mlir", help="the IR; - reads standard input")
-    add("-p", "--passes", action="append", default=[], metavar="PASS,PASS", help="what to run")
-    add("-o", dest="output", type=Path, metavar="FILE", help="write the result there")
-    add("--list", action="store_true", help="name the passes")
-    for add in translate.add_argument, opt.add_argument:
-        add("--generic", action="store_true", help="print IR in MLIR's generic syntax")
-        add("--upstream", action="store_true", help="print IR that mlir-opt accepts")
-    return parser, {
-        "run": run,
-        "translate": translate,
-        "explain": explain,
-        "opt": opt,
-        "check": check,
-    }
-
-
-def _add_build_options(
-    parser: argparse.ArgumentParser, default_target: str | None, level: str = "3"
-) -> None:
-    add = parser.add_argument
-    add("files", nargs="+", metavar="FILE", help="Fortran and C sources, in any order")
-    if default_target is not None:
-        add(
-            "--target",
-            choices=("host", "offload"),
-            help=f"schedule for CPU cores, or for OpenMP offload (default: {default_target})",
-        )
-    for flag, name, kept_in, summary in (
-        ("-D", "NAME[=VALUE]", "macros", "define a macro"),
-        ("-U", "NAME", "macros", "undefine a macro"),
-        ("-L", "DIR", "libraries", "search DIR for libraries"),
-        ("-l", "NAME", "libraries", "link a library"),
-    ):
-        add(
-            flag,
-            dest=kept_in,
-            action="append",
-            default=[],
-            type=flag.__add__,
-            metavar=name,
-            help=summary,
-        )
-    add(
-        "-I",
-        dest="include_dirs",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="search DIR for included files and modules",
-    )
-    add(
-        "-O",
-        dest="level",
-        choices=OPTIMIZATION_LEVELS,
-        default=level,
-        metavar="LEVEL",
-        help=f"0 to 3 (default: {level}); -O0 turns accomp's optimiser off too",
-    )
-    add("-g", dest="debug", action="store_true", help="add debug information")
-    add("-j", "--jobs", type=_positive, metavar="N", help="files at once (default: every core)")
-    for flag, summary in (
-        ("--copy-live-out", "copy back a scalar that a region writes and the host then reads"),
-        ("--strict-fp", "no FMA contraction and no vector maths"),
-        ("--check-bounds", "check Fortran subscripts at run time"),
-    ):
-        add(flag, action="store_true", help=summary)
-    add("--no-openacc", dest="openacc", action="store_false", help="ignore OpenACC directives")
-    add("--no-openmp", dest="openmp", action="store_false", help="ignore OpenMP directives")
-
-
-def _positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"'{text}' is not a positive number")
-    return int(text)
+_ACTIONS: dict[str, Callable[[argparse.Namespace], int | None]] = {
+    "run": _run,
+    "translate": _translate,
+    "explain": _explain,
+    "check": _check,
+    "opt": _opt,
+}

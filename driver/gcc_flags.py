@@ -25,27 +25,33 @@ _TAKES_VALUE = re.compile(
     r"-(o|[DUIJLlxuzBT]|M[FTQ]|include|imacros|isystem|iquote|idirafter|Xlinker|module|"
     r"-(param|target|device))"
 )
-_OTHER_LANGUAGES = (".cc", ".cpp", ".cxx", ".C", ".cu", ".m", ".h", ".hpp")
+_OTHER_LANGUAGES = (".cc", ".cpp", ".cxx", ".c++", ".C", ".cu", ".cuf", ".CUF", ".m", ".h", ".hpp")
+_FOR_THE_C_COMPILER = (".s", ".S", ".sx", ".i")
+"""It takes these while it links."""
 _RESPONSE_FILE_DEPTH = 16
 
 
 class Invocation:
     """What one call of accomp-fc or accomp-cc asks for."""
 
-    def __init__(self, words: Sequence[str]) -> None:
-        self.options = BuildOptions(optimization="0", whole_program=False)
+    def __init__(self, words: Sequence[str], start: BuildOptions | None = None) -> None:
+        self.options = start or BuildOptions(optimization="0", whole_program=False)
         self.mode: Mode = "link"
         self.output: Path | None = None
         self.module_dir = Path()
         self.sources: list[Source] = []
         self.link_line: list[str | Source] = []
-        self.families: set[str] = set()
-        self.language: Language | None = None
+        self.families: dict[str, bool] = {}
+        """Whether the last flag for each kind of directive turns it on."""
+        self.language = "none"
+        """What follows the last -x."""
+        self._fortran_languages: set[str] = set()
+        self.response_files: list[str] = []
         self.switches: set[str] = set()
         """Flags that only need to be remembered."""
         self.dependency_flags: list[tuple[str, str]] = []
         self.queries: list[str] = []
-        remaining = _expand(words, _RESPONSE_FILE_DEPTH)
+        remaining = _expand(words, self.response_files, _RESPONSE_FILE_DEPTH)
         for word in remaining:
             if word.startswith("-"):
                 self._flag(word, remaining)
@@ -67,7 +73,10 @@ class Invocation:
 
     def _file(self, path: str) -> None:
         require_file(path)
-        language = self.language or language_of(path)
+        named: Language = "c" if self.language == "c" else "fortran"
+        language = language_of(path) if self.language == "none" else named
+        if language == "fortran":
+            self._fortran_languages.add(self.language)
         if language:
             self.sources.append(Source(path, language))
             self.link_line.append(self.sources[-1])
@@ -77,17 +86,40 @@ class Invocation:
             self.link_line.append(path)
 
     def _settle(self) -> None:
-        if self.families:
-            self.reading(openacc="acc" in self.families, openmp="omp" in self.families)
+        self._settle_families()
+        self._settle_language()
+        for path in self.link_line if self.mode != "link" else ():
+            if isinstance(path, str) and path.endswith(_FOR_THE_C_COMPILER) and path[0] != "-":
+                raise UsageError(f"{path}: only C and Fortran sources can be compiled")
         if "-fdefault-real-8" in self.switches:
             double = 8 if "-fdefault-double-8" in self.switches else 16
             self.reading(default_real_kind=8, default_double_kind=double)
         if self.options.device:
+            if "--target=host" in self.switches:
+                raise UsageError("a device runs the offload target, so it excludes --target host")
             self.building(target="offload")
         if "-fsanitize=offload" in self.switches:
             self.building(target="check", device=None)
         folders = (".", *self.options.source.include_dirs, str(self.module_dir))
         self.building(module_dirs=tuple(dict.fromkeys(folders)))
+
+    def _settle_families(self) -> None:
+        if not self.families and "-fopenmp-simd" not in self.switches:
+            return
+        others = "narrowed" not in self.switches
+        openacc, openmp = (self.families.get(family, others) for family in ("acc", "omp"))
+        if "-fopenmp-simd" in self.switches and not self.families.get("omp"):
+            raise UsageError("-fopenmp-simd is supported only together with -fopenmp")
+        self.reading(openacc=openacc, openmp=openmp)
+
+    def _settle_language(self) -> None:
+        if len(self._fortran_languages) > 1:
+            raise UsageError("-x must be the same for all the Fortran sources of one call")
+        for language in self._fortran_languages - {"none"}:
+            if self.options.source.preprocess is None:
+                self.reading(preprocess=language.endswith("cpp-input"))
+            if language.startswith("f77") and self.options.source.source_form is None:
+                self.reading(source_form="fixed")
 
     def building(self, **changes: Any) -> None:
         self.options = self.options._replace(**changes)
@@ -102,7 +134,15 @@ class Invocation:
         self.building(compile_flags=(*self.options.compile_flags, *flags))
 
 
-def _expand(words: Sequence[str], depth: int) -> Iterator[str]:
+def with_source_flags(options: BuildOptions, flags: Sequence[str]) -> BuildOptions:
+    """For the commands that take, of gcc's flags, only those that say how to read the source."""
+    for flag in flags:
+        if not any(re.fullmatch(pattern, flag) for pattern, _ in _SOURCE_RULES):
+            raise UsageError(f"unrecognized arguments: {flag}")
+    return Invocation(flags, options).options._replace(module_dirs=options.module_dirs)
+
+
+def _expand(words: Sequence[str], files_read: list[str], depth: int) -> Iterator[str]:
     for word in words:
         if not word.startswith("@"):
             yield word
@@ -114,7 +154,8 @@ def _expand(words: Sequence[str], depth: int) -> Iterator[str]:
                 inner = shlex.split(Path(word[1:]).read_text("utf-8-sig", "surrogateescape"))
             except ValueError as failure:
                 raise UsageError(f"{word[1:]}: {str(failure).lower()}") from None
-            yield from _expand(inner, depth - 1)
+            files_read.append(word[1:])
+            yield from _expand(inner, files_read, depth - 1)
 
 
 Action = Callable[[Invocation, re.Match[str]], object]
@@ -141,11 +182,24 @@ def _mode(mode: Mode) -> Action:
     return choose
 
 
-def _language(call: Invocation, match: re.Match[str]) -> None:
-    call.language = None if match[1] == "none" else "c" if match[1] == "c" else "fortran"
-    if call.language == "fortran":
-        form = "fixed" if match[1].startswith("f77") else call.options.source.source_form
-        call.reading(source_form=form, preprocess=match[1].endswith("cpp-input") or None)
+def _family(family: str, on: bool) -> Action:
+    def switch(call: Invocation, match: re.Match[str]) -> None:
+        call.families[family] = on
+        if on:
+            call.switches.add("narrowed")
+
+    return switch
+
+
+def _target(call: Invocation, match: re.Match[str]) -> None:
+    call.building(target=match[1])
+    call.switches.discard("--target=host")
+    call.switches.add(match[0])
+
+
+def _no_builtins(call: Invocation, match: re.Match[str]) -> None:
+    call.compiling(match[0])
+    call.building(strict_fp=True)  # A vector function is a builtin too.
 
 
 def _standard(call: Invocation, match: re.Match[str]) -> None:
@@ -187,6 +241,19 @@ def _nothing(call: Invocation, match: re.Match[str]) -> None:
 
 
 _LEVELS = "|".join(OPTIMIZATION_LEVELS)
+_SOURCE_RULES: tuple[tuple[str, Action], ...] = (
+    (r"-std=(c|gnu|iso9899:)(89|90|9x|99|1x|11|17|18|19\d+|201\d)|-ansi", _standard),
+    ("-cpp", _reading(preprocess=True)),
+    ("-nocpp|-fpreprocessed", _reading(preprocess=False)),
+    ("-ffree-form", _reading(source_form="free")),
+    ("-ffixed-form", _reading(source_form="fixed")),
+    ("-ffixed-line-length-(none|0)", _reading(fixed_line_length=None)),
+    (r"-ffixed-line-length-(\d+)", lambda call, m: call.reading(fixed_line_length=int(m[1]))),
+    ("-fimplicit-none", _reading(implicit_none=True)),
+    ("-fdefault-integer-8|-i8", _reading(default_integer_kind=8)),
+    ("-fdefault-(real|double)-8", lambda call, m: call.switches.add(m[0])),
+    ("-r8", lambda call, _: call.switches.update(("-fdefault-real-8", "-fdefault-double-8"))),
+)
 _RULES: tuple[tuple[str, Action], ...] = (
     # What to produce.
     ("-c", _mode("compile")),
@@ -201,35 +268,30 @@ _RULES: tuple[tuple[str, Action], ...] = (
         lambda call, m: call.queries.append(m[0]),
     ),
     # Directives, and accomp's own options.
-    ("-fopenacc|-acc(=(multicore|host))?", lambda call, _: call.families.add("acc")),
-    ("-fopenmp(-simd)?|-mp(=multicore)?", lambda call, _: call.families.add("omp")),
-    ("--no-openacc|-fno-openacc", _reading(openacc=False)),
-    ("--no-openmp|-fno-openmp", _reading(openmp=False)),
-    ("--target=(host|offload)", lambda call, m: call.building(target=m[1])),
+    ("-fopenacc|-acc(=(multicore|host))?", _family("acc", True)),
+    ("-fopenmp|-mp(=multicore)?", _family("omp", True)),
+    ("-fopenmp-simd", lambda call, m: call.switches.add(m[0])),
+    ("--no-openacc|-fno-openacc", _family("acc", False)),
+    ("--no-openmp|-fno-openmp", _family("omp", False)),
+    ("--target=(host|offload)", _target),
     (f"--device=({'|'.join(DEVICES)})", lambda call, m: call.building(device=m[1])),
     ("-foffload=(nvptx|amdgcn)(-none|-amdhsa)?", lambda call, m: call.building(device=m[1])),
-    ("-foffload-options=.+", _both_steps),
+    ("-foffload=disable", _building(device=None)),
+    ("-foffload-options=.+|-B.+", _both_steps),
     ("--copy-live-out", _building(copy_live_out=True)),
     ("--strict-fp|-ffp-contract=off", _building(strict_fp=True)),
     ("--check-bounds|-fbounds-check|-fcheck=(all|bounds)", _reading(check_bounds=True)),
     # Reading the source.
-    ("-x(c|none|f77|f95|f77-cpp-input|f95-cpp-input)", _language),
+    (
+        "-x(c|none|f77|f95|f77-cpp-input|f95-cpp-input)",
+        lambda call, m: setattr(call, "language", m[1]),
+    ),
     ("-[DU].+|-undef", lambda call, m: call.preprocessing(m[0])),
     ("-Wp,(-[DU][^,]+(,-[DU][^,]+)*)", lambda call, m: call.preprocessing(*m[1].split(","))),
-    ("(-include|-imacros)(.+)", lambda call, m: call.preprocessing(m[1], m[2])),
+    ("(-include|-imacros|-iquote)(.+)", lambda call, m: call.preprocessing(m[1], m[2])),
     ("(-isystem|-idirafter)(.+)", _system_folder),
-    ("(?:-I|-iquote)(.+)", _include_folder),
-    (r"-std=(c|gnu|iso9899:)(89|90|9x|99|1x|11|17|18|19\d+|201\d)|-ansi", _standard),
-    ("-cpp", _reading(preprocess=True)),
-    ("-nocpp|-fpreprocessed", _reading(preprocess=False)),
-    ("-ffree-form", _reading(source_form="free")),
-    ("-ffixed-form", _reading(source_form="fixed")),
-    ("-ffixed-line-length-(none|0)", _reading(fixed_line_length=None)),
-    (r"-ffixed-line-length-(\d+)", lambda call, m: call.reading(fixed_line_length=int(m[1]))),
-    ("-fimplicit-none", _reading(implicit_none=True)),
-    ("-fdefault-integer-8|-i8", _reading(default_integer_kind=8)),
-    ("-fdefault-(real|double)-8", lambda call, m: call.switches.add(m[0])),
-    ("-r8", lambda call, _: call.switches.update(("-fdefault-real-8", "-fdefault-double-8"))),
+    ("-I(.+)", _include_folder),
+    *_SOURCE_RULES,
     # Generating code.
     (
         f"-O({_LEVELS})?",
@@ -241,22 +303,25 @@ _RULES: tuple[tuple[str, Action], ...] = (
     ("-m(16|x?32|long-double-.+|ms-bitfields|abi=.+)", lambda _, m: _refuse(m[0])),
     ("-m.+|-pthread", _machine),
     ("-f(no-)?sanitize=((?:.+,)?)offload((?:,.+)?)", _sanitizer),
-    ("-f(no-)?(sanitize.*|lto(=.+)?|profile-arcs|test-coverage)|--coverage|-pg", _both_steps),
+    ("-f(no-)?(sanitize.*|lto(=.+)?)|-pg", _both_steps),
+    ("-fno-builtin(-.+)?", _no_builtins),
     (
         "-f(no-)?(pic|PIC|pie|PIE|plt|common|builtin(-.+)?|strict-aliasing|math-errno|"
         "trapping-math|rounding-math|omit-frame-pointer|unroll-(all-)?loops|peel-loops|"
-        "inline(-.+)?|(tree|ipa|loop|align|sched(ule)?|graphite|opt-info|vect)(-.+)?|"
+        "inline(-.+)?|(tree|ipa|loop|sched(ule)?|graphite|opt-info|vect)(-.+)?|"
+        "align-(functions|jumps|labels|loops)(=.+)?|"
         "prefetch-loop-arrays|expensive-optimizations|(function|data)-sections|exceptions|"
         "stack-(protector.*|clash-protection)|cf-protection(=.+)?|visibility=.+|"
         "semantic-interposition|(asynchronous-)?unwind-tables|fat-lto-objects|"
-        "(file|debug|macro)-prefix-map=.+|cx-limited-range|wrapv|strict-overflow|float-store)|--param=.+|-Wa,.+",
+        "(file|debug|macro)-prefix-map=.+|cx-limited-range|wrapv|strict-overflow|"
+        "float-store)|--param=.+|-Wa,.+",
         lambda call, m: call.compiling(m[0]),
     ),
     # Linking.
     ("-Xlinker(.+)", lambda call, m: call.link_line.extend(("-Xlinker", m[1]))),
     ("(-z)(.+)", lambda call, m: call.link_line.extend((m[1], m[2]))),
     (
-        "-[lLuBT].+|-Wl,.+|-shared|-static(-libgcc|-pie)?|-rdynamic|-s|-r|-(no-)?pie|-fuse-ld=.+",
+        "-[lLuT].+|-Wl,.+|-shared|-static(-libgcc|-pie)?|-rdynamic|-s|-r|-(no-)?pie|-fuse-ld=.+",
         lambda call, m: call.link_line.append(m[0]),
     ),
     (
@@ -268,7 +333,7 @@ _RULES: tuple[tuple[str, Action], ...] = (
         r"-ffree-line-length-(none|\d+)|-fallow-(argument-mismatch|invalid-boz)|-fdollar-ok|"
         r"-f(recursive|automatic|underscoring|realloc-lhs|all-intrinsics|sign-zero)|"
         r"-fno-(second-underscore|fast-math|signed-zeros|backslash|f2c|optimize-sibling-calls)|"
-        r"-fconvert=(native|little-endian)|-ffp-contract=fast|-foffload=disable|"
+        r"-fconvert=(native|little-endian)|-ffp-contract=fast|"
         r"-static-libgfortran|-ffpe-summary=none",
         _nothing,
     ),

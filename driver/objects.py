@@ -109,7 +109,8 @@ class Objects:
             raise ToolError(f"{compiler[0]} failed on {what}\n{done.messages}".rstrip())
         if done.status:
             raise InternalError(f"{compiler[0]} rejects {what}:\n{done.messages}")
-        if done.messages and self._toolchain.user_flags:  # They may have asked for a report.
+        reports = self._toolchain.user_flags or any("opt-info" in flag for flag in flags)
+        if done.messages and reports:
             print(done.messages, file=sys.stderr)
 
 

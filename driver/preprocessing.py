@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator
 
@@ -15,11 +16,13 @@ from accomp.frontend.fortran.source.reader import preprocessed_lines
 from accomp.frontend.options import SourceOptions
 from accomp.ir.diagnostics import Diagnostics
 
+_HEADER = re.compile(r"^\.+ (.*)", re.MULTILINE)
+
 
 def preprocess(session: Session, call: Invocation) -> None:
     if call.switches & {"-MD", "-MMD"}:
         raise UsageError("-E cannot be combined with -MD or -MMD; use -M")
-    texts = []
+    texts, inputs = [], [source.path for source in call.sources]
     for path, language in call.sources:
         options = session.source_options(language)
         if language == "c":
@@ -28,17 +31,21 @@ def preprocess(session: Session, call: Invocation) -> None:
                 raise ToolError(f"the preprocessor failed:\n{done.stderr.rstrip()}")
             sys.stderr.write(done.stderr)
             texts.append(done.stdout)
+            if call.output and call.output.is_file():
+                inputs += _HEADER.findall(run_preprocessor(options, ["-H", path]).stderr)
         elif "-dM" in call.switches:
             raise UsageError("-dM is not supported for Fortran")
         else:
-            texts += _fortran_lines(path, options, marked="-P" not in call.switches)
-    outputs.deliver("".join(texts), call.output, [source.path for source in call.sources])
+            files = Files(options.include_dirs)
+            texts += _fortran_lines(path, options, files, marked="-P" not in call.switches)
+            inputs += files.read_paths
+    outputs.deliver("".join(texts), call.output, inputs)
 
 
-def _fortran_lines(path: str, options: SourceOptions, marked: bool) -> Iterator[str]:
+def _fortran_lines(path: str, options: SourceOptions, files: Files, marked: bool) -> Iterator[str]:
     diagnostics = Diagnostics()
     expected = None
-    for line in preprocessed_lines(path, options, Files(options.include_dirs), diagnostics):
+    for line in preprocessed_lines(path, options, files, diagnostics):
         if marked and (line.file, line.number) != expected:
             yield f'# {line.number} "{line.file}"\n'
         expected = line.file, line.number + 1

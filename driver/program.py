@@ -33,6 +33,7 @@ class Program(NamedTuple):
     path: Path
     """A shared library (.so) where that is possible, otherwise an executable."""
     warnings: list[Diagnostic]
+    files_read: list[str]
     contents: Contents | None = None
 
 

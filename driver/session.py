@@ -32,7 +32,10 @@ class Session:
     def surroundings(self) -> str:
         """All that a translation depends on besides options and the files that it reads."""
         verifying = os.environ.get("ACCOMP_VERIFY")
-        return stamps.digest(stamps.own_version(), self.host.identity, self.mpi.identity, verifying)
+        native = any("=native" in flag for flag in self.options.source.preprocessor_flags)
+        cpu = stamps.cpu_identity() if native else None  # It decides macros such as __AVX2__.
+        tools = self.host.identity, self.mpi.identity
+        return stamps.digest(stamps.own_version(), tools, cpu, verifying)
 
     def key(self, source: Source, *details: object) -> str:
         return stamps.digest(self.surroundings, os.path.abspath(source.path), source, details)
@@ -42,7 +45,7 @@ class Session:
             compiler=host_compiler(), device_types=self._device_types()
         )
         if language == "fortran":
-            folders = self.mpi.include_dirs(language)
+            folders = (*given.header_folders(), *self.mpi.include_dirs(language))
             return given._replace(include_dirs=(*given.include_dirs, *folders))
         return given._replace(preprocessor_flags=(*given.preprocessor_flags, *self.header_flags()))
 

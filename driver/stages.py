@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from accomp.driver import stamps
 from accomp.driver.errors import InternalError, UsageError, switched_on
@@ -69,6 +69,9 @@ def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:
     path = request.source.path
     included = [file for file in files_read if file != path]
     folders = (os.path.dirname(path), *request.options.include_dirs, *request.module_dirs)
+    if request.source.language == "c":
+        named = (os.environ.get(name, "").split(":") for name in ("CPATH", "C_INCLUDE_PATH"))
+        folders += (*request.options.header_folders(), *filter(None, chain(*named)))
     return stamps.stamp([path, *included, *stamps.shadows(included, folders)])
 
 

@@ -10,7 +10,7 @@ from accomp.driver import link_errors, make_rules, outputs
 from accomp.driver.building import compile_sources
 from accomp.driver.errors import UsageError, report, run_command
 from accomp.driver.gcc_flags import Invocation
-from accomp.driver.objects import Objects, link
+from accomp.driver.objects import Objects, link, link_inputs
 from accomp.driver.options import Source
 from accomp.driver.progress import Progress
 from accomp.driver.project import Project
@@ -50,6 +50,7 @@ def _main(name: str, model: str) -> int:
     if "--help" in call.switches:
         print(_HELP.format(name=name, model=model))
         return 0
+    outputs.protect(call.response_files, filter(None, [call.output]))
     session = Session(call.options)
     banner = f"{name} {__version__}, in place of {model}, compiling with {session.host.command[0]}"
     if call.queries:
@@ -141,7 +142,9 @@ def _runtime_used(session: Session, project: Project) -> list[str]:
 
 def _link(session: Session, call: Invocation, files: list[str]) -> None:
     output = call.output or Path("a.out")
-    outputs.protect([*files, *(source.path for source in call.sources)], [output])
+    named = [item for item in call.link_line if isinstance(item, str)]
+    libraries = link_inputs(session, named) if output.exists() else []
+    outputs.protect([*libraries, *(source.path for source in call.sources)], [output])
     project, objects = compile_sources(session, call.sources, with_runtime=False)
     compiled = dict(zip(call.sources, objects, strict=True))
     arguments = [compiled[item] if isinstance(item, Source) else item for item in call.link_line]

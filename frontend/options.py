@@ -1,5 +1,6 @@
 """What a command line says about reading source files."""
 
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 
@@ -23,3 +24,8 @@ class SourceOptions(NamedTuple):
     default_real_kind: int = 4
     default_double_kind: int = 8
     implicit_none: bool = False
+
+    def header_folders(self) -> list[str]:
+        """Those that flags other than -I name."""
+        pairs = pairwise(self.preprocessor_flags)
+        return [folder for flag, folder in pairs if flag in ("-iquote", "-isystem", "-idirafter")]

@@ -114,6 +114,32 @@ def test_outputs_never_destroy(cc, write, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.c", "a.o"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "accomp-cc -E -P a.c -o a.h",
+        "accomp-cc -c a.c -o a.h",
+        "accomp-cc a.c -L. -lmine -o libmine.a",
+        "accomp-cc @flags -o flags",
+        "accomp-fc -E b.F90 -o a.h",
+        "accomp check a.c -o a.h",
+        "accomp explain a.c -o a.h",
+    ],
+)
+def test_what_is_read_along_the_way_is_an_input_too(accomp, write, tmp_path, line):
+    files = {
+        "a.c": '#include "a.h"\nint main(void) { return 0; }\n',
+        "b.F90": '#include "a.h"\nend\n',
+        "a.h": "#define A 1\n",
+        "libmine.a": "!<arch>\n",
+        "flags": "-c a.c",
+    }
+    write(files)
+    command, *words = line.split()
+    assert "would overwrite the input" in accomp(*words, command=command, status=2).stderr
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
 def test_an_output_that_is_a_pipe_stays_one(cc, write, tmp_path):
     write({"a.c": "int a = N;\n"})
     os.mkfifo(tmp_path / "pipe")
@@ -155,7 +181,15 @@ def test_another_compiler_can_link_our_objects(fc, tool, write):
 
 @pytest.mark.parametrize(
     ("flags", "openacc", "openmp"),
-    [("", True, True), ("-fopenacc", True, False), ("-mp", False, True), ("-acc -mp", True, True)],
+    [
+        ("", True, True),
+        ("-fopenacc", True, False),
+        ("-mp", False, True),
+        ("-acc -mp", True, True),
+        ("-fno-openmp", True, False),
+        ("-fopenacc -fopenmp -fno-openmp", True, False),
+        ("-fno-openmp -fopenmp -fopenmp-simd", False, True),
+    ],
 )
 def test_flags_narrow_the_directives(flags, openacc, openmp):
     source = Invocation(flags.split()).options.source
@@ -163,13 +197,30 @@ def test_flags_narrow_the_directives(flags, openacc, openmp):
 
 
 REFUSED = """-m32 -fno-automatic -finit-local-zero -fconvert=big-endian -fno-underscoring -S -o
--fcoarray=single -ffpe-trap=zero -funsigned-char -fshort-enums -fpack-struct -fbackslash"""
+-fcoarray=single -ffpe-trap=zero -funsigned-char -fshort-enums -fpack-struct -fbackslash
+-fno-align-commons -fopenmp-simd --coverage"""
 
 
 @pytest.mark.parametrize("flag", REFUSED.split())
 def test_a_flag_that_would_change_meaning_is_refused(flag):
     with pytest.raises(UsageError, match=flag):
         Invocation([flag])
+
+
+def test_no_flag_undoes_another_in_silence(write, tmp_path, monkeypatch):
+    write(dict.fromkeys(("a.f90", "b.f90", "c.S"), ""))
+    monkeypatch.chdir(tmp_path)
+    assert Invocation(["-cpp", "-x", "f95", "a.f90"]).options.source.preprocess
+    assert Invocation(["-foffload=nvptx-none", "-foffload=disable"]).options.device is None
+    assert Invocation(["-fno-builtin"]).options.strict_fp
+    for words in "-x f77 a.f90 -x none b.f90", "--device x86 --target host", "-c a.f90 c.S":
+        with pytest.raises(UsageError):
+            Invocation(words.split())
+
+
+def test_iquote_is_not_searched_for_angle_brackets(cc, write):
+    write({"a.c": '#include <errno.h>\n#include "b.h"\n', "q/errno.h": "#error", "q/b.h": ""})
+    assert "q/b.h" in cc("-iquote", "q", "-MM", "a.c").stdout
 
 
 def test_fast_math_never_reaches_the_c_compiler():

@@ -39,6 +39,9 @@ def test_whatever_matters_is_in_the_key(accomp, write, tmp_path):
     write({"main.c": MAIN.replace('"value.h"', "<value.h>")})
     for folder, value in ("second", "2"), ("first", "3"):
         assert accomp("run", "-O0", "main.c", CPATH=folder).stdout == value
+    assert accomp("run", "-O0", "main.c", CPATH="third:first").stdout == "3"
+    write({"third/value.h": "#define VALUE 5\n"})
+    assert accomp("run", "-O0", "main.c", CPATH="third:first").stdout == "5"
 
 
 def test_a_rebuilt_archive_is_linked_again(accomp, tool, write):

@@ -145,6 +145,21 @@ int main(int argc, char **argv) {
     assert accomp("run", "--strict-fp", "fp.c").stdout == "1 1 0x1p-29"
 
 
+def test_flags_for_reading_the_source(accomp, write):
+    write({"kinds.f": "print '(2i2)', kind(1.0), N\nend\n", "more.f90": "subroutine s\nend\n"})
+    flags = "-O0", "-ffree-form", "kinds.f", "-cpp", "-DN=3", "more.f90", "-fdefault-real-8"
+    assert accomp("run", *flags).stdout == " 8 3\n"
+
+
+def test_strict_arithmetic_reaches_exported_c(accomp, tool, write):
+    write({"fma.c": "double f(double a, double b, double c) { return a * b + c; }\n"})
+    fusing = ["-mfma"] if os.uname().machine == "x86_64" else []
+    for flags in (), ("--strict-fp",):
+        code = accomp("translate", *flags, "fma.c").stdout
+        assembly = tool("gcc", "-O2", *fusing, "-S", "-xc", "-", "-o-", stdin=code).stdout
+        assert ("fmadd" in assembly) == (not flags)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
