@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from accomp.driver.errors import ToolError
 from accomp.driver.translation import Translation
-from accomp.ir.diagnostics import CompileError, Diagnostics
+from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 
 _UNDEFINED = re.compile(r"(?:undefined|unresolved) (?:reference to [`']|symbol:? `?)([\w$]+)")
 _DUPLICATE = re.compile(r"(?:multiple definition of [`']|duplicate symbol: )([\w$]+)")
@@ -33,8 +33,11 @@ def explain(messages: str, units: Sequence[Translation]) -> Exception:
         user = next((unit for unit in units if symbol in unit.symbols.external), None)
         if user is None:
             return ToolError(f"the link failed:\n{messages}")
-        name = symbol.removesuffix("_") if user.source.language == "fortran" else symbol
+        name = _as_written(symbol, user)
         message = f"'{name}' is not defined in any of the files and libraries given"
+        message += suggestion(
+            name, {_as_written(s, u) for u in units for s in u.symbols.defined} - {name}
+        )
         if f"unresolved symbol {symbol}" in messages:  # Only an offload compiler words it so.
             message = f"'{name}' is needed on the device, but its source is not among the files"
         diagnostics.error(user.symbols.external[symbol], message)
@@ -46,3 +49,7 @@ def explain(messages: str, units: Sequence[Translation]) -> Exception:
             what = "a main program" if symbol == "main" else f"'{symbol}'"
             return ToolError(f"{what} is defined in both {files[0]} and {files[1]}")
     return ToolError(f"the link failed:\n{messages}")
+
+
+def _as_written(symbol: str, unit: Translation) -> str:
+    return symbol.removesuffix("_") if unit.source.language == "fortran" else symbol

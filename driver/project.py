@@ -46,9 +46,11 @@ class Project:
             self._workers.fork(min(self._session.jobs, self._given))
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
-        self._workers.close(wait=failure is not KeyboardInterrupt)
-        self._cleanup.close()
+    def __exit__(
+        self, kind: type[BaseException] | None, failure: BaseException | None, _: object
+    ) -> None:
+        self._workers.close(wait=kind is not KeyboardInterrupt)
+        self._cleanup.__exit__(kind, failure, None)
 
     @property
     def translations(self) -> list[Translation]:

@@ -8,7 +8,7 @@ from accomp.frontend.c.tokens import NUMBER, Token, spell
 from accomp.frontend.directives import parser
 from accomp.frontend.directives.model import Directive, Fragment
 from accomp.frontend.options import SourceOptions
-from accomp.ir.diagnostics import Diagnostics, error
+from accomp.ir.diagnostics import Diagnostics, error, suggestion
 
 # For the preprocessor, or hints and markers that cannot change a result.
 _HARMLESS = (
@@ -46,7 +46,9 @@ def sort_pragmas(
         elif words[0] in _REFUSED:
             diagnostics.error(token.location, f"'#pragma {words[0]}' is not supported here")
         elif not any(" ".join(words[:count]) in _HARMLESS for count in (1, 2, 3)):
-            diagnostics.warning(token.location, f"'{token.value}' is unknown, and has no effect")
+            hint = suggestion(words[0].lower(), enabled)
+            message = f"'{token.value}' is unknown, and has no effect{hint}"
+            diagnostics.warning(token.location, message)
     return result
 
 

@@ -21,7 +21,7 @@ from accomp.ir.analysis.addresses import held_type, is_variable, storage_of
 from accomp.ir.analysis.loops import counted_form
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
-from accomp.ir.diagnostics import error, note
+from accomp.ir.diagnostics import CompileError, Diagnostic, error, note
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.interfaces import Projection
 from accomp.ir.recipes import privatizer
@@ -211,6 +211,7 @@ def _decide(
         default = "shared"  # The threads make the copies.
     is_task, listed = isinstance(op, omp.Deferrable), set(op.shared_vars)
     op.shared_vars = ()
+    unlisted: list[Diagnostic] = []
     for variable, use in referenced_variables(table, op).items():
         home, is_const = global_of(table, variable), "const" in held_type(variable).qualifiers
         if _is_threadprivate(table, variable):
@@ -223,17 +224,19 @@ def _decide(
         ):
             continue
         elif default == "none" and not is_const:
-            raise error(
+            unlisted += error(
                 use.location,
                 f"'{name_of(variable)}' needs a data-sharing clause under 'default(none)'",
                 note(directive.location, "the construct begins here"),
-            )
+            ).diagnostics
         elif default == "private":
             op.add_private(variable, privatizer(table, variable, "private"))
         elif default == "firstprivate" or (
             is_task and not (home or variable in borrowed or _is_shared_by_team(variable, op))
         ):
             op.add_private(variable, privatizer(table, variable, "firstprivate"))
+    if unlisted:
+        raise CompileError(sorted(unlisted, key=lambda each: each.location))
 
 
 def _is_always_shared(variable: Value, home: memref.Global | None) -> bool:

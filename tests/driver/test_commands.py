@@ -191,6 +191,7 @@ def test_wrong_calls(accomp, write, tmp_path, words, message):
         ({"a.f90": "\ncall solve(1)\nend"}, (), "a.f90:2:"),
         ({"a.c": "int f(void);\nint main(void) { return f(); }"}, (), "'f' is not defined in any"),
         ({"a.c": HELLO, "b.f90": "end"}, (), "a main program is defined in both a.c and b.f90"),
+        ({"a.f90": "call slove\nend\nsubroutine solve\nend"}, (), "did you mean 'solve'?"),
         ({"a.c": HELLO}, ("-lnowhere",), "the library -lnowhere was not found"),
     ],
 )

@@ -138,3 +138,20 @@ def test_scan(tmp_path):
     )
     found = scan(str(path), SourceOptions())
     assert found[:2] == (("one", "three@five"), ("two", "three@four", "six"))
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "advice"),
+    [
+        ("a.f90", "!$opm parallel do", "did you mean '!$omp'?"),
+        ("a.f90", "  !$ACCKERNELS", "a blank must follow '!$acc'"),
+        ("a.f", "      !$acc kernels", "starts in column 1"),
+        ("a.f", "C$AC KERNELS", "did you mean '!$acc'?"),
+        ("a.f90", "!$Id: a.f90 $", None),
+        ("a.f90", "!!$acc kernels", None),
+    ],
+)
+def test_a_comment_that_is_nearly_a_directive(accomp, write, name, line, advice):
+    write({name: f"{line}\n      end\n"})
+    stderr = accomp("translate", name).stderr
+    assert advice in stderr if advice else not stderr

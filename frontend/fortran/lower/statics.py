@@ -11,7 +11,7 @@ from accomp.frontend.fortran.lower.types import fixed_dimensions, is_boxed
 from accomp.frontend.fortran.lower.values import Entity
 from accomp.ir.core import Operation, Value
 from accomp.ir.declaration import Symbol
-from accomp.ir.diagnostics import error
+from accomp.ir.diagnostics import error, note
 from accomp.ir.dialects import memref
 from accomp.ir.types import CHAR, ArrayType, Member, MemRefType, RecordType, Type
 
@@ -126,6 +126,9 @@ def private_global(ctx: Context, name: str, type_: Type, constant: bool = False)
 
 def register(ctx: Context, key: Hashable, op: memref.Global) -> memref.Global:
     known = ctx.builder.table.symbols.get(op.sym_name)
+    if known is not None and not isinstance(known, memref.Global):
+        other = note(known.location, "the procedure is here")
+        raise error(op.location, f"a procedure has the linker's name '{op.sym_name}' too", other)
     ctx.unit.globals[key] = known if isinstance(known, memref.Global) else ctx.builder.table.add(op)
     return ctx.unit.globals[key]
 

@@ -18,6 +18,7 @@ _FIXED_SUFFIXES = (".f", ".for", ".ftn", ".f77", ".fpp")
 _INCLUDE = re.compile(r"""\s*include\s*(['"])(.+?)\1\s*(?:!.*)?$""", re.I)
 _FREE_SENTINEL = re.compile(r"\s*!\$(acc|omp|)(?=[\s&]|$)", re.I)
 _FIXED_SENTINEL = re.compile(r"[c*!]\$(acc|omp|(?=[\d ]{3}|[\d ]*\t))", re.I)
+_NEAR_SENTINEL = re.compile(r"(?:[c*]|\s*!)\$([a-z]+)\b", re.I)
 _TAB_FORM = re.compile(r"([\d ]{0,5})\t([1-9]?)")
 _DIRECTIVE_TEXT = re.compile(r"""(?:'[^']*'|"[^"]*"|[^!])*""")
 
@@ -57,15 +58,18 @@ def read_items(
     path: str, options: SourceOptions, files: Files, diagnostics: Diagnostics
 ) -> Iterator[Item]:
     fixed = _is_fixed(path, options)
-    reader = _Reader(options, files, fixed)
+    reader = _Reader(options, files, fixed, diagnostics)
     lines = reader.with_includes(preprocessed_lines(path, options, files, diagnostics), 0)
     lines = without_unused_part(lines)
     return reader.fixed_form(lines) if fixed else reader.free_form(lines)
 
 
 class _Reader:
-    def __init__(self, options: SourceOptions, files: Files, fixed: bool) -> None:
+    def __init__(
+        self, options: SourceOptions, files: Files, fixed: bool, diagnostics: Diagnostics
+    ) -> None:
         self._files = files
+        self._diagnostics = diagnostics
         self._fixed = fixed
         self._width = options.fixed_line_length
         self._enabled = {"acc": options.openacc, "omp": options.openmp, "": options.openmp}
@@ -83,6 +87,23 @@ class _Reader:
             else:
                 yield line
 
+    def _warn_of_near_miss(self, line: Line) -> None:
+        """A comment that was probably meant as a directive. Tools have sentinels of their own."""
+        written = _NEAR_SENTINEL.match(line.text)
+        if written is None:
+            return
+        word = written[1].lower()
+        for family in (each for each in ("acc", "omp") if self._enabled[each]):
+            if word == family:
+                advice = "in fixed form, a directive starts in column 1"
+            elif word.startswith(family) and word != "ompx":
+                advice = f"a blank must follow '!${family}'"
+            elif set(word) <= set(family) and 1 < len(word) < 5:
+                advice = f"did you mean '!${family}'?"
+            else:
+                continue
+            self._diagnostics.warning(line.at(written.start(1)), f"this is a comment; {advice}")
+
     def _directive_start(self, line: Line) -> re.Match[str] | None:
         sentinel = self._sentinel.match(line.text)
         return sentinel if sentinel and sentinel[1] and self._enabled[sentinel[1].lower()] else None
@@ -98,6 +119,7 @@ class _Reader:
                         raise error(line.at(start), "a directive cannot stand inside a statement")
                     yield self._free_directive(line, sentinel, lines)
                 elif not joiner.continued:
+                    self._warn_of_near_miss(line)
                     yield CommentText(text[1:], line.at(start))
                 continue
             if not text:
@@ -150,6 +172,7 @@ class _Reader:
             if not text[: self._width].strip():
                 continue
             if text[0] in "cC*" or (text[first] == "!" and text[:first] != " " * 5):
+                self._warn_of_near_miss(line)
                 held.append(CommentText(text[first + 1 :], line.at(first)))
                 continue
             label, mark, start = text[:5], text[5:6], 6
