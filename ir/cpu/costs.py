@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from math import prod
 from typing import NamedTuple
 
@@ -95,7 +96,9 @@ class Choice(NamedTuple):
 
 
 class Costs:
-    def __init__(self, nest: Operation) -> None:
+    def __init__(self, nest: Operation, evened: Container[Operation] = ()) -> None:
+        """`evened` is as for `Uniformity`."""
+        self._evened = evened
         self._symbols = Symbols(nest)
         self._uniformities: dict[Value, Uniformity] = {}
         self._choices: dict[scf.Parallel, Choice] = {}
@@ -158,7 +161,7 @@ class Costs:
 
     def uniformity(self, loop: scf.Parallel, index: Value) -> Uniformity:
         if index not in self._uniformities:
-            self._uniformities[index] = Uniformity(loop, index)
+            self._uniformities[index] = Uniformity(loop, index, self._evened)
         return self._uniformities[index]
 
     # Estimates

@@ -117,6 +117,17 @@ def _waits_on_itself(band: scf.Parallel) -> bool:
     return all(isinstance(loop, scf.For) and _is_recurrence(loop) for loop in _innermost(band))
 
 
+def suits_own_lanes(band: scf.Parallel) -> bool:
+    """Whether its inner loops are plain enough for the C compiler to vectorise as they stand."""
+    loops = _innermost(band)
+    return bool(loops) and all(
+        isinstance(loop, scf.For)
+        and not _is_recurrence(loop)
+        and not any(op.regions or operation_cost(op) > SLOW for op in loop.body.entry)
+        for loop in loops
+    )
+
+
 def _is_recurrence(loop: Operation) -> bool:
     for store in loop.find(memref.Store):
         place = place_of(store.memref)

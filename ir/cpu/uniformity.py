@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.loops import blocks_of
@@ -13,7 +15,9 @@ from accomp.ir.interfaces import CountedLoop, Storage
 class Uniformity:
     """A load from a uniform address is uniform, since no iteration writes what another reads."""
 
-    def __init__(self, loop: scf.Parallel, index: Value) -> None:
+    def __init__(self, loop: scf.Parallel, index: Value, evened: Container[Operation] = ()) -> None:
+        """The `evened` inner loops are taken to have the same bounds in all iterations."""
+        self._evened = evened
         self.varying: set[Value] = {index, *loop.accumulators}
         self._loop = loop
         self._scan(loop)
@@ -45,7 +49,7 @@ class Uniformity:
 
     def has_uniform_control(self, op: Operation) -> bool:
         """Whether all iterations take the same branch of it, or make the same trips through it."""
-        return self.varying.isdisjoint(control_values(op))
+        return op in self._evened or self.varying.isdisjoint(control_values(op))
 
 
 def control_values(op: Operation) -> list[Value]:

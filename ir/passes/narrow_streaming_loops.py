@@ -15,12 +15,14 @@ from accomp.ir.analysis.memory import place_of
 from accomp.ir.analysis.polynomials import Polynomial
 from accomp.ir.analysis.symbolic import Symbols
 from accomp.ir.cpu.costs import SLOW, operation_cost
+from accomp.ir.cpu.loops import known_trips
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import arith, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
 from accomp.ir.types import F32, F64, Type, pointee_of
 
+LONG = 256
 MANY_STREAMS = 4
 STREAMS_FOR_A_DIVISION = 2
 _LANES: dict[Type, int] = {F32: 8, F64: 4}
@@ -47,6 +49,8 @@ def _lanes(nest: omp.LoopNest) -> int | None:
         if isinstance(op.address.owner, lang.Element | lang.Offset)
     ]
     types = {pointee_of(op.address.type).qualified() for op in accesses}
+    if (known_trips(nest) or LONG) < LONG:
+        return None
     if len(accesses) < MANY_STREAMS or len(types) > 1 or len(nest.indices) > 1:
         return None
     converted = (op.result.type for op in nest.find(arith.Conversion))

@@ -19,6 +19,7 @@ from accomp.ir.cpu import divergence, preparing, scalars, tiling
 from accomp.ir.cpu.branches import results_to_variables
 from accomp.ir.cpu.costs import Costs, is_deep, trips_of
 from accomp.ir.cpu.loops import flatten_scopes, holds_loops, inner_loops, reorder, strip_mine
+from accomp.ir.cpu.triangles import tile_triangle
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import memref, omp, scf
 from accomp.ir.dialects.builtin import Module
@@ -74,12 +75,16 @@ class _Scheduler:
         for inner in reversed(band.find(scf.Parallel)):
             while inner.is_attached and absorb_inner_loop(inner):
                 pass
+        if outermost and (tiled := tile_triangle(band)):
+            self._report(tiled[0], f"its triangle is cut into tiles of {tiled[1]} iterations")
+            self.visit(tiled[0], prepare=False)
+            return
         costs = Costs(band)
         position = costs.choose(band).position
         if not is_deep(band):
             assert position is not None
             self._order(band, position, costs, outermost)
-        elif position is not None:
+        elif position is not None and not _is_better_left(band, position, costs):
             self._sink(band, position, costs)
         else:
             if obstacle := divergence.obstacle(band, band.indices[-1]):
@@ -132,6 +137,11 @@ class _Scheduler:
             width = tiling.sink_strips(band, position, costs, self._table)
             shape = f"strips of up to {width} values of {name}"
         self._report(band, f"vectorised across its inner loops, in {shape}")
+
+
+def _is_better_left(band: scf.Parallel, position: int, costs: Costs) -> bool:
+    """Lanes across rows would gather what the inner loops can load along them."""
+    return costs.walks_apart(band, band.indices[position]) and tiling.suits_own_lanes(band)
 
 
 def _is_ours(loop: scf.Parallel) -> bool:

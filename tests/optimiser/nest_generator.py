@@ -67,13 +67,15 @@ class C:
         return [
             f"static long nest{number}(int n, int m, int side, {arrays}, const int *pick) {{",
             f"double t = 0, u = 0, w[{SIDE}], v[side]; long total = 0; int count = 0;",
+            "double *e = malloc(8 * side * side);" if self.flat else "double e[side][side];",
             *body,
+            "free(e);" if self.flat else "(void)e;",
             "(void)t, (void)u, (void)w, (void)v, (void)count; return total; }",
         ]
 
     def program(self, routines, calls):
         lines = [
-            "#include <math.h>\n#include <stdio.h>",
+            "#include <math.h>\n#include <stdio.h>\n#include <stdlib.h>",
             f"enum {{ SIDE = {SIDE} }};",
             "static double memory[4 * SIDE * SIDE]; static int picks[SIDE];",
             "#pragma acc routine seq",
@@ -158,7 +160,7 @@ class Fortran:
             f"integer(8) function nest{number}(n, m, side, a, b, c, d, pick) result(total)",
             "integer :: n, m, side, pick(:), i, j, k, l, count",
             f"real(8), dimension({self.shape}) :: a, b, c, d",
-            f"real(8) :: t, u, w({SIDE}), v(side)",
+            f"real(8) :: t, u, w({SIDE}), v(side), e(-{MARGIN}:side, -{MARGIN}:side)",
             "total = 0; t = 0; u = 0; count = 0",
             *body,
             "end function",
@@ -213,6 +215,11 @@ class Nests:
             first, last = rng.choice([(rng.choice(outer), last), (first, rng.choice(outer))])
         step = rng.choice([1, 1, 1, 1, 1, 1, 2, 3, -1, -2])
         return self.syntax.loop(index, *((first, last) if step > 0 else (last, first)), step, body)
+
+    def slanted(self, index):
+        """Bounds, one of which moves with an outer index."""
+        moving = self.rng.choice([index, f"{index} + 1", f"{index} - 2", f"96 - {index}"])
+        return self.rng.choice([(moving, self.rng.choice("nm")), (self.rng.choice("01"), moving)])
 
     def subscript(self, indices):
         rng = self.rng
@@ -361,9 +368,10 @@ class Nests:
         )
         update = syntax.assign(total, f"{total} + {' * '.join(factors)}")
         reduces = total == "t" and self.family == "acc" and self.chance(0.4)
-        body = self.directive("acc loop reduction(+:t)") * reduces + self.loop(
-            "k", parallel, update
-        )
+        loop = self.loop("k", parallel, update)
+        if self.chance(0.3):
+            loop = syntax.loop("k", *self.slanted(self.rng.choice(parallel)), 1, update)
+        body = self.directive("acc loop reduction(+:t)") * reduces + loop
         return body + syntax.assign(result, f"{total} + u") + self.side_effect(indices[:-1], [])
 
     def promised(self):
@@ -387,7 +395,14 @@ class Nests:
         if len(parallel) == 1:
             return self.directive(head + private) + self.loop("i", [], body)
         if self.family == "acc" and self.chance(0.5):
-            inner = self.directive(f"acc loop{private}{reduction}") + self.loop("j", ["i"], body)
+            inner = self.loop("j", ["i"], body)
+            if self.chance(0.4):
+                inner = syntax.loop("j", *self.slanted("i"), 1, body)
+            inner = self.directive(f"acc loop{private}{reduction}") + inner
+            if self.chance(0.3):
+                cell = syntax.element("a", *["i", "-3"][:: self.orientation])
+                beside = syntax.assign(cell, f"{cell} + 1")
+                inner = rng.choice([beside + inner, inner + beside])
             return self.directive(head) + self.loop("i", [], inner)
         inner = self.loop("j", ["i"], body, rectangular=True)
         return self.directive(f"{head} collapse(2){private}") + self.loop("i", [], inner)
@@ -396,25 +411,37 @@ class Nests:
         """Kernels in a row over one range, each reading what the earlier ones wrote."""
         rng, syntax = self.rng, self.syntax
         first, rows = rng.choice(["0", "1"]), rng.choice(["n", "m"])
-        body = []
-        for _ in range(rng.choice([2, 2, 3])):
-            target = rng.choice(ARRAYS)
+        scratch, body = self.chance(0.4), []
+        self.by_rows = scratch and self.chance(0.7)
+        for number in range(rng.choice([2, 2, 3])):
+            rows = rows if self.by_rows or self.chance(0.8) else rng.choice(["n", "m", "9", "100"])
+            target = "e" if scratch and (not number or self.chance(0.1)) else rng.choice(ARRAYS)
+            kernel = self.sweep(target, ARRAYS + "eee" * bool(scratch and number), first, rows)
+            if self.chance(0.05 if self.by_rows else 0.3):
+                other = self.sweep(target, ARRAYS, first, rows) * self.chance(0.5)
+                kernel = syntax.branch(rng.choice(["m > 6", "n > 50"]), kernel, other)
+            body += kernel
+        body = syntax.loop("l", 1, "m / 20 + 1", 1, body) if self.chance(0.5) else body
+        fill = syntax.assign(syntax.element("e", "i", "j"), "i - j")
+        return syntax.loop("j", -4, 103, 1, syntax.loop("i", -4, 103, 1, fill)) * scratch + body
 
-            def operand(target=target):
-                name = rng.choice(ARRAYS)
-                shifts = ["", "", "", "", " + 1", " - 1", " + 2"] if name != target else [""]
-                return syntax.element(name, "i" + rng.choice(shifts), "j" + rng.choice(shifts))
+    def sweep(self, target, sources, first, rows):
+        rng, syntax = self.rng, self.syntax
 
-            work = syntax.assign(syntax.element(target, "i", "j"), self.value(operand))
-            reduces = self.chance(0.2)
-            work += syntax.assign("total", f"total + {syntax.call('int', operand())}") * reduces
-            body += self.directive(
-                "acc parallel loop collapse(2)" + " reduction(+:total)" * reduces
-            )
-            columns = rng.choice(["m", "m", "m", "m", "90"])
-            rows = rows if self.chance(0.7) else rng.choice(["n", "m", "9", "100"])
-            body += syntax.loop("j", first, rows, 1, syntax.loop("i", first, columns, 1, work))
-        return syntax.loop("l", 1, "m / 20 + 1", 1, body) if self.chance(0.5) else body
+        def operand():
+            name = rng.choice(sources)
+            shifts = ["", "", "", "", " + 1", " - 1", " + 2"] if name != target else [""]
+            row = "j" + rng.choice(shifts) * (not self.by_rows or self.chance(0.03))
+            row = syntax.clamp("j") if name != target and self.chance(0.05) else row
+            return syntax.element(name, "i" + rng.choice(shifts), row)
+
+        work = syntax.assign(syntax.element(target, "i", "j"), self.value(operand))
+        reduces = self.chance(0.2)
+        work += syntax.assign("total", f"total + {syntax.call('int', operand())}") * reduces
+        wide = target == "e" and self.chance(0.7)
+        columns = (-1, "m + 2") if wide else (first, rng.choice(["m", "m", "m", "m", "90"]))
+        head = self.directive("acc parallel loop collapse(2)" + " reduction(+:total)" * reduces)
+        return head + syntax.loop("j", first, rows, 1, syntax.loop("i", *columns, 1, work))
 
 
 def generate(seed, count=12):
@@ -424,7 +451,7 @@ def generate(seed, count=12):
     routines, calls = [], []
     for number in range(count):
         nests = Nests(rng, syntax := language(rng))
-        kind = rng.choice([nests.kernels] * 3 + [nests.promised] * 6 + [nests.sweeps] * 2)
+        kind = rng.choice([nests.kernels] * 3 + [nests.promised] * 6 + [nests.sweeps] * 3)
         routines += syntax.routine(number, kind())
         calls.append((number, None))
         if kind == nests.kernels and syntax.may_overlap:

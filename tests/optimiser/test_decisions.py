@@ -4,7 +4,7 @@ import json
 import platform
 
 import pytest
-from support import ROOT
+from support import ROOT, TESTS
 
 PARAMETERS = "int n, int m, double *restrict a, double *restrict b, double *p, double *q, int *at"
 INDEPENDENT = {
@@ -185,3 +185,18 @@ def test_gcc_loads_whole_vectors_under_a_branch_and_keeps_its_flags(accomp, tool
     assembly = tool("gcc", *flags, "-fno-trapping-math", "out/flux.c").stdout
     assert "vmulpd" in assembly
     assert "gather" not in assembly and "fmadd" not in assembly
+
+
+@pytest.mark.parametrize(
+    ("program", "remarks"),
+    [
+        ("temporaries_f.f90", {"a row of 'flux'": 1, "a scalar of 'square'": 1, "keeps only": 2}),
+        ("temporaries_c.c", {"a row of 'flux'": 1, "keeps only": 1}),
+        ("triangles_c.c", {"tiles of 16 iterations": 3, "tiles of 64 iterations": 2}),
+        ("guarded_f.f90", {"fused with the loop on line 12": 3, "2 behind": 1}),
+    ],
+)
+def test_programs_for_one_rewrite_get_it_just_where_it_is_right(program, remarks, accomp):
+    found = messages(accomp, "--target=host", TESTS / "programs" / "optimiser" / program)
+    texts = [remark["message"] for line in found.values() for remark in line]
+    assert {part: sum(part in text for text in texts) for part in remarks} == remarks
