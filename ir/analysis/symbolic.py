@@ -16,7 +16,7 @@ from accomp.ir.interfaces import CountedLoop, Loop, Storage
 from accomp.ir.types import IntType
 
 MOST_TERMS = 24
-NEARBY = 64
+NEARBY = 200
 """How many operations before the nest a load may stand, and still count as made on entry."""
 
 
