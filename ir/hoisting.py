@@ -52,9 +52,11 @@ def hoist(value: Value, scope: Operation) -> None:
         op.move_before(scope)
 
 
-def recompute(value: Value, scope: Operation, builder: Builder) -> Value:
-    """A copy of the part of a value's computation that lies inside `scope`."""
-    copies: dict[Value, Value] = {}
+def recompute(
+    value: Value, scope: Operation, builder: Builder, given: dict[Value, Value] | None = None
+) -> Value:
+    """A copy of the part of a value's computation that lies inside `scope`, from `given` inputs."""
+    copies = dict(given or {})
     for op in computation(value, scope):
         builder.insert(op.clone(copies))
     return copies.get(value, value)

@@ -117,7 +117,9 @@ class Dependences:
         for write in (each for each in first if each.access.writes):
             for other in second:
                 if self._may_alias(write.access, other.access):
-                    yield Dependence(write, other, self._differ_in_base(write, other))
+                    by_overlap = self._differ_in_base(write, other)
+                    if by_overlap or not _differ_in_member(write.route, other.route):
+                        yield Dependence(write, other, by_overlap)
 
     def _may_alias(self, write: Access, other: Access) -> bool:
         if other.symbol is not None and write.address is not None:
@@ -278,6 +280,16 @@ class Dependences:
 
 _NEAR = range(5)
 _LOCAL = (Storage, lang.String)
+
+
+def _differ_in_member(first: Route | None, second: Route | None) -> bool:
+    """For two routes from one base: whether they part ways at a record, as `p[i].x`, `p[j].y`."""
+    for a, b in zip(first.steps, second.steps, strict=False) if first and second else ():
+        if isinstance(a, str) != isinstance(b, str):
+            return False
+        if isinstance(a, str) and a != b:
+            return "*" not in (a, b)
+    return False
 
 
 def _is_own_section(pointer: Value, own: Container[Value]) -> bool:

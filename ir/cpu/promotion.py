@@ -86,14 +86,7 @@ def promote(cell: Cell, code: list[Operation]) -> Value:
     """Gives the scalar. `code` is the loop, after any neighbours that must stay with it."""
     loop = code[-1]
     assert isinstance(loop, CountedLoop)
-    builder = Builder.before(code[0])
-    runs = _runs(builder, loop)
-    if not integer_of(runs):
-        # With no iterations the element need not exist.
-        with builder.inside(builder.insert(scf.If(runs)).then):
-            for op in code:
-                builder.insert(op.detach())
-        builder = Builder.before(code[0])
+    builder = before_first_iteration(loop, code)
     address = recompute(cell.store.memref, loop, builder)
     name = f"{variable_name(address) or 'element'}_kept"
     scalar = local(builder, cell.store.value.type.qualified(), name)
@@ -103,6 +96,17 @@ def promote(cell: Cell, code: list[Operation]) -> Value:
     after = Builder.after(loop)
     after.store(after.load(scalar), address)
     return scalar
+
+
+def before_first_iteration(loop: CountedLoop, code: list[Operation]) -> Builder:
+    """A place before `code` that is reached only if the loop runs, and so its elements exist."""
+    builder = Builder.before(code[0])
+    runs = _runs(builder, loop)
+    if not integer_of(runs):
+        with builder.inside(builder.insert(scf.If(runs)).then):
+            for op in code:
+                builder.insert(op.detach())
+    return Builder.before(code[0])
 
 
 def _runs(builder: Builder, loop: CountedLoop) -> Value:

@@ -13,15 +13,25 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from accomp.ir.analysis.loops import computation
+from accomp.ir.analysis.symbolic import Symbols
 from accomp.ir.builder import Builder
 from accomp.ir.core import Block, Operation, Value
+from accomp.ir.cpu.costs import Costs
 from accomp.ir.cpu.divergence import is_masked, is_split, leaves_unevenly
 from accomp.ir.cpu.expansion import can_expand, erase_frees, expand
-from accomp.ir.cpu.loops import accumulate_last, add_accumulator, blocks_of, local, own_jumps
+from accomp.ir.cpu.loops import (
+    accumulate_last,
+    add_accumulator,
+    blocks_of,
+    has_jumps,
+    local,
+    own_jumps,
+)
+from accomp.ir.cpu.promotion import before_first_iteration
 from accomp.ir.cpu.uniformity import Uniformity, control_values
 from accomp.ir.cpu.vector_math import harmless_argument, vector_function
 from accomp.ir.dialects import arith, lang, memref, scf
-from accomp.ir.hoisting import hoist, is_speculatable
+from accomp.ir.hoisting import hoist, is_invariant, is_speculatable
 from accomp.ir.interfaces import Jump, Loop, Projection
 from accomp.ir.reducing import init_of, use_original
 from accomp.ir.regions import inline_region, replace_terminator
@@ -48,6 +58,7 @@ def sink(loop: scf.Parallel, most: int, width: Value) -> None:
         run_in_order(inner)
     for general in loop.find(lang.Loop):
         _test_in_body(general)
+    _gather_once(loop)
     accumulate_last(loop)
     reduced = {init_of(copy).var: init_of(copy).operator for copy in loop.accumulators}
     for copy in take_accumulators(loop):
@@ -59,6 +70,28 @@ def sink(loop: scf.Parallel, most: int, width: Value) -> None:
         for var, operator in reduced.items():
             if any(lanes.contains(user) for user in var.users):
                 add_accumulator(lanes, var, operator)
+
+
+def _gather_once(lanes: scf.Parallel) -> None:
+    """Load before an inner loop what each lane would fetch from afar in every trip, as `p[i].x`."""
+    costs, (index,), symbols = Costs(lanes), lanes.indices, Symbols(lanes)
+    for loop in lanes.find(scf.For):
+        if loop.parent is not lanes or loop.results or has_jumps(loop):
+            continue
+        loads = [
+            op
+            for op in loop.body.entry
+            if isinstance(op, memref.Load)
+            and is_scalar(op.result.type)
+            and not op.special_effects()
+            if is_invariant(op.memref, loop) and costs.stride(op.memref, index) > 1
+            if not op.indices and not symbols.is_written(op.memref, loop)
+        ]
+        if loads:
+            before_first_iteration(loop, [loop])
+        for load in loads:
+            hoist(load.memref, loop)
+            load.move_before(loop)
 
 
 def _test_in_body(loop: lang.Loop) -> None:

@@ -20,7 +20,7 @@ from accomp.ir.cpu.loops import has_jumps, holds_loops, inner_loops
 from accomp.ir.cpu.tiling import fits_registers
 from accomp.ir.dialects import lang, memref, omp, scf
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.hoisting import is_invariant, is_speculatable
+from accomp.ir.hoisting import hoist, is_invariant, is_speculatable, recompute
 from accomp.ir.types import IntType
 from accomp.ir.worksharing import run_in_order
 
@@ -152,19 +152,16 @@ class _Tile:
 
     def _extremes(self, slant: Slant) -> tuple[Value, Value]:
         """The moving bound where the loop is shortest in the tile, and where it is longest."""
-        builder, found = Builder.before(self._band), []
-        for index in self._first, self._last:
-            copies = {slant.driver: index}
-            for op in computation(slant.bound, self._band):
-                builder.insert(op.clone(copies))
-            found.append(copies[slant.bound])
-        return (found[0], found[1]) if slant.rises == slant.is_upper else (found[1], found[0])
+        first, last = (
+            recompute(slant.bound, self._band, Builder.before(self._band), {slant.driver: index})
+            for index in (self._first, self._last)
+        )
+        return (first, last) if slant.rises == slant.is_upper else (last, first)
 
     def _cut(self, slant: Slant, shortest: Value) -> Value:
         """Where the range that all the tile's iterations share meets the rest."""
         fixed = (slant.loop.lower if slant.is_upper else slant.loop.upper)[0]
-        for op in computation(fixed, self._band):
-            op.move_before(self._band)
+        hoist(fixed, self._band)
         builder = Builder.before(self._band)
         cut = builder.binary("max" if slant.is_upper else "min", shortest, fixed)
         cut.name = f"{slant.loop.indices[0].name or 'k'}_cut"

@@ -47,6 +47,7 @@ PASS_NAMES = (
     "check-shared-storage",
     "contract-arrays",
     "convert-scf-to-openmp",
+    "delay-stores",
     "forward-descriptors",
     "fuse-loops",
     "hoist-invariant-loads",
@@ -81,6 +82,7 @@ PASS_NAMES = (
     "share-extents",
     "simplify-vector-branches",
     "sink-variables",
+    "split-complex",
     "vectorize-math",
     "version-strides",
 )

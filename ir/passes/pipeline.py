@@ -108,11 +108,13 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("omp-loops-to-scf", "omp")
         yield Step("hoist-invariant-loads")
         if tunes:
+            yield Step("split-complex", None, {"strict_fp": options.strict_fp})
             yield Step("canonicalize")
             yield Step("schedule-loops")
             yield Step("canonicalize")
             yield Step("fuse-loops")
             yield Step("contract-arrays")
+            yield Step("delay-stores")
             yield Step("version-strides")
             yield Step("simplify-vector-branches")
     else:

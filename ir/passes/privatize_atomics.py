@@ -94,7 +94,7 @@ def _obstacle(team: omp.Parallel, loop: omp.WsLoop) -> Operation | None:
     sums = {pointee_of(atomic.x.type) for atomic in team.find(omp.Atomic)}
     for op in team.walk():
         if isinstance(op, omp.Atomic):
-            if _operand(op) is None or op.memory_order or not loop.contains(op):
+            if not _only_adds(op) or op.memory_order or not loop.contains(op):
                 return op
         elif isinstance(op, omp.OmpDirective):
             if op is not team and op is not loop:
@@ -109,21 +109,28 @@ def _obstacle(team: omp.Parallel, loop: omp.WsLoop) -> Operation | None:
     return loop if any(value.is_defined_in(loop) for value in bounds) else None
 
 
-def _operand(atomic: omp.Atomic) -> tuple[Value, bool] | None:
-    """For `x += v` or `x -= v`: `v`, and whether it is subtracted."""
+def _only_adds(atomic: omp.Atomic) -> bool:
+    """Whether it is `x = x + v`, `x = x - v`, or a longer sum in which `x` stands once."""
     body, type_ = atomic.body.entry.body(), pointee_of(atomic.x.type)
-    if atomic.kind != "update" or len(body) != 3 or type_.qualifiers:
-        return None
-    load, update, _ = body
+    if atomic.kind != "update" or len(body) < 3 or type_.qualifiers:
+        return False
     if not isinstance(type_, IntType | FloatType) or type_.width < 32:
-        return None
-    if isinstance(update, arith.AddF | arith.AddI | arith.SubF | arith.SubI):
-        subtracts = isinstance(update, arith.SubF | arith.SubI)
-        if update.lhs is load.result and update.rhs is not load.result:
-            return update.rhs, subtracts
-        if update.lhs is not load.result and not subtracts:
-            return update.lhs, False
-    return None
+        return False
+    load, *updates, store = body
+    if not isinstance(load, memref.Load) or load.memref is not atomic.x:
+        return False
+    total = load.result
+    for op in updates:
+        if total not in op.operands:
+            if not op.pure:
+                return False
+            continue
+        adds = isinstance(op, arith.AddF | arith.AddI)
+        subtracts = isinstance(op, arith.SubF | arith.SubI) and op.lhs is total
+        if not (adds or subtracts) or total.users != {op: 1}:
+            return False
+        total = op.result
+    return isinstance(store, memref.Store) and store.value is total and store.memref is atomic.x
 
 
 def _base(address: Value, team: Operation) -> Value | None:
@@ -146,7 +153,9 @@ def _use_copy(
     type_, name = pointee_of(pointer), variable_name(whole) or "sum"
     array = recompute(whole, loop, builder)
     first = builder.convert(builder.first_element(array), pointer)
-    size = builder.index(1) if whole is atomics[0].x else _affordable(builder, loop, array, type_)
+    size = builder.index(1)
+    if whole is not atomics[0].x:
+        size = _affordable(builder, loop, array, type_, len(atomics))
     for start, end in rivals:
         arguments = [first, size, builder.size_of(type_), start, end]
         size = builder.call_library(HEADER, "accomp_room_before", arguments, INDEX, "none").result
@@ -170,10 +179,12 @@ def _use_copy(
     loop.nowait = loop.nowait or not any(isinstance(op, omp.OmpDirective) for op in rest)
 
 
-def _affordable(builder: Builder, loop: omp.WsLoop, array: Value, element: object) -> Value:
+def _affordable(
+    builder: Builder, loop: omp.WsLoop, array: Value, element: object, updates: int
+) -> Value:
     """Clearing and adding in the copy must cost less than the atomic updates would."""
     trips = builder.product([trip_count(builder, control) for control in controls_of(loop.nest)])
-    work = builder.mul(trips, USUAL_TRIPS if holds_loops(loop.nest) else 1)
+    work = builder.mul(trips, updates * (USUAL_TRIPS if holds_loops(loop.nest) else 1))
     extents: list[Value | int] = []
     if isinstance(array.type, ViewType):
         if array.type.element == element and not getattr(array.owner, "assumed_size", False):
@@ -188,14 +199,13 @@ def _affordable(builder: Builder, loop: omp.WsLoop, array: Value, element: objec
 
 
 def _redirect(atomic: omp.Atomic, first: Value, own: Value, size: Value) -> None:
-    found = _operand(atomic)
-    assert found is not None
     builder = Builder.before(atomic)
     at = builder.value(lang.PointerDifference(atomic.x, first))
     at.name = "at"
     inside = builder.compare("lt", builder.convert(at, U64), builder.convert(size, U64))
     with builder.if_(inside) as choice:
-        slot = builder.element(own, [at])
-        builder.store(builder.binary("-" if found[1] else "+", builder.load(slot), found[0]), slot)
+        copies = {atomic.x: builder.element(own, [at])}
+        for op in atomic.body.entry.body():
+            builder.insert(op.clone(copies))
     with builder.inside(choice.otherwise):
         builder.insert(atomic.detach())

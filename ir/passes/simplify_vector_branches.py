@@ -9,6 +9,8 @@ A fixed element that only some iterations read, which is safe to load if it is w
     scf.parallel (%i) { scf.if c(i) { dz(k) } }
         ->   scf.if (k is within bounds) { %t = dz(k); scf.parallel { scf.if c(i) { %t } } }
              else { as before }
+
+A store that both arms of a branch end with is also made once, after it.
 """
 
 from __future__ import annotations
@@ -24,6 +26,7 @@ from accomp.ir.cpu.loops import size_of
 from accomp.ir.cpu.overlap import version
 from accomp.ir.cpu.preparing import with_reductions
 from accomp.ir.cpu.scalars import has_bounds
+from accomp.ir.cpu.stores import merge_branch_stores
 from accomp.ir.cpu.uniformity import Uniformity
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import arith, lang, memref, scf
@@ -47,6 +50,7 @@ class SimplifyVectorBranches(Pass):
             if "gang" in band.levels or not band.find(scf.If) or not vectorises(band):
                 continue
             innermost = split_last_dimension(band) if len(band.lower) > 1 else band
+            merge_branch_stores(innermost)
             for loop in _unswitched(innermost, MOST_UNSWITCHED):
                 if loads := list(_guarded_loads(loop)):
                     _hoist(loop, loads)

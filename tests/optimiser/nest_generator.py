@@ -325,6 +325,10 @@ class Nests:
                     ]
                 )
                 body += syntax.branch(test, branches[0], branches[1] * self.chance(0.4))
+            elif kind == 10 and self.chance(0.3):
+                own = self.own_element(parallel, inner)
+                arms = (syntax.assign(own, self.value(operand)) for _ in range(2))
+                body += syntax.branch(f"{operand()} > 1", *arms)
             elif kind == 9 and self.chance(0.5):
                 near = [syntax.assign("count", self.subscript(indices)) for _ in range(2)]
                 body += syntax.branch(f"{self.read('cd', indices)} > 1", *near)
@@ -356,6 +360,23 @@ class Nests:
             slot = syntax.item(self.style, self.subscript(inner or ["4"]))
             return syntax.assign("u", f"(u + {slot}) * 0.5") + syntax.assign(slot, "t")
         return syntax.assign("u", term)
+
+    def red_black(self):
+        """One colour of a grid, from the other."""
+        rng, syntax = self.rng, self.syntax
+
+        def operand():
+            place = rng.choice([("i - 1", "j"), ("i + 1", "j"), ("i", "j - 1"), ("i", "j")])
+            return syntax.element(rng.choice("aaac"), *place)
+
+        work = syntax.assign(syntax.element("a", "i", "j"), self.value(operand))
+        if self.chance(0.5):
+            row = syntax.loop("i", syntax.remainder("j", 2), "m", 2, work)
+        else:
+            is_red = f"{syntax.remainder('i + j', 2)} < 1"
+            row = syntax.loop("i", 0, "m", 1, syntax.branch(is_red, work, []))
+        rows = syntax.loop("j", 0, "n", 1, self.directive("acc loop") + row)
+        return self.directive("acc parallel loop") + rows
 
     def product(self, parallel):
         """A sum of products, in a scalar or in the result itself."""
@@ -451,7 +472,8 @@ def generate(seed, count=12):
     routines, calls = [], []
     for number in range(count):
         nests = Nests(rng, syntax := language(rng))
-        kind = rng.choice([nests.kernels] * 3 + [nests.promised] * 6 + [nests.sweeps] * 3)
+        kinds = nests.kernels, nests.promised, nests.sweeps, nests.red_black
+        (kind,) = rng.choices(kinds, weights=(6, 12, 6, 1))
         routines += syntax.routine(number, kind())
         calls.append((number, None))
         if kind == nests.kernels and syntax.may_overlap:

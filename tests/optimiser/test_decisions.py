@@ -20,6 +20,7 @@ INDEPENDENT = {
     "put(&a[i], b[i]);": "",
     "p[i] = q[i + 1];": "run-time test",
     "g[i][0] = g[i + 1][1];": "",
+    "pairs[i].x = pairs[0].y;": "",
 }
 DEPENDENT = {
     "a[i] = a[i + 1];": "'a' is written on line",
@@ -31,6 +32,7 @@ DEPENDENT = {
     "{ a[i] = s; s += b[i]; }": "'s'",
     "p[i] = q[at[i]];": "may overlap 'q'",
     "g[i][0] = corner();": "'g'",
+    "unions[i].x = unions[0].y;": "'unions'",
     "put_next(&a[i]);": "'a'",
     "a[i] = elsewhere(i);": "'elsewhere' on line",
     "{ double *r = a + 1; a[i] = r[i]; }": "'a'",
@@ -47,6 +49,7 @@ def messages(accomp, *arguments):
 def test_loops_under_kernels_are_parallel_only_if_proved(accomp, write):
     lines = [
         "double g[99][9], elsewhere(int);",
+        "struct { double x, y; } *pairs; union { double x, y; } *unions;",
         "static double square(double x) { return x * x; }",
         "static void put(double *to, double x) { *to = x; }",
         "static void put_next(double *to) { to[1] = *to; }",
@@ -193,6 +196,9 @@ def test_gcc_loads_whole_vectors_under_a_branch_and_keeps_its_flags(accomp, tool
         ("temporaries_f.f90", {"a row of 'flux'": 1, "a scalar of 'square'": 1, "keeps only": 2}),
         ("temporaries_c.c", {"a row of 'flux'": 1, "keeps only": 1}),
         ("triangles_c.c", {"tiles of 16 iterations": 3, "tiles of 64 iterations": 2}),
+        ("records_c.c", {"runs in order, whatever": 0, "across its inner loops": 1}),
+        ("red_black_c.c", {"stores a strip at a time": 2}),
+        ("complex_f.f90", {"two parts": 3, "'hypot' uses": 1, "'cos' uses": 2}),
         ("guarded_f.f90", {"fused with the loop on line 12": 3, "2 behind": 1}),
     ],
 )
