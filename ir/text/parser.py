@@ -169,8 +169,8 @@ class Parser(Reader):
 
     def _block(self, arguments: Sequence[Argument]) -> Block:
         block, start = Block(), self.position
-        if found := self.match(_LABEL):
-            label = found[0]
+        if self.sees("^"):
+            label = self.take(_LABEL, "a block's label")
             if self._scopes[-1].labels.setdefault(label, block) is not block:
                 raise self.error(f"the block '{label}' is defined twice", start)
             self._labels.setdefault(label, []).append(block)

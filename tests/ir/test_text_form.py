@@ -22,6 +22,7 @@ each_sample = pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.ste
 NOT_ALONE = {"dependencies", "wait_device_types"}
 """The first is not printed, and the second is read back with `wait_segments`."""
 ODD_TOKENS = ("-1", "[]", "[[1], {}]", "{a}", "unit", "0x7F : f32", "#a<b>", "dense<1>", "i1")
+ODD_TOKENS += tuple('^%@#!"')
 TOKEN = re.compile(r'"[^"\n]*"|[%^@#!]?[\w.]+|\S')
 
 

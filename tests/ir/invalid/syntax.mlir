@@ -53,3 +53,10 @@ func.func private @f(memref<4xf32, 1>)  // ERROR: memory spaces are not supporte
 
 !a = !lang.struct<s {x: i32}>
 !b = !lang.struct<s {y: i32}>  // ERROR: the record 's' is defined twice
+
+// -----
+
+func.func @f() {
+  ^ :  // ERROR: expected a block's label
+  return
+}
