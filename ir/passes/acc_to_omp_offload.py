@@ -9,7 +9,9 @@ The parts are in `ir/offload`.
 
 from __future__ import annotations
 
-from accomp.ir.analysis.addresses import is_scalar_variable, storage_of
+from collections.abc import Iterable
+
+from accomp.ir.analysis.addresses import global_of, is_scalar_variable, same_value, storage_of
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import Diagnostics
@@ -65,11 +67,10 @@ class _Launch:
         op, table = self.op, self.table
         requests = [*filter(None, map(request_of, self.entries)), *self._staged()]
         around = (outer for outer in op.ancestors() if isinstance(outer, acc.Data))
-        visible = (
-            request_of(entry) for outer in around for entry in acc.entries(outer.data_operands)
-        )
+        listed = (entry for outer in around for entry in acc.entries(outer.data_operands))
+        visible = list(filter(None, map(request_of, listed)))
         device_pointers = [self._device_pointer(e) for e in self.entries if e.clause == "deviceptr"]
-        located = capture(op, requests, list(filter(None, visible)), table, sections)
+        located = capture(op, requests, visible, table, sections)
         if isinstance(compute, acc.Kernels):
             for shared in list(split_kernels(compute, op)):
                 request = Request(shared, (), "alloc", shared.name)
@@ -92,12 +93,32 @@ class _Launch:
         for target in targets:
             self._give_clauses(target, located, device_pointers, alone)
         if queued:
+            self._wait_unless_present(span for r, span in located if self._may_die(r, visible))
             runtime.enqueue(builder, op, targets[0])
         if alone:
             targets[0].directive = op.directive
             to_scope(op)
         else:
             self._share_data(located, clauses)
+
+    def _may_die(self, request: Request, visible: list[Request]) -> bool:
+        """An array with no clause may be a temporary, which the program cannot wait to free."""
+        moves = request.implicit and request.map_type != "alloc" and not request.if_present
+        held = any(same_value(request.var, each.var) for each in visible)
+        return moves and not held and not global_of(request.var, self.table.symbols)
+
+    def _wait_unless_present(self, spans: Iterable[Span]) -> None:
+        before, after = Builder.before(self.op, self.table), Builder.after(self.op, self.table)
+        absent = None
+        for span in spans:
+            found = runtime.present_element(before, span.address(before), span.length, span.element)
+            found.name = f"{span.base.name or 'array'}_present"
+            this = before.compare("lt", found, 0)
+            absent = this if absent is None else before.binary("|", absent, this)
+        if absent is not None:
+            absent.name = "moves_data"
+            with after.if_(absent):
+                runtime.drain(after, self.op)
 
     def _staged(self) -> list[Request]:
         requests = []
