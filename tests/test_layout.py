@@ -1,6 +1,7 @@
 """Imports run one way: ir <- frontend, codegen <- driver."""
 
 import ast
+from functools import cache
 
 import pytest
 from support import ROOT
@@ -13,14 +14,31 @@ MAY_IMPORT = {
 }
 ONLY_IN = {"fparser": "frontend/fortran", "pycparser": "frontend/c"}
 
+# Within a folder, a part imports none of the parts that are listed for it.
+NEVER_IMPORTS = {
+    "frontend/directives": "frontend/c frontend/fortran",
+    "frontend/c": "frontend/fortran",
+    "frontend/fortran": "frontend/c",
+    "frontend/fortran/source": "frontend/fortran/syntax frontend/fortran/semantics",
+    "frontend/fortran/syntax": "frontend/fortran/semantics frontend/fortran/lower",
+    "frontend/fortran/semantics": "frontend/fortran/lower",
+    "frontend/fortran/lower": "frontend/fortran/syntax frontend/fortran/semantics",
+    "ir/dialects": "ir/analysis ir/text ir/passes",
+    "ir/analysis": "ir/cpu ir/offload ir/check ir/passes",
+    **dict.fromkeys(("ir/canonical", "ir/cpu", "ir/offload", "ir/check", "ir/text"), "ir/passes"),
+}
 
+
+@cache
 def imports(path):
+    names = []
     for node in ast.walk(ast.parse(path.read_text())):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            names += (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             assert node.level == 0, f"{path} has a relative import"
-            yield from ([*node.module.split("."), alias.name] for alias in node.names)
+            names += ([*node.module.split("."), alias.name] for alias in node.names)
+    return names
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
@@ -32,3 +50,13 @@ def test_imports_run_one_way(folder):
                 assert inside[0] in MAY_IMPORT[folder], f"{path} imports accomp.{inside[0]}"
             if package in ONLY_IN:
                 assert path.is_relative_to(ROOT / ONLY_IN[package]), f"{path} imports {package}"
+
+
+@pytest.mark.parametrize("part", NEVER_IMPORTS)
+def test_parts_are_in_layers(part):
+    barred = [["accomp", *other.split("/")] for other in NEVER_IMPORTS[part].split()]
+    paths = list((ROOT / part).rglob("*.py"))
+    assert paths
+    for path in paths:
+        for name in imports(path):
+            assert not any(name[: len(other)] == other for other in barred), f"{path}: {name}"

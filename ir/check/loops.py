@@ -13,7 +13,7 @@ from accomp.ir.check.gangs import has_one_gang
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, func, omp, scf
 from accomp.ir.nests import outermost_of_chain, sole_nest
-from accomp.ir.passes.omp_target_to_host import lower_target
+from accomp.ir.target_on_host import lower_target
 from accomp.ir.types import I32
 from accomp.ir.worksharing import run_in_order, wrap
 
