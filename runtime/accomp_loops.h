@@ -27,6 +27,16 @@ static inline ptrdiff_t accomp_strip_width(ptrdiff_t trips, ptrdiff_t most)
     return width < 16 ? 16 : width;
 }
 
+/* 1, which gcc cannot see. */
+static inline ptrdiff_t accomp_hidden_one(void)
+{
+    ptrdiff_t one = 1;
+#if defined __GNUC__ && !defined __clang__
+    __asm__("" : "+r"(one));
+#endif
+    return one;
+}
+
 /* Iterations for each thread, but at least `least`. */
 static inline ptrdiff_t accomp_block_height(ptrdiff_t trips, ptrdiff_t least)
 {

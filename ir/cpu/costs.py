@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from math import prod
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from accomp.ir.worksharing import vectorises
 LANES = 4
 """What vectors gain, on a modest processor."""
 USUAL_TRIPS = 100
+UNBOUNDED = 1 << 30
+"""A loop with more trips than this is left by a jump."""
 FAR = 1 << 20
 """Stands for a stride that is large or not known."""
 CACHE_MISS = 4.0
@@ -54,7 +56,7 @@ def operation_cost(op: Operation) -> float:
 
 def trips_of(loop: Operation, position: int, usual: int = USUAL_TRIPS) -> int:
     known = known_trips(loop, position) if isinstance(loop, scf.SteppedLoop) else None
-    return usual if known is None else known
+    return usual if known is None or known > UNBOUNDED else known
 
 
 def all_trips(loop: Operation) -> int:
@@ -110,11 +112,12 @@ class Costs:
         address = self._symbols.resolve(address)
         op, loop = address.owner, index.block.parent
         if not isinstance(op, Projection) or not address.is_defined_in(loop):
-            moves = not isinstance(op, memref.Allocation) and self._varies(address, index)
+            moves = not isinstance(op, memref.Allocation) and self.varies(address, index)
             return FAR if moves else 0
         total = self.stride(op.operands[0], index)
         if isinstance(op, lang.Field):
-            record, member = (estimated_size(pointee_of(v.type)) or 1 for v in (op.record, address))
+            types = pointee_of(op.record.type), split_array(pointee_of(address.type))[0]
+            record, member = (estimated_size(each) or 1 for each in types)
             return min(total * max(record // member, 1), FAR)
         if isinstance(op, lang.Element | lang.Offset):
             for count, unit in zip(op.operands[1:], self._units(op), strict=True):
@@ -145,7 +148,7 @@ class Costs:
 
     def _slope(self, form: Polynomial, index: Value) -> int:
         name = self._symbols.unknown(index)
-        if any(self._varies(self._symbols.values[each], index) for each in form.unknowns - {name}):
+        if any(self.varies(self._symbols.values[each], index) for each in form.unknowns - {name}):
             return FAR
         slope = form.split(name)[0].constant
         loop = index.block.parent
@@ -153,7 +156,7 @@ class Costs:
         step = self._symbols.levels(loop)[loop.indices.index(index)].step
         return FAR if slope is None else abs(slope) * step
 
-    def _varies(self, value: Value, index: Value) -> bool:
+    def varies(self, value: Value, index: Value) -> bool:
         loop = index.block.parent
         if isinstance(loop, scf.Parallel):
             return value in self.uniformity(loop, index).varying
@@ -243,6 +246,19 @@ class Costs:
                 if self.stride(op.address, index) > 8 and not place.root.is_defined_in(band):
                     return True
         return False
+
+    def runs_down_columns(self, loops: Sequence[CountedLoop], index: Value) -> bool:
+        """Whether these inner loops stride far, where the index would move along whole vectors."""
+        accesses = (op for loop in loops for op in loop.find(memref.Access))
+        adjacent = all(self.stride(op.address, index) <= 1 for op in accesses)
+        return adjacent and self.has_columns(loops, index)
+
+    def has_columns(self, loops: Sequence[CountedLoop], index: Value) -> bool:
+        return any(
+            self.stride(op.address, index) == 1 and self.stride(op.address, loop.indices[-1]) > 8
+            for loop in loops
+            for op in loop.find(memref.Access)
+        )
 
     def spread(self, band: Operation, index: Value) -> int:
         """How far the accesses move with an index; the larger, the further out it belongs."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from accomp.ir.analysis.addresses import is_dereferenceable
 from accomp.ir.analysis.loops import computation
 from accomp.ir.analysis.memory import variable_name
@@ -35,7 +37,7 @@ def leaves_unevenly(op: Operation) -> bool:
     return isinstance(op, lang.Loop) or any(not jump.repeats for jump in own_jumps(op))
 
 
-def obstacle(loop: scf.Parallel, index: Value) -> str | None:
+def obstacle(loop: scf.Parallel, index: Value, evened: Container[Operation] = ()) -> str | None:
     """Why the iterations over this index of the loop cannot go below its inner loops."""
     if crossing_jumps(loop) or not loop.body.exits():
         return "an iteration may leave it"
@@ -43,7 +45,7 @@ def obstacle(loop: scf.Parallel, index: Value) -> str | None:
         return "its index is narrow"
     if loop.accumulators and own_jumps(loop):
         return "an iteration may end before its reductions do"
-    uniformity = Uniformity(loop, index)
+    uniformity = Uniformity(loop, index, evened)
     if scratch := uniformity.shared_scratch():
         return f"they all write and read '{variable_name(scratch)}'"
     for op in loop.walk():

@@ -114,18 +114,22 @@ def _waits_on_itself(band: scf.Parallel) -> bool:
     """Whether its inner loops are short recurrences in floating point, along rows."""
     if size_of(band) > SMALL_BODY or any(isinstance(op, func.CallLike) for op in band.walk()):
         return False
-    return all(isinstance(loop, scf.For) and _is_recurrence(loop) for loop in _innermost(band))
+    return all(
+        isinstance(loop, scf.For) and not loop.find(scf.If) and _is_recurrence(loop)
+        for loop in _innermost(band)
+    )
 
 
 def suits_own_lanes(band: scf.Parallel) -> bool:
-    """Whether its inner loops are plain enough for the C compiler to vectorise as they stand."""
-    loops = _innermost(band)
-    return bool(loops) and all(
-        isinstance(loop, scf.For)
-        and not _is_recurrence(loop)
-        and not any(op.regions or operation_cost(op) > SLOW for op in loop.body.entry)
-        for loop in loops
-    )
+    """Whether its inner loops are light, or plain enough for the C compiler to vectorise."""
+
+    def suits(loop: Loop) -> bool:
+        if not isinstance(loop, scf.For) or any(op.regions for op in loop.body.entry):
+            return False
+        slowest = max(map(operation_cost, loop.body.entry))
+        return slowest < SLOW or (slowest == SLOW and not _is_recurrence(loop))
+
+    return holds_loops(band) and all(map(suits, _innermost(band)))
 
 
 def _is_recurrence(loop: Operation) -> bool:

@@ -111,13 +111,7 @@ def _height_for_ranges(slants: list[Slant], band: scf.Parallel) -> int | None:
     costs = Costs(band, evened=loops)
     if any(holds_loops(loop) or not loop.find(memref.Access) for loop in loops):
         return None
-    strides = [
-        (costs.stride(op.address, index), costs.stride(op.address, loop.indices[0]))
-        for loop in loops
-        for op in loop.find(memref.Access)
-    ]
-    gains = any(across == 1 and along > 8 for across, along in strides)
-    if gains and all(across <= 1 for across, _ in strides):
+    if costs.runs_down_columns(loops, index):
         return COLUMNS
     others = (each for each in band.indices if each is not index)
     accesses = [op for loop in loops for op in loop.find(memref.Access)]

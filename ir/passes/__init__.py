@@ -50,6 +50,7 @@ PASS_NAMES = (
     "delay-stores",
     "forward-descriptors",
     "fuse-loops",
+    "hide-strides",
     "hoist-invariant-loads",
     "implicit-declare-target",
     "implicit-member-data",
@@ -85,6 +86,7 @@ PASS_NAMES = (
     "split-complex",
     "vectorize-math",
     "version-strides",
+    "version-unsigned",
 )
 
 

@@ -116,6 +116,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
             yield Step("contract-arrays")
             yield Step("delay-stores")
             yield Step("version-strides")
+            yield Step("version-unsigned")
             yield Step("simplify-vector-branches")
     else:
         yield Step("omp-legalize-reductions", "omp", for_compiler)
@@ -130,6 +131,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
         yield Step("vectorize-math", None, {"strict_fp": options.strict_fp})
         yield Step("prepare-masked-loops")
         yield Step("narrow-streaming-loops")
+        yield Step("hide-strides")
         yield Step("align-arrays")
     yield Step("omp-legalize-reductions", None, for_compiler)
     if options.optimize:

@@ -19,6 +19,7 @@ from accomp.ir.cpu import divergence, preparing, scalars, tiling
 from accomp.ir.cpu.branches import results_to_variables
 from accomp.ir.cpu.costs import Costs, is_deep, trips_of
 from accomp.ir.cpu.loops import flatten_scopes, holds_loops, inner_loops, reorder, strip_mine
+from accomp.ir.cpu.ragged import even_out
 from accomp.ir.cpu.triangles import tile_triangle
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import memref, omp, scf
@@ -79,6 +80,8 @@ class _Scheduler:
             self._report(tiled[0], f"its triangle is cut into tiles of {tiled[1]} iterations")
             self.visit(tiled[0], prepare=False)
             return
+        if outermost and even_out(band):
+            self._report(band, "its inner loops end at different depths, so lanes leave by a test")
         costs = Costs(band)
         position = costs.choose(band).position
         if not is_deep(band):
@@ -141,7 +144,9 @@ class _Scheduler:
 
 def _is_better_left(band: scf.Parallel, position: int, costs: Costs) -> bool:
     """Lanes across rows would gather what the inner loops can load along them."""
-    return costs.walks_apart(band, band.indices[position]) and tiling.suits_own_lanes(band)
+    index, loops = band.indices[position], band.find(scf.SteppedLoop)[1:]
+    in_rows = costs.walks_apart(band, index) and not costs.has_columns(loops, index)
+    return in_rows and tiling.suits_own_lanes(band)
 
 
 def _is_ours(loop: scf.Parallel) -> bool:

@@ -22,11 +22,12 @@ class C:
         self.flat = rng.random() < 0.5
         self.restrict = "restrict" if rng.random() < 0.3 else ""
         self.index = rng.choice(["int", "int", "long"])
+        self.side = rng.choice(["side", "side", "side", "(unsigned)side"])
         self.may_overlap = not self.restrict
 
     def element(self, array, fast, slow):
         if self.flat:
-            return f"{array}[({slow} + {MARGIN}) * side + {fast} + {MARGIN}]"
+            return f"{array}[({slow} + {MARGIN}) * {self.side} + {fast} + {MARGIN}]"
         return f"{array}[{slow} + {MARGIN}][{fast} + {MARGIN}]"
 
     def item(self, array, subscript):
@@ -213,6 +214,8 @@ class Nests:
             last = rng.choice(["2", "3", "19", "66"])
         elif outer and not rectangular and self.chance(0.15):
             first, last = rng.choice([(rng.choice(outer), last), (first, rng.choice(outer))])
+        elif outer and not rectangular and self.chance(0.15):
+            last = self.syntax.item("pick", rng.choice(outer))
         step = rng.choice([1, 1, 1, 1, 1, 1, 2, 3, -1, -2])
         return self.syntax.loop(index, *((first, last) if step > 0 else (last, first)), step, body)
 

@@ -199,6 +199,7 @@ def test_gcc_loads_whole_vectors_under_a_branch_and_keeps_its_flags(accomp, tool
         ("records_c.c", {"runs in order, whatever": 0, "across its inner loops": 1}),
         ("red_black_c.c", {"stores a strip at a time": 2}),
         ("complex_f.f90", {"two parts": 3, "'hypot' uses": 1, "'cos' uses": 2}),
+        ("awkward_c.c", {"not wrap round": 2, "different depths": 1, "one by one": 1}),
         ("guarded_f.f90", {"fused with the loop on line 12": 3, "2 behind": 1}),
     ],
 )
