@@ -11,6 +11,7 @@ from typing import (
     Final,
     Literal,
     NamedTuple,
+    Protocol,
     Self,
     TypeVar,
     cast,
@@ -24,10 +25,15 @@ from accomp.ir.types import Type
 OpT = TypeVar("OpT", bound="Operation")
 
 
+class Watcher(Protocol):
+    new_uses: list[tuple[Operation, Value]]
+    """Each use that a value under its watch gains is added here."""
+
+
 class Value:
     """An operation's result or a block's argument. `name` is a hint for whoever prints it."""
 
-    __slots__ = ("name", "owner", "type", "users")
+    __slots__ = ("name", "owner", "type", "users", "watchers")
 
     def __init__(self, type_: Type, owner: Operation | Block, name: str | None = None) -> None:
         self.type = type_
@@ -35,6 +41,7 @@ class Value:
         self.name = name
         self.users: dict[Operation, int] = {}
         """Each operation that uses this value, and how many times."""
+        self.watchers: tuple[Watcher, ...] = ()
 
     def __repr__(self) -> str:
         return f"<%{self.name or ''} : {self.type} of {self.owner}>"
@@ -59,14 +66,8 @@ class Value:
 
     def users_in(self, op: Operation) -> list[Operation]:
         """The users inside `op`'s regions, in time that suits the smaller of the two."""
-        if len(self.users) > 100:
-            inside = [op]
-            for each in inside:
-                inside += (inner for r in each.regions for block in r.blocks for inner in block)
-                if len(inside) > len(self.users):
-                    break
-            else:
-                return [each for each in inside[1:] if each in self.users]
+        if len(self.users) > 100 and (inside := op.walk_at_most(len(self.users))):
+            return [each for each in inside[1:] if each in self.users]
         return [user for user in self.users if user is not op and op.contains(user)]
 
 
@@ -127,7 +128,7 @@ class Operation(metaclass=_Kind):
         op = cls.__new__(cls)
         operands = [value for group in operand_groups for value in group]
         segments = tuple(map(len, operand_groups))
-        op._fill(operands, segments, attributes, tuple(successors), result_types)
+        op._fill(operands, segments, attributes, successors, result_types)
         return op
 
     def _fill(
@@ -135,13 +136,13 @@ class Operation(metaclass=_Kind):
         operands: list[Value],
         segments: tuple[int, ...],
         attributes: dict[str, Any],
-        successors: tuple[Block, ...],
+        successors: Sequence[Block],
         result_types: Sequence[Type] | None,
     ) -> None:
         self.operands = operands
         self.segments = segments
         self.attributes = attributes
-        self.successors = successors
+        self.successors: Sequence[Block] = ()
         self.regions: Sequence[Region] = ()
         self.location: Location = UNKNOWN
         self._block: Block | None = None
@@ -152,7 +153,7 @@ class Operation(metaclass=_Kind):
         if operands:
             self._add_uses(operands)
         if successors:
-            self._add_uses(successors)
+            self.set_successors(successors)
         self.results: list[Value] = []
         for type_ in self.infer_results() if result_types is None else result_types:
             self.results.append(Value(type_, self))
@@ -213,16 +214,22 @@ class Operation(metaclass=_Kind):
         self.operands = [new if value is old else value for value in self.operands]
         count = old.users.pop(self)
         new.users[self] = new.users.get(self, 0) + count
+        for watcher in new.watchers:
+            watcher.new_uses.append((self, new))
 
     def set_successors(self, successors: Sequence[Block]) -> None:
         self._drop_uses(self.successors)
         self.successors = tuple(successors)
-        self._add_uses(successors)
+        for block in successors:
+            block.users[self] = block.users.get(self, 0) + 1
 
-    def _add_uses(self, used: Iterable[Value | Block]) -> None:
-        for item in used:
-            users = item.users
+    def _add_uses(self, used: Iterable[Value]) -> None:
+        for value in used:
+            users = value.users
             users[self] = users[self] + 1 if self in users else 1
+            if value.watchers:
+                for watcher in value.watchers:
+                    watcher.new_uses.append((self, value))
 
     def _drop_uses(self, used: Iterable[Value | Block]) -> None:
         for item in used:
@@ -271,6 +278,20 @@ class Operation(metaclass=_Kind):
             found += self._listing().ops
         elif self.regions:
             _collect(self, found, None)
+        return found
+
+    def walk_at_most(self, count: int) -> list[Operation] | None:
+        """As `walk`, but outer operations first; None, and quickly, if there are more."""
+        found = [self]
+        for each in found:
+            for inner in each.regions:
+                for block in inner.blocks:
+                    op = block.first
+                    while op is not None:
+                        if len(found) == count:
+                            return None
+                        found.append(op)
+                        op = op.next
         return found
 
     def find(self, kind: type[OpT]) -> list[OpT]:

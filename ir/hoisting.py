@@ -69,9 +69,12 @@ def hoist_loads(address: Value, scope: Operation) -> Value:
     """
     value = loaded_before(scope, address)
     simple = isinstance(address.owner, Storage | memref.GetGlobal | lang.Declare)
-    for load in list(address.users) if simple else scope.find(memref.Load):
-        inside = isinstance(load, memref.Load) and not load.indices and scope.contains(load)
-        if inside and same_value(load.operands[0], address):
+    for load in address.users_in(scope) if simple else scope.find(memref.Load):
+        if (
+            isinstance(load, memref.Load)
+            and not load.indices
+            and same_value(load.operands[0], address)
+        ):
             load.replace_with([value])
     return value
 
@@ -171,7 +174,7 @@ def fixed_storage(var: Value, builder: Builder) -> Value | None:
 
 def rewrap(copy: Value, original: Value, data: Value, body: Region) -> None:
     """Turn a construct's copy of a view into a copy of its `data`, with a view of that inside."""
-    inner = [user for user in copy.users if user is not body.parent and body.parent.contains(user)]
+    inner = copy.users_in(body.parent)
     view = view_over(original, copy, Builder.at_start(body))
     for user in inner:
         user.replace_operand(copy, view)

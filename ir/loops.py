@@ -65,7 +65,7 @@ def hoist_control(loop: lang.Loop, form: CountedForm, before: Operation) -> Cont
 def index_in_body(body: Region, variable: Value, index: Value, control: Control) -> None:
     """Make a loop's new body use its index where it used the loop's variable."""
     loop = body.parent
-    users = [user for user in variable.users if user is not loop and loop.contains(user)]
+    users = variable.users_in(loop)
     if not users:
         return
     computed = index.owner

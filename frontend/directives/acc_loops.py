@@ -47,7 +47,7 @@ def lower_loop(site: Site, staging: scf.ExecuteRegion) -> acc.Loop:
             message = f"'{entry.var_name}' is the loop's index, so it cannot be reduced"
             raise error(site.directive.location, message)
     for variable in inner_variables(nest, op) if nest else ():
-        if any(user is not op and op.contains(user) for user in variable.users):
+        if variable.users_in(op):
             copy = acc.Private(variable, var_name=name_of(variable), implicit=True)
             acc.add_private_clause(op, copy)
     return op

@@ -120,7 +120,7 @@ def _check_body(site: Site, loops: Sequence[Counted]) -> None:
     for jump in (*breaks, *leaving_jumps(innermost)):
         raise branch_error(jump, "out of", site.directive)
     for _, form in loops:
-        for store in form.variable.users:
+        for store in form.variable.users_in(innermost):
             if isinstance(store, memref.Store) and store.memref is form.variable:
                 regions = (op.block.region for op in (store, *store.ancestors()) if op.is_attached)
                 if innermost.body in regions:

@@ -282,7 +282,7 @@ def _use_device_address(op: omp.TargetData, item: Item) -> None:
         outside.first_element(view) if view else _held(outside, var, present) if is_pointer else var
     )
     start = first_address(outside, item) if item.ranges else base
-    users = {user for user in var.users if user is not op and op.contains(user)}
+    users = set(var.users_in(op))
     pointer = outside.variable(start.type.qualified(), f"{item.object.name}_device")
     outside.store(start, pointer)
     op.use_device_ptr_vars = [*op.use_device_ptr_vars, pointer]

@@ -177,7 +177,7 @@ def referenced_variables(table: SymbolTable, op: Operation) -> dict[Value, Opera
     """The outer variables whose values `op` may touch, each with a use of it."""
     found = {}
     for variable in filter(is_variable, outer_values(op)):
-        users = (user for user in variable.users if user is not op and op.contains(user))
+        users = variable.users_in(op)
         if use := next((user for user in users if not _hides(table, user, variable)), None):
             found[variable] = use
     return found

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from accomp.ir.analysis.memory import Aliases
+from accomp.ir.analysis.uses import Verdict, found_users
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, memref
 from accomp.ir.dialects.sharing import AtomicAccess
@@ -61,10 +64,11 @@ def only_store(variable: Value) -> memref.Store | None:
     """The one store to a local variable whose other uses all just read it."""
     if not isinstance(variable.owner, memref.Alloca):
         return None
-    others = [u for u in variable.users if not isinstance(u, memref.Load | acc.DataEntry)]
-    stores = [u for u in others if isinstance(u, memref.Store) and u.memref is variable]
-    rest = (u for u in others if u not in stores)
-    copied = (u for u in variable.users if isinstance(u, acc.DataEntry))
-    if len(stores) != 1 or not all(isinstance(u, acc.DataExit) for u in rest):
-        return None
-    return None if any(isinstance(u, acc.Reduction) for u in copied) else stores[0]
+    users = list(islice(found_users(variable, _does_more_than_read), 2))
+    store = users[0] if len(users) == 1 else None
+    return store if isinstance(store, memref.Store) and store.memref is variable else None
+
+
+def _does_more_than_read(user: Operation, _: Value) -> Verdict:
+    reads = isinstance(user, (memref.Load, acc.DataEntry, acc.DataExit))
+    return None if reads and not isinstance(user, acc.Reduction) else "found"

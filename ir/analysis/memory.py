@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from accomp.ir.analysis.uses import Verdict, has_user
 from accomp.ir.core import Block, Effect, Operation, Value
 from accomp.ir.dialects import lang, memref
 from accomp.ir.dialects.func import CallLike
@@ -187,7 +188,11 @@ def _owns(address: Value, holder: Place, data: Place) -> bool:
     """Whether a call that is given `address` can reach `data` through an allocatable in it."""
     if data.path[: len(holder.path)] != holder.path:
         return False
-    return any(not isinstance(user, memref.Access | Projection) for user in address.users)
+    return has_user(address, _takes_whole)
+
+
+def _takes_whole(user: Operation, _: Value) -> Verdict:
+    return None if isinstance(user, (memref.Access, Projection)) else "found"
 
 
 def _same_global(first: Value, second: Value) -> bool:
@@ -214,28 +219,24 @@ def _escapes(root: Value) -> bool:
     place = Place(root)
     if not place.is_identified or isinstance(root.owner, memref.GetGlobal):
         return True
-    pending = [root]
-    while pending:
-        address = pending.pop()
-        for user in address.users:
-            if isinstance(user, Projection):
-                if not _is_address(user.result.type):
-                    return True
-                pending.append(user.result)
-            elif isinstance(user, memref.Load):
-                if _is_allocatable(user.result.type):
-                    pending.append(user.result)
-                elif isinstance(user.result.type, RecordType) and _holds_data(user.result.type):
-                    return True
-            elif isinstance(user, memref.Store):
-                if user.value is address:
-                    return True
-            elif isinstance(user, CallLike):
-                if not place.is_exclusive:
-                    return True
-            elif not isinstance(user, _KEEPS_NO_ADDRESS):
-                return True
-    return False
+    return has_user(root, _keeps_address if place.is_exclusive else _keeps_or_passes_address)
+
+
+def _keeps_address(user: Operation, address: Value) -> Verdict:
+    if isinstance(user, memref.Load):
+        loaded = user.results[0].type
+        if isinstance(loaded, RecordType):
+            return "found" if _holds_data(loaded) else None
+        return "follow" if _is_allocatable(loaded) else None
+    if isinstance(user, Projection):
+        return "follow" if _is_address(user.result.type) else "found"
+    if isinstance(user, memref.Store):
+        return "found" if user.value is address else None
+    return None if isinstance(user, _KEEPS_NO_ADDRESS) else "found"
+
+
+def _keeps_or_passes_address(user: Operation, address: Value) -> Verdict:
+    return "found" if isinstance(user, CallLike) else _keeps_address(user, address)
 
 
 def _holds_data(record: Type) -> bool:
@@ -245,6 +246,7 @@ def _holds_data(record: Type) -> bool:
 
 
 _KEEPS_NO_ADDRESS = (
+    CallLike,
     Directive,
     Named,
     memref.Copy,

@@ -43,8 +43,9 @@ class RestrictAliases(Aliases):
         type_ = variable.type
         if isinstance(variable.owner, memref.Alloca) and isinstance(type_, MemRefType):
             return "restrict" in type_.pointee.qualifiers
-        unnamed = all(isinstance(user, lang.View) for user in variable.users)
-        return self._is_parameter(variable) and unnamed and "restrict" in type_.qualifiers
+        if "restrict" not in type_.qualifiers or not self._is_parameter(variable):
+            return False
+        return all(isinstance(user, lang.View) for user in variable.users)
 
     def _is_parameter(self, variable: Value) -> bool:
         owner = self._initial_value(variable).owner

@@ -18,6 +18,8 @@ from accomp.ir.types import IntType
 MOST_TERMS = 24
 NEARBY = 200
 """How many operations before the nest a load may stand, and still count as made on entry."""
+LARGEST_HOLDER = 2000
+"""Likewise, the size of what may hold the nest after such a load, since each nest searches it."""
 
 
 class Level(NamedTuple):
@@ -109,7 +111,7 @@ class Symbols:
     def _approach(self, block: Block) -> dict[Operation, tuple[Operation, ...]]:
         """For each operation shortly before the nest, those up to the nest's end that may write."""
         holder = next((op for op in (self.nest, *self.nest.ancestors()) if op in block), None)
-        if holder is None:
+        if holder is None or not (holder is self.nest or holder.walk_at_most(LARGEST_HOLDER)):
             return {}
         found: dict[Operation, tuple[Operation, ...]] = {}
         writers: tuple[Operation, ...] = (holder,)

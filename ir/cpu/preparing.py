@@ -129,8 +129,12 @@ def localise_scalars(nest: scf.Parallel) -> None:
         if not liveness.after(loop, variable)
     ]
     for loop, variable in moves:
-        inside = [user for user in variable.users if loop.contains(user)]
-        if inside and all(_is_in_body(user, loop) for user in inside):
+        inside = variable.users_in(loop)
+        if (
+            inside
+            and loop not in variable.users
+            and all(_is_in_body(user, loop) for user in inside)
+        ):
             type_, name = pointee_of(variable.type), variable_name(variable)
             variable.replace_uses_in(loop, local(Builder.at_start(loop.body), type_, name))
     for variable in variables:

@@ -68,7 +68,7 @@ def sink(loop: scf.Parallel, most: int, width: Value) -> None:
     for lanes in sinker.lanes:
         assert isinstance(lanes, scf.Parallel)
         for var, operator in reduced.items():
-            if any(lanes.contains(user) for user in var.users):
+            if lanes in var.users or var.users_in(lanes):
                 add_accumulator(lanes, var, operator)
 
 

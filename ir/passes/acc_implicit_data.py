@@ -23,6 +23,7 @@ from accomp.ir.analysis.addresses import (
 from accomp.ir.analysis.changes import Changes
 from accomp.ir.analysis.liveness import is_local
 from accomp.ir.analysis.memory import variable_name
+from accomp.ir.analysis.uses import Verdict, has_user
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
@@ -75,6 +76,11 @@ def _is_behind_pointer(address: Value) -> bool:
 
 def _is_reduced(compute: acc.Compute, address: Value) -> bool:
     return any(isinstance(user, acc.Reduction) for user in users_in(compute, address))
+
+
+def _leaves_mapped(user: Operation, _: Value) -> Verdict:
+    unstructured = isinstance(user, acc.DataEntry) and not user.structured
+    return "found" if unstructured or user.attributes.get("callee", "").startswith("acc_") else None
 
 
 class _Region:
@@ -155,11 +161,9 @@ class _Region:
             self._firstprivate(var)
 
     def _may_be_on_device(self, var: Value) -> bool:
-        if not is_local(var) or self.changes.aliases.escapes(var):
-            return True
-        entries = (user for user in var.users if isinstance(user, acc.DataEntry))
-        called = any(user.attributes.get("callee", "").startswith("acc_") for user in var.users)
-        return called or any(not entry.structured for entry in entries)
+        return (
+            not is_local(var) or self.changes.aliases.escapes(var) or has_user(var, _leaves_mapped)
+        )
 
     def _reduction(self, var: Value, users: Sequence[Operation]) -> acc.Reduction | None:
         """A reduction on one of the region's outermost loops, whose result the host wants."""

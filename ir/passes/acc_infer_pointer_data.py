@@ -12,8 +12,9 @@ from accomp.ir.analysis.addresses import captured_variables, held_type, is_scala
 from accomp.ir.analysis.dependence import Dependences
 from accomp.ir.analysis.dependence_accesses import Accesses
 from accomp.ir.analysis.memory import variable_name
+from accomp.ir.analysis.uses import Verdict, has_user
 from accomp.ir.builder import Builder, SymbolTable
-from accomp.ir.core import Value
+from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.overlap import OverlapTest
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, memref
@@ -43,11 +44,18 @@ def _is_unlisted(compute: acc.Compute, var: Value) -> bool:
         return False
     if isinstance(var.owner, acc.PrivateCopy) or not is_arithmetic(split_array(held.pointee)[0]):
         return False
-    entries = (user for user in var.users if isinstance(user, acc.DataEntry))
-    holders = (op for entry in entries for op in entry.result.users if isinstance(op, acc.WithData))
-    if any(isinstance(op, acc.EnterData) or op.contains(compute) for op in holders):
+    around = (op for op in (compute, *compute.ancestors()) if isinstance(op, acc.WithData))
+    clauses = (value.owner for op in around for value in op.operands)
+    if any(isinstance(op, acc.DataEntry) and op in var.users for op in clauses):
         return False
-    return all(isinstance(user, memref.Load) for user in users_in(compute, var))
+    only_read = all(isinstance(user, memref.Load) for user in users_in(compute, var))
+    return only_read and not has_user(var, _enters_data)
+
+
+def _enters_data(user: Operation, _: Value) -> Verdict:
+    if isinstance(user, acc.DataEntry):
+        return None if isinstance(user, acc.PrivateCopy) else "follow"
+    return "found" if isinstance(user, acc.EnterData) else None
 
 
 def _infer(

@@ -12,8 +12,9 @@ from __future__ import annotations
 from accomp.ir.analysis.addresses import captured_variables, is_scalar_variable, users_in
 from accomp.ir.analysis.liveness import Liveness, is_local
 from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.analysis.uses import Verdict, has_user
 from accomp.ir.builder import Builder
-from accomp.ir.core import Value
+from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, func, lang, memref
 from accomp.ir.dialects.builtin import Module
@@ -123,15 +124,15 @@ def _privatize(loop: acc.Loop, needed_after: set[Value], aliases: Aliases) -> No
 
 def _set_by_call(loop: acc.Loop, var: Value) -> bool:
     """Whether a call may set the variable first, as it does an `intent(out)` argument."""
-    if loop.mode != "independent" or _is_mapped(var):
+    if loop.mode != "independent" or has_user(var, _maps):
         return False
     first = next(op for op in loop.walk() if op is not loop and var in op.operands)
     return isinstance(first, func.CallLike | lang.Cast)
 
 
-def _is_mapped(var: Value) -> bool:
-    entries = (user for user in var.users if isinstance(user, acc.DataEntry))
-    return any(not isinstance(entry, acc.PrivateCopy) for entry in entries)
+def _maps(user: Operation, _: Value) -> Verdict:
+    maps = isinstance(user, acc.DataEntry) and not isinstance(user, acc.PrivateCopy)
+    return "found" if maps else None
 
 
 def _is_gang_private(loop: acc.Loop, var: Value) -> bool:

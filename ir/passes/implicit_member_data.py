@@ -70,10 +70,9 @@ def _member(address: Value) -> tuple[Type, str]:
 def _records(region: Region) -> Iterator[Value]:
     """The records, and pointers to records, that the region shares with the host."""
     for var in captured_variables(region):
-        private = isinstance(var.owner, acc.PrivateCopy) or any(
-            isinstance(user, omp.Sharing) and (user is region or region.contains(user))
-            for user in var.users
-        )
+        users = [*var.users_in(region), *([region] if region in var.users else [])]
+        shares = (isinstance(user, omp.Sharing) for user in users)
+        private = isinstance(var.owner, acc.PrivateCopy) or any(shares)
         record = isinstance(var.type, MemRefType) and isinstance(
             _record(held_type(var)), RecordType
         )
