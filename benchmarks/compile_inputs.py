@@ -87,15 +87,35 @@ def c_table(rows: int) -> str:
     return f"const double t[][4] = {{\n{''.join(lines)}}};\n"
 
 
+def regions(language: str, directive: str, count: int, around: str = "{0}") -> str:
+    """One procedure of `count` regions, with `directive` in place of the usual one."""
+    template, procedure = (C_REGION, c) if language == "c" else (FORTRAN_REGION, fortran)
+    loops = template.partition("\n")[2]
+    return procedure(around.format(repeated(directive.format(loops), count)))
+
+
+_FORTRAN_DATA = "!$acc data copy(a, b)\n{0}!$acc end data\n"
+_C_OPENMP = "#pragma omp target teams distribute parallel for map(a[:n*m], b[:n*m])\n{0}"
+_C_LOOP = "#pragma acc parallel loop\nfor (int i = 0; i < n; i++) {{\n{0}}}\n"
+_C_STATEMENT = "double t{0} = a[i + {0} * n];\nb[i + {0} * n] = t{0} * weight;\n"
+
 # Each is a suffix, the smaller size, and the text for a size.
 GROWING: dict[str, tuple[str, int, Callable[[int], str]]] = {
     "Fortran: more procedures": (".f90", 8, fortran_procedures),
     "Fortran: one longer procedure": (".f90", 30, lambda n: fortran(repeated(FORTRAN_PLAIN, n))),
     "Fortran: more regions": (".f90", 12, lambda n: fortran(repeated(FORTRAN_REGION, n))),
+    "Fortran: more kernels in one data region": (
+        ".f90",
+        12,
+        lambda n: regions("fortran", "!$acc kernels\n{0}!$acc end kernels\n", n, _FORTRAN_DATA),
+    ),
     "Fortran: a longer DATA table": (".f90", 200, fortran_table),
     "C: more functions": (".c", 8, c_functions),
     "C: one longer function": (".c", 30, lambda n: c(repeated(C_PLAIN, n))),
     "C: more regions": (".c", 12, lambda n: c(repeated(C_REGION, n))),
+    "C: more kernels": (".c", 12, lambda n: regions("c", "#pragma acc kernels\n{0}", n)),
+    "C: more OpenMP regions": (".c", 12, lambda n: regions("c", _C_OPENMP, n)),
+    "C: one longer region": (".c", 30, lambda n: c(_C_LOOP.format(repeated(_C_STATEMENT, n)))),
     "C: a longer table": (".c", 500, c_table),
 }
 _TERMS = " + ".join(f"weight * {number}" for number in range(1000))

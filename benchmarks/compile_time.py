@@ -31,8 +31,9 @@ class Cost(NamedTuple):
 
 
 class Bench:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, target: str) -> None:
         self.folder = folder
+        self.target = target
         self.environment = os.environ | {"ACCOMP_CACHE": str(folder / "cache"), "PATH": TOOLS}
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
         self._files = 0
@@ -55,7 +56,9 @@ class Bench:
         return path.name
 
     def translate(self, suffix: str, text: str) -> Cost:
-        return self.measure("accomp", "translate", self.write(suffix, text))
+        return self.measure(
+            "accomp", "translate", "--target", self.target, self.write(suffix, text)
+        )
 
 
 def report(what: str, found: str, goal: str = "", met: bool = True) -> None:
@@ -89,7 +92,9 @@ def throughput(bench: Bench) -> None:
         ("C", ".c", inputs.c_functions, 4000),
     ):
         texts = make(1), make(61)
-        small, large = (bench.translate(suffix, text).processor_seconds for text in texts)
+        small, large = (
+            min(bench.translate(suffix, text).processor_seconds for _ in range(5)) for text in texts
+        )
         rate = (texts[1].count("\n") - texts[0].count("\n")) / (large - small)
         report(f"`translate`, {language}", f"{rate:,.0f} lines/s", f"{goal:,}", rate >= goal)
     text, what = inputs.fortran_procedures(8), "`translate` against PSyclone, 300 lines"
@@ -97,8 +102,8 @@ def throughput(bench: Bench) -> None:
         report(what, "not installed")
         return
     name = bench.write(".f90", text)
-    theirs = min(bench.measure("psyclone", name).seconds for _ in range(2))
-    ours = min(bench.translate(".f90", text).seconds for _ in range(2))
+    theirs = min(bench.measure("psyclone", name).seconds for _ in range(5))
+    ours = min(bench.translate(".f90", text).seconds for _ in range(5))
     report(what, f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}x", "2x", theirs >= 2 * ours)
 
 
@@ -116,20 +121,26 @@ def growth(bench: Bench, scale: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=int, default=1, help="enlarge the inputs that grow")
+    parser.add_argument("--target", choices=("offload", "host"), default="offload")
+    parser.add_argument("--only", choices=("starting", "throughput", "growth"), help="one part")
     parser.add_argument("--huge", action="store_true", help="only 100,000 lines; takes minutes")
     given = parser.parse_args()
     report("What", "Measured", "Goal")
     report("---", "---", "---")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder))
+        bench = Bench(Path(folder), given.target)
         if given.huge:
             cost = bench.translate(".f90", inputs.fortran_procedures(2703))
             found = f"{cost.processor_seconds:.0f} s, {cost.megabytes:.0f} MB"
             report("100,000 lines of Fortran", found, "2,048 MB", cost.megabytes <= 2048)
             return
-        starting(bench)
-        throughput(bench)
-        growth(bench, given.scale)
+        bench.translate(".f90", inputs.fortran_procedures(1))  # Fills the cache of templates.
+        if given.only in (None, "starting"):
+            starting(bench)
+        if given.only in (None, "throughput"):
+            throughput(bench)
+        if given.only in (None, "growth"):
+            growth(bench, given.scale)
 
 
 if __name__ == "__main__":

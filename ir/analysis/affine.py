@@ -41,9 +41,10 @@ def linear_form(value: Value) -> Linear:
             lhs, rhs = linear_form(op.lhs), linear_form(op.rhs)
             if not lhs.terms or not rhs.terms:
                 return lhs.times(rhs.constant) if lhs.terms else rhs.times(lhs.constant)
-        if isinstance(op, arith.MaxSI | arith.MinSI):
-            lhs, rhs = linear_form(op.lhs), linear_form(op.rhs)
-            if not lhs.terms and not rhs.terms:
+        # The right operand first, since a long chain of these is deep on the left.
+        if isinstance(op, arith.MaxSI | arith.MinSI) and not (rhs := linear_form(op.rhs)).terms:
+            lhs = linear_form(op.lhs)
+            if not lhs.terms:
                 extremum = max if isinstance(op, arith.MaxSI) else min
                 return Linear(extremum(lhs.constant, rhs.constant), {})
         if isinstance(op, arith.ExtSI | arith.IndexCast):

@@ -35,13 +35,18 @@ def find_witness(
     """
     if any(isinstance(op, Jump) for op in loop.walk()):
         return None
-    references = [
-        each
-        for each in dependences.references(loop)
-        if each.route and _is_certain(each, loop) and not (team and _belongs_to(each, team))
-    ]
-    reads = [each for each in references if not each.access.writes]
-    pairs = (pair for pair in dependences.conflicts(references, reads) if not pair.by_overlap)
+    writes: list[tuple[Reference, int]] = []
+    reads: dict[int, list[Reference]] = {}
+    for each in dependences.references(loop):
+        if each.route and _is_certain(each, loop) and not (team and _belongs_to(each, team)):
+            base = dependences.symbols.unknown(each.route.base)
+            if each.access.writes:
+                writes.append((each, base))
+            else:
+                reads.setdefault(base, []).append(each)
+    pairs = (
+        pair for each, base in writes for pair in dependences.conflicts([each], reads.get(base, ()))
+    )
     for pair in islice(pairs, MOST_PAIRS):
         dimensions = list(dependences.dimensions(pair))
         if not _is_concrete(pair, dimensions, loop, dependences):

@@ -49,7 +49,8 @@ class Symbols:
         self._of_value: dict[Value, int] = {}
         self._polynomials: dict[Value, Polynomial] = {}
         self._varying: dict[Value, frozenset[Operation]] = {}
-        self._writes: dict[Operation, list[Value | None]] = {}
+        self._writes: dict[Operation, dict[Value | None, list[Value | None]]] = {}
+        self._written: dict[tuple[Value, Operation], bool] = {}
         self._approaches: dict[Block, dict[Operation, tuple[Operation, ...]]] = {}
         self._levels: dict[CountedLoop, list[Level]] = {}
 
@@ -124,11 +125,20 @@ class Symbols:
         return found
 
     def is_written(self, address: Value, scope: Operation) -> bool:
+        if (address, scope) not in self._written:
+            rivals = self._writes_in(scope).get(self.aliases.private_root(address), ())
+            self._written[address, scope] = any(self.may_alias(each, address) for each in rivals)
+        return self._written[address, scope]
+
+    def _writes_in(self, scope: Operation) -> dict[Value | None, list[Value | None]]:
+        """The addresses written, by their `private_root`."""
         if scope not in self._writes:
             targets = [effect.address for effect in effects_within(scope) if effect.kind == "write"]
             distinct = {t and (self.aliases.place(t), t.type): t for t in targets}
-            self._writes[scope] = list(distinct.values())
-        return any(self.may_alias(target, address) for target in self._writes[scope])
+            groups = self._writes[scope] = {}
+            for target in distinct.values():
+                groups.setdefault(self.aliases.private_root(target), []).append(target)
+        return self._writes[scope]
 
     def may_alias(self, first: Value | None, second: Value | None) -> bool:
         if not self.aliases.may_alias(first, second):

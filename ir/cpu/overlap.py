@@ -70,7 +70,7 @@ class OverlapTest:
         if self._references is None:
             self._references = self._dependences.references(self._nest)
         root = self._symbols.aliases.place(value).root
-        ends: Span = [], []
+        ends: tuple[dict[Polynomial, int], ...] = {}, {}
         for each in self._references:
             route, address = each.route, each.access.address
             if route is None:
@@ -89,7 +89,8 @@ class OverlapTest:
                 if end is None or not all(map(self._is_known, end.unknowns)):
                     return None
                 _keep_outermost(found, end, most)
-        return ends if ends[0] and not self._symbols.may_wrap else None
+        lows, highs = ([part + offset for part, offset in each.items()] for each in ends)
+        return (lows, highs) if lows and not self._symbols.may_wrap else None
 
     def _is_known(self, name: int) -> bool:
         """Whether an unknown can be computed before the nest."""
@@ -230,12 +231,11 @@ def _has_extent(base: Value) -> bool:
     return isinstance(op, memref.Alloca | memref.GetGlobal) and not unsized
 
 
-def _keep_outermost(ends: list[Polynomial], new: Polynomial, most: bool) -> None:
-    for position, old in enumerate(ends):
-        if (gap := (new - old).constant) is not None:
-            ends[position] = new if (gap > 0) == most else old
-            return
-    ends.append(new)
+def _keep_outermost(ends: dict[Polynomial, int], new: Polynomial, most: bool) -> None:
+    """`ends` has the outermost constant that is added to each sum of unknowns."""
+    offset = new.terms.get((), 0)
+    part = new - offset
+    ends[part] = (max if most else min)(ends.get(part, offset), offset)
 
 
 def version(code: Sequence[Operation], condition: Value) -> list[Operation]:

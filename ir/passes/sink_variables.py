@@ -41,9 +41,10 @@ def _sink(function: func.Func, variables: list[memref.Alloca], aliases: Aliases)
     position = {op: index for index, op in enumerate(function.walk())}
     moves = []
     for op in variables:
-        paths = [_path(user, op.block) for user in op.result.users]
+        # What holds the first use and the last holds them all.
+        ends = (pick(op.result.users, key=position.__getitem__) for pick in (min, max))
         best = None
-        for steps in zip(*paths, strict=False):
+        for steps in zip(*(_path(user, op.block) for user in ends), strict=False):
             block = steps[0].block
             if any(step.block is not block for step in steps) or not _may_enter(block, op):
                 break

@@ -100,12 +100,14 @@ def test_library_headers_are_read_as_needed(accomp, tool, write):
 def test_long_expressions_and_chains(accomp, write):
     terms = " + ".join(f"x * {i}" for i in range(1000))
     chain = " else ".join(f"if (x == {i}) r = {2 * i};" for i in range(1000))
+    calls = "shifted(" * 15 + "1" + ", 2)" * 15
     source = f"""#include <stdio.h>
+        int shifted(int a, int b) {{ return a + b; }}
         int sum(int x) {{ return {terms}; }}
         int pick(int x) {{ int r = -1; {chain} return r; }}
-        int main(void) {{ printf("%d %d\\n", sum(2), pick(999)); }}"""
+        int main(void) {{ printf("%d %d %d\\n", sum(2), pick(999), {calls}); }}"""
     write({"long.c": source})
-    assert accomp("run", "-O0", "long.c").stdout == "999000 1998\n"
+    assert accomp("run", "-O0", "long.c").stdout == "999000 1998 31\n"
 
 
 def test_deep_statements_are_refused(accomp, write):

@@ -155,3 +155,21 @@ def test_a_comment_that_is_nearly_a_directive(accomp, write, name, line, advice)
     write({name: f"{line}\n      end\n"})
     stderr = accomp("translate", name).stderr
     assert advice in stderr if advice else not stderr
+
+
+def test_long_expressions_and_chains_run(accomp, write):
+    terms = " + &\n".join(f"x * {n}" for n in range(1000))
+    calls = "shifted(" * 15 + "1.0" + ", 2.0)" * 15
+    chain = "".join(f"else if (x + 997 == {n}) then\nr = {2 * n}\n" for n in range(1000))
+    source = f"""integer :: x, r
+        x = 2 + command_argument_count()
+        if (x < 0) then
+        {chain}end if
+        print '(i0, 1x, i0, 1x, f0.1)', {terms}, r, {calls}
+        contains
+        real function shifted(a, b)
+          shifted = a + b
+        end function
+        end"""
+    write({"long.f90": source})
+    assert accomp("run", "-O1", "long.f90").stdout == "999000 1998 31.0\n"
