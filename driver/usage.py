@@ -9,10 +9,10 @@ from accomp import __version__
 from accomp.driver.devices import DEVICES
 from accomp.driver.options import OPTIMIZATION_LEVELS
 
-_SOURCE_FLAGS = (
-    "As for gfortran and gcc: -cpp -nocpp -ffree-form -ffixed-form -ffixed-line-length-N "
-    "-fimplicit-none -fdefault-integer-8 -fdefault-real-8 -fdefault-double-8 -std=c99"
-)
+_SOURCE_FLAGS = """\
+how to read the source, as for gfortran and gcc:
+  -cpp -nocpp -ffree-form -ffixed-form -ffixed-line-length-N -fimplicit-none
+  -fdefault-integer-8 -fdefault-real-8 -fdefault-double-8 -std=c99"""
 
 
 def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
@@ -31,6 +31,7 @@ def parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParse
             help=summary,
             description=f"{summary[0].upper()}{summary[1:]}.",
             allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
         )
 
     run = command("run", "FILE... [-- ARGS]", "build a program and run it")

@@ -50,6 +50,8 @@ def load(
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
     if target not in ("host", "offload"):
         raise ValueError(f"the target is 'host' or 'offload', not {target!r}")
+    if not isinstance(defines, Mapping | None):
+        raise TypeError("'defines' maps names to values, as in {'NX': 512, 'FAST': None}")
     reading = SourceOptions(
         preprocessor_flags=tuple(_definition(*pair) for pair in (defines or {}).items()),
         include_dirs=_paths(include_dirs),

@@ -199,7 +199,7 @@ def _repeats_an_argument(call: tree.Call) -> bool:
 
 def _check_interface(procedure: tree.Procedure, call: tree.Call) -> None:
     for dummy in procedure.dummies:
-        described = dummy.form in ("assumed_shape", "deferred") or dummy.allocatable
+        described = functions.needs_c_descriptor(dummy)
         foreign = procedure.bind_name and procedure.body is None and procedure.module is None
         any_rank = dummy.form == "assumed_rank" and procedure.bind_name is not None
         if (any_rank or (described and foreign)) and not functions.header_of(procedure):

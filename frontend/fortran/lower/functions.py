@@ -16,11 +16,21 @@ from accomp.ir.dialects import func
 from accomp.ir.types import VOID_POINTER, FunctionType, MemRefType, Type
 
 
+def needs_c_descriptor(dummy: tree.Variable | tree.Procedure) -> bool:
+    """Whether BIND(C) passes it as a `CFI_cdesc_t`."""
+    if not isinstance(dummy, tree.Variable):
+        return False
+    shaped = dummy.form in ("assumed_shape", "assumed_rank", "deferred")
+    return shaped or dummy.allocatable or dummy.pointer or dummy.type.length == "*"
+
+
 def link_name(procedure: tree.Procedure) -> str | None:
     """None for a procedure that only this file can name."""
     if procedure.kind in ("internal", "intrinsic"):
         return None
-    if procedure.bind_name:
+    # With our descriptors in place of C's, a caller in C must fail to link.
+    described = procedure.module is not None and any(map(needs_c_descriptor, procedure.dummies))
+    if procedure.bind_name and not described:
         return procedure.bind_name
     if procedure.kind == "program":
         return "main"

@@ -23,7 +23,7 @@ from accomp.frontend.fortran.lower.traversal import (
     variables_in,
 )
 from accomp.ir.core import Block, Value
-from accomp.ir.diagnostics import error
+from accomp.ir.diagnostics import CompileError, error
 from accomp.ir.dialects import func
 from accomp.ir.types import CHAR_POINTER, I32, FunctionType, MemRefType
 
@@ -122,6 +122,10 @@ def lower_procedure(outer: Context, procedure: tree.Procedure) -> None:
         _lower_body(ctx, procedure, results)
 
 
+def _no_c_descriptors(dummy: tree.Variable) -> CompileError:
+    return error(dummy.location, f"'{dummy.name}' needs a C descriptor, which is not supported")
+
+
 def _enter(
     ctx: Context,
     procedure: tree.Procedure,
@@ -130,6 +134,9 @@ def _enter(
     copied: set[tree.Variable],
 ) -> None:
     b, scope = ctx.builder, variables.Locals(ctx)
+    if procedure.bind_name and procedure.bind_name == functions.link_name(procedure):
+        for dummy in filter(functions.needs_c_descriptor, procedure.dummies):
+            raise _no_c_descriptors(dummy)
     for variable in signature.captured:
         variables.bind_argument(ctx, variable, signature.modes[variable], passed[variable], True)
     own = [*procedure.dummies, *([procedure.result] if procedure.result else [])]
@@ -144,8 +151,7 @@ def _enter(
         elif variable.form == "assumed_rank":
             data, shape, *_ = passed[variable]
             if signature.modes[variable] != "ranked" or shape is None:
-                what = f"'{variable.name}' needs a C descriptor"
-                raise error(variable.location, f"{what}, which is not supported")
+                raise _no_c_descriptors(variable)
             ctx.any_rank[variable] = data, shape
         elif variable.used and variable in copied:
             variables.copy_in(ctx, variable, passed[variable])
