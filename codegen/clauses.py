@@ -13,7 +13,7 @@ from accomp.codegen.sums import Sum
 from accomp.codegen.syntax import Expr
 from accomp.codegen.tree import Clause
 from accomp.ir.analysis.addresses import storage_of
-from accomp.ir.core import Operation, Value
+from accomp.ir.core import Block, Operation, Value
 from accomp.ir.declaration import Field
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import lang, memref, omp
@@ -183,7 +183,19 @@ def _sharing(out: Expressions, op: omp.Sharing) -> Iterator[Clause]:
     for variable, symbol in zip(op.reduction_vars, op.reduction_syms, strict=True):
         operator = _reduction_operator(out, symbol, variable)
         modifier = f"{op.reduction_modifier}, {operator}" if op.reduction_modifier else operator
-        yield Clause(op.reduction_clause, [item(out, variable)], modifier)
+        is_inner = isinstance(op.parent, omp.LoopWrapper) and not _is_object(out, variable)
+        bounds = _outer_bounds(variable) if is_inner else ()
+        yield Clause(op.reduction_clause, [item(out, variable, bounds)], modifier)
+
+
+def _outer_bounds(copy: Value) -> Sequence[Value]:
+    """The lanes of a combined construct reduce as much as its threads do."""
+    outer = copy.owner.parent if isinstance(copy.owner, Block) else None
+    if not isinstance(outer, omp.Sharing) or copy not in outer.reduction_arguments:
+        return ()
+    original = outer.reduction_vars[list(outer.reduction_arguments).index(copy)]
+    section = original.owner
+    return section.bounds if isinstance(section, lang.Section) else _outer_bounds(original)
 
 
 def _shared_locals(task: omp.Deferrable) -> list[Value]:

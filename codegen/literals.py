@@ -53,7 +53,7 @@ def real(number: float, type_: FloatType, headers: Headers) -> Expr:
         return atom(sign + headers.need("<math.h>", word), F32)
     if limit := _LIMITS.get((type_.width, abs(number))):
         return atom(sign + headers.need("<float.h>", limit), type_)
-    digits = repr(_shortest_single(number) if type_.width == 32 else number)
+    digits = repr(_shortest_single(number) if type_.width == 32 else float(number))
     return atom(
         digits.replace("e-0", "e-").replace("e+", "e") + _FLOAT_SUFFIXES[type_.width], type_
     )

@@ -12,12 +12,12 @@ from accomp.frontend.directives.grammar import leaves
 from accomp.frontend.directives.items import Item, items
 from accomp.frontend.directives.model import Fragment
 from accomp.frontend.directives.site import Site, enclose
-from accomp.ir.analysis.addresses import held_type, origins, same_value
+from accomp.ir.analysis.addresses import held_type, origins, same_value, storage_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Value
 from accomp.ir.diagnostics import CompileError, error, suggestion
-from accomp.ir.dialects import acc, scf
-from accomp.ir.interfaces import Directive
+from accomp.ir.dialects import acc, memref, scf
+from accomp.ir.interfaces import Directive, Storage
 from accomp.ir.location import Location
 from accomp.ir.types import BOOL, I32, MemRefType, ViewType, is_arithmetic
 
@@ -164,6 +164,9 @@ def _check(item: Item) -> None:
         item.require_contiguous()
     if clause not in _NEEDS_NO_SIZE:
         item.require_extent()
+    is_own = isinstance(storage_of(item.var).owner, Storage | memref.GetGlobal)
+    if clause == "deviceptr" and is_own and is_arithmetic(held_type(item.var)):
+        raise item.error("must be a pointer or a dummy argument to appear in 'deviceptr'")
     if clause in ("attach", "detach") and (
         isinstance(item.var.type, ViewType)
         or not isinstance(held_type(item.var), MemRefType | ViewType)

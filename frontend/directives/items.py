@@ -68,6 +68,12 @@ class Item(NamedTuple):
             return self
         return self._replace(ranges=[Range(builder.index(0), target_count(builder, self.var))])
 
+    def with_one_target(self, builder: Builder) -> Item:
+        """To reduce a Fortran scalar pointer is to reduce its target, which must exist."""
+        if not self.with_target(builder).ranges:
+            return self
+        return self._replace(ranges=[Range(builder.index(0), builder.index(1))])
+
     def require_contiguous(self) -> None:
         if any(each.stride is not None for each in self.ranges):
             raise self.error(f"has a stride, but the data of '{self.clause.name}' is contiguous")
@@ -92,6 +98,8 @@ def items_of(site: Site, clause: Clause) -> Iterator[Item]:
                 yield read(site, item, variable)
             elif site.directive.language == "fortran" and clause.name in _MAPPING:
                 yield item.with_target(site.builder)
+            elif site.directive.language == "fortran" and "reduction" in clause.name:
+                yield item.with_one_target(site.builder)
             elif (
                 found.declared_length and site.directive.family == "acc" and clause.name in _MAPPING
             ):

@@ -67,6 +67,8 @@ class SharingClauses:
         if name != "shared":
             item.require_extent()
             item.require_contiguous()
+        if name in ("lastprivate", "linear") and "const" in held_type(item.var).qualifiers:
+            raise item.error(f"cannot be changed, so it cannot appear in '{name}'")
         if item.clause.modifier("conditional"):
             raise error(item.clause.location, "'lastprivate(conditional:)' is not supported")
         if _is_threadprivate(self.site.builder.table, item.var):

@@ -45,6 +45,7 @@ PASS_NAMES = (
     "check-device-calls",
     "check-dynamic-types",
     "check-shared-storage",
+    "check-thread-locals",
     "contract-arrays",
     "convert-scf-to-openmp",
     "delay-stores",

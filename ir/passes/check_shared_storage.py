@@ -14,10 +14,11 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from accomp.ir.analysis.addresses import origins
+from accomp.ir.analysis.calls import called_by
 from accomp.ir.analysis.shares import Share, disputed, name_of_share, shares_in, whole
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics, note
-from accomp.ir.dialects import acc, func, omp
+from accomp.ir.dialects import acc, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.interfaces import SymbolOp
 from accomp.ir.passes import Pass
@@ -76,7 +77,7 @@ def _through_routines(module: Module, symbols: Mapping[str, SymbolOp]) -> list[_
     uses = [
         _Use(region, share, name_of_share(address))
         for region in (*module.find(acc.Compute), *module.find(omp.Target))
-        for routine in _called(region, symbols)
+        for routine in called_by(region, symbols)
         for address, share in shares_in(routine, symbols).items()
         if share.home.starts and not share.home.declare_target
     ]
@@ -92,12 +93,4 @@ def _run_during(op: Operation, symbols: Mapping[str, SymbolOp]) -> set[Operation
     """What may run while a directive's data is on the device; None for anything."""
     if not op.regions:
         return None
-    return {inner for code in (op, *_called(op, symbols)) for inner in code.walk()}
-
-
-def _called(code: Operation, symbols: Mapping[str, SymbolOp]) -> list[Operation]:
-    found = [code]
-    for caller in found:
-        callees = dict.fromkeys(symbols.get(call.callee) for call in caller.find(func.Call))
-        found += [f for f in callees if isinstance(f, func.Func) and f not in found]
-    return found[1:]
+    return {inner for code in (op, *called_by(op, symbols)) for inner in code.walk()}

@@ -113,6 +113,8 @@ def _legalize(chain: Chain, item: Value, table: SymbolTable) -> None:
     base = span.base
     if not span.ranges and not is_nameable(base):
         span = locator.locate(var, ranges, by_pointer=True)
+    if isinstance(value.type, ViewType) and value.type.rank == 0:  # It must be allocated.
+        span = span._replace(ranges=[(locator.builder.index(0), locator.builder.index(1))])
     innermost, copy = chain[-1]
     users = users_in(innermost, copy)
     _restate(chain, base, span.ranges)

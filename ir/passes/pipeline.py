@@ -83,6 +83,7 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("acc-auto-parallelize", "acc")
     yield Step("acc-loop-levels", "acc")
     yield Step("acc-implicit-data", "acc")
+    yield Step("check-thread-locals", None, {"for_device": options.target == "offload"})
     if options.target == "offload":
         yield Step("check-shared-storage", None, {"device": options.device})
     yield Step("acc-recipe-generation", "acc")

@@ -90,8 +90,8 @@ def _to_polar(call: Operation) -> None:
 
 
 def _is_complex_sum(copy: Value) -> bool:
-    usual = _is_usual(pointee_of(copy.type).qualified())
-    return usual and is_scalar_reduction(copy) and init_of(copy).operator == "add"
+    usual = is_scalar_reduction(copy) and _is_usual(pointee_of(copy.type).qualified())
+    return usual and init_of(copy).operator == "add"
 
 
 def _split_sum(loop: scf.Parallel, copy: Value) -> None:
