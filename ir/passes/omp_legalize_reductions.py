@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from accomp.ir.analysis.addresses import held_type, is_nameable, is_scalar_variable, users_in
+from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.memory import Place, place_of, variable_name
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
@@ -30,6 +31,9 @@ class OmpLegalizeReductions(Pass):
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         table = SymbolTable(module)
+        for lanes in module.find(omp.Simd):
+            if any(map(_may_start_late, lanes.reduction_vars)):
+                _use_one_lane(lanes)
         done: set[Value] = set()
         for op in module.find(omp.Sharing):
             for item, copy in list(zip(op.reduction_vars, op.reduction_arguments, strict=True)):
@@ -41,6 +45,32 @@ class OmpLegalizeReductions(Pass):
             _reduce_on_the_loop(lanes)
             if self.may_be_clang:
                 _bound_lanes(lanes)
+
+
+def _may_start_late(item: Value) -> bool:
+    """Whether it may be a section that does not start at 0, which gcc 12's `simd` misplaces."""
+    ranges = ranges_of(item.owner.bounds) if isinstance(item.owner, lang.Section) else []
+    held = held_type(omp.whole_variable(item))
+    strided = isinstance(held, ViewType) and held.rank > 0 and held.layout == "strided"
+    return strided or any(known_integer(lower) != 0 for lower, _ in ranges)
+
+
+def _use_one_lane(lanes: omp.Simd) -> None:
+    for item, copy in list(zip(lanes.reduction_vars, lanes.reduction_arguments, strict=True)):
+        copy.replace_uses(omp.whole_variable(item))
+        lanes.remove_reduction(copy)
+    loop = lanes.parent
+    if not isinstance(loop, omp.LoopWrapper):
+        lanes.safelen, lanes.simdlen = 1, None
+        return
+    # A combined construct would give the lanes its reductions again.
+    rows = zip(lanes.private_vars, lanes.private_arguments, lanes.private_syms, strict=True)
+    for var, copy, recipe in list(rows):
+        copy.replace_uses(var)
+        if not var.is_defined_in(outermost_of_chain(lanes)):
+            loop.add_private(var, recipe)
+    lanes.nest.move_before(lanes)
+    lanes.erase()
 
 
 def _reduce_on_the_loop(lanes: omp.Simd) -> None:

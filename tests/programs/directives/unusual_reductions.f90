@@ -1,8 +1,8 @@
-! Reductions into a scalar pointer's target, an optional scalar and an array of unknown size.
+! Reductions into a scalar pointer's target, an optional scalar and arrays' parts.
 program main
   real, target :: total
   real, pointer :: p
-  real :: grid(3, 2)
+  real :: grid(3, 2), line(6) = 0
   p => total
   total = 1
   grid = 0
@@ -16,8 +16,28 @@ program main
   end do
   call tally(grid)
   call add(total)
-  print *, total, grid
+  call in_lanes(grid(3:1:-1, :), line)
+  print *, total, grid, line
 contains
+  subroutine in_lanes(v, w)
+    real :: v(:, :), w(6)
+    !$omp parallel do simd reduction(+: v) private(t) lastprivate(last)
+    do k = 1, 20
+      t = k
+      v(2, 2) = v(2, 2) + t
+      last = k
+    end do
+    !$omp simd reduction(+: w(3:5))
+    do k = 1, last
+      w(4) = w(4) + k
+    end do
+    !$omp target teams distribute parallel do simd reduction(+: w(2:3)) private(t)
+    do k = 1, 9
+      t = k
+      w(3) = w(3) + t
+    end do
+  end subroutine
+
   subroutine add(s)
     real, optional :: s
     !$acc parallel loop reduction(+: s)
