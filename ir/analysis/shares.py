@@ -45,7 +45,7 @@ def disputed(shares: Iterable[Share]) -> set[memref.Global]:
 def shares_in(code: Operation, symbols: Mapping[str, SymbolOp]) -> dict[Value, Share]:
     """The address of each such variable that `code` uses."""
     found: dict[Value, Share] = {}
-    for op in code.walk():
+    for op in code.find_any(memref.Allocation, memref.GetGlobal):
         if home := _home(op, symbols):
             for address, start in _addresses(op.result, home):
                 found[address] = Share(home, start, pointee_of(address.type))

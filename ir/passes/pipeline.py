@@ -90,7 +90,6 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     yield Step("acc-recipe-materialization", "acc")
     yield Step("acc-optimize-firstprivate-map", "acc", {"copy_live_out": options.copy_live_out})
     yield Step("acc-loop-to-scf", "acc")
-    yield Step("canonicalize", "acc")
     yield Step("acc-compute-lowering", "acc")
     yield Step("canonicalize")
     yield Step("promote-buffers-to-stack")
@@ -138,10 +137,9 @@ def steps(options: PipelineOptions) -> Iterator[Step]:
     if options.optimize:
         yield Step("share-extents")
         yield Step("forward-descriptors")
-    yield Step("canonicalize")
     if options.target != "host":
         yield Step("omp-drop-repeated-maps")
-        yield Step("canonicalize")
+    yield Step("canonicalize")
     if options.device == "nvptx":
         yield Step("omp-tune-for-nvptx")
         yield Step("canonicalize")
