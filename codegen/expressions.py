@@ -127,8 +127,8 @@ class Expressions:
     def plain_integer(self, value: Value) -> int | None:
         """The number, if the value is printed as a decimal literal."""
         op = self.inlined(value)
-        if isinstance(op, arith.Constant) and not op.spelling and not op.constant_name:
-            return op.value if isinstance(op.value, int) else None
+        if isinstance(op, arith.Constant) and op.is_plain:
+            return number if isinstance(number := op.value, int) else None
         if isinstance(op, arith.Conversion) and self._keeps_number(op):
             return self.plain_integer(op.operand)
         return None

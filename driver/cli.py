@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from accomp.driver.errors import UsageError, report, run_command
+from accomp.driver.errors import UsageError, end_process, report, run_command
 from accomp.driver.options import (
     OPTIMIZATION_LEVELS,
     BuildOptions,
@@ -28,8 +28,12 @@ if TYPE_CHECKING:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Given no arguments it is the whole process, and does not return."""
     words = list(sys.argv[1:] if arguments is None else arguments)
-    return run_command("accomp", lambda: _dispatch(words))
+    status = run_command("accomp", lambda: _dispatch(words))
+    if arguments is None:
+        end_process(status)
+    return status
 
 
 def _dispatch(words: list[str]) -> int:

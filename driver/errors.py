@@ -7,6 +7,8 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import NoReturn
 
 from accomp.ir.diagnostics import CompileError, Diagnostic
 
@@ -66,6 +68,14 @@ def run_command(name: str, command: Callable[[], int]) -> int:
         return _die_of(signal.SIGPIPE)
     finally:
         gc.freeze()  # Spares the collection at exit.
+
+
+def end_process(status: int) -> NoReturn:
+    """Exit without the time that Python takes to dismantle the compiler."""
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):  # The status already tells of a failure to write.
+            stream.flush()
+    os._exit(status)
 
 
 def _explained(name: str, command: Callable[[], int]) -> int:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 from itertools import chain, zip_longest
+from typing import TYPE_CHECKING
 
 from accomp.driver import stamps
 from accomp.driver.errors import InternalError, UsageError, switched_on
@@ -18,10 +19,12 @@ from accomp.ir.core import Operation
 from accomp.ir.diagnostics import CompileError, Diagnostics, suggestion
 from accomp.ir.dialects import acc, func, memref, omp
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.exports import Exports
 from accomp.ir.location import Location
 from accomp.ir.passes.pipeline import PipelineOptions, run_pipeline, steps
 from accomp.ir.text import parse_module, print_module
+
+if TYPE_CHECKING:
+    from accomp.ir.exports import Exports
 
 
 def translate(request: Request, folders: Folders) -> Translation:
@@ -32,7 +35,7 @@ def _translate(request: Request, folders: Folders) -> Translation:
     folders.scratch.mkdir()
     diagnostics = Diagnostics()
     text, symbols, studied = "", Symbols((), {}, {}), None
-    exports, binding = Exports() if request.product.emit == "python" else None, None
+    exports, binding = _new_exports() if request.product.emit == "python" else None, None
     with diagnostics.recovering():
         module = _read(request, diagnostics, folders, exports)
         diagnostics.raise_errors()
@@ -63,6 +66,12 @@ def _translate(request: Request, folders: Folders) -> Translation:
     return Translation(
         request.source, text, modules, symbols, tuple(diagnostics), stamp, studied, binding
     )
+
+
+def _new_exports() -> Exports:
+    from accomp.ir.exports import Exports
+
+    return Exports()
 
 
 def stamp_of(request: Request, files_read: Iterable[str]) -> stamps.Stamp:

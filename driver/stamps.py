@@ -67,14 +67,20 @@ def shadows(found: Iterable[str], folders: Iterable[str]) -> Iterator[str]:
 
 def own_version() -> str:
     """Changes with any edit to accomp, and with the libraries that shape its output."""
-    files = []
-    for folder, subfolders, names in os.walk(_PACKAGE, followlinks=True):
-        subfolders[:] = [name for name in subfolders if name != "__pycache__"]
-        files += [os.path.join(folder, name) for name in names if not name.startswith(".")]
     specs = map(find_spec, ("fparser", "jinja2", "pycparser"))
-    files += [spec.origin for spec in specs if spec and spec.origin]
-    statuses = {file: os.stat(file) for file in sorted(files)}
-    return digest(sys.version, [(f, s.st_size, s.st_mtime_ns) for f, s in statuses.items()])
+    libraries = [identity(spec.origin) for spec in specs if spec and spec.origin]
+    return digest(sys.version, sorted(_files_under(_PACKAGE)), libraries)
+
+
+def _files_under(folder: str) -> Iterator[tuple[str, int, int]]:
+    for entry in list(os.scandir(folder)):
+        if entry.name == "__pycache__" or entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _files_under(entry.path)
+        else:
+            status = entry.stat()
+            yield entry.path, status.st_size, status.st_mtime_ns
 
 
 def cpu_identity() -> str:

@@ -278,6 +278,6 @@ class ValueBuilder:
 def _literal(value: Value) -> int | None:
     """An integer constant's value, unless it has a name or a spelling that the C should keep."""
     op = value.owner
-    if not isinstance(op, arith.Constant) or op.spelling or op.constant_name:
+    if not isinstance(op, arith.Constant) or not op.is_plain:
         return None
     return integer_of(value)

@@ -64,7 +64,7 @@ FOLDABLE = (*_ARITHMETIC, arith.Select, complex_.Re, complex_.Im, lang.ViewDim, 
 
 def literal(value: Value) -> Number | None:
     op = value.owner
-    if not isinstance(op, arith.Constant) or op.spelling or op.constant_name:
+    if not isinstance(op, arith.Constant) or not op.is_plain:
         return None
     return op.value
 

@@ -21,6 +21,11 @@ class Constant(Operation, name="arith.constant"):
     constant_name: str | None = None
     """The named constant that this is, which the C must declare if it uses the name."""
 
+    @property
+    def is_plain(self) -> bool:
+        """It has no name or spelling that the C should keep."""
+        return not (self.attributes.get("spelling") or self.attributes.get("constant_name"))
+
     def check(self) -> str | None:
         wanted = FloatType if isinstance(self.value, float) else IntType
         return None if isinstance(self.result_type, wanted) else "has a value of the wrong type"

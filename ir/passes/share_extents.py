@@ -90,4 +90,5 @@ class _Numbering:
                 self._first.clear()  # Other threads may write anything meanwhile.
                 return
             for kind, address, _ in inner.effects():
-                self._writes[self._aliases.private_root(address)] += kind == "write"
+                if kind == "write":
+                    self._writes[self._aliases.private_root(address)] += 1

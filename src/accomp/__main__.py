@@ -4,4 +4,4 @@ import sys
 
 from accomp.driver.cli import main
 
-sys.exit(main())
+sys.exit(main(sys.argv[1:]))
