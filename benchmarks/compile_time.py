@@ -60,6 +60,11 @@ class Bench:
             "accomp", "translate", "--target", self.target, self.write(suffix, text)
         )
 
+    def best(self, suffix: str, text: str, runs: int) -> Cost:
+        return Cost(
+            *map(min, zip(*(self.translate(suffix, text) for _ in range(runs)), strict=True))
+        )
+
 
 def report(what: str, found: str, goal: str = "", met: bool = True) -> None:
     verdict = f"{goal}{'' if met else ': MISSED'}"
@@ -92,9 +97,7 @@ def throughput(bench: Bench) -> None:
         ("C", ".c", inputs.c_functions, 4000),
     ):
         texts = make(1), make(61)
-        small, large = (
-            min(bench.translate(suffix, text).processor_seconds for _ in range(5)) for text in texts
-        )
+        small, large = (bench.best(suffix, text, 5).processor_seconds for text in texts)
         rate = (texts[1].count("\n") - texts[0].count("\n")) / (large - small)
         report(f"`translate`, {language}", f"{rate:,.0f} lines/s", f"{goal:,}", rate >= goal)
     text, what = inputs.fortran_procedures(8), "`translate` against PSyclone, 300 lines"
@@ -103,15 +106,17 @@ def throughput(bench: Bench) -> None:
         return
     name = bench.write(".f90", text)
     theirs = min(bench.measure("psyclone", name).seconds for _ in range(5))
-    ours = min(bench.translate(".f90", text).seconds for _ in range(5))
-    report(what, f"{ours:.2f} s, {theirs:.2f} s: {theirs / ours:.1f}x", "2x", theirs >= 2 * ours)
+    ours = bench.best(".f90", text, 5).seconds
+    report(what, f"{ours:.3f} s, {theirs:.3f} s: {theirs / ours:.2f}x", "2x", theirs >= 2 * ours)
 
 
 def growth(bench: Bench, scale: int) -> None:
+    """Start-up is left out, since it would hide the growth."""
     for what, (suffix, size, make) in inputs.GROWING.items():
-        small, large = (bench.translate(suffix, make(size * scale * n)) for n in (1, 10))
-        slower = large.processor_seconds / small.processor_seconds
-        larger = large.megabytes / small.megabytes
+        sizes = 1, 1 + size * scale, 1 + 10 * size * scale
+        least, small = (bench.best(suffix, make(count), 3) for count in sizes[:2])
+        large = bench.translate(suffix, make(sizes[2]))
+        _, slower, larger = ((c - a) / (b - a) for a, b, c in zip(least, small, large, strict=True))
         found = f"{large.processor_seconds:.1f} s: {slower:.1f}x time, {larger:.1f}x memory"
         report(f"{what}, 10x", found, "12x", max(slower, larger) <= 12)
     for what, (suffix, text) in inputs.AWKWARD.items():
@@ -120,7 +125,7 @@ def growth(bench: Bench, scale: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scale", type=int, default=1, help="enlarge the inputs that grow")
+    parser.add_argument("--scale", type=int, default=4, help="enlarge the inputs that grow")
     parser.add_argument("--target", choices=("offload", "host"), default="offload")
     parser.add_argument("--only", choices=("starting", "throughput", "growth"), help="one part")
     parser.add_argument("--huge", action="store_true", help="only 100,000 lines; takes minutes")

@@ -42,7 +42,7 @@ _PARTS = (lang.View, lang.Section, lang.Field, Bounds, omp.MapInfo)
 _SUBSCRIPTS = (lang.Element, lang.Offset)
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Demand:
     """When and how the C evaluates a value."""
 

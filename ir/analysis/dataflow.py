@@ -42,7 +42,7 @@ class FlowGraph:
 
     def _collect(self, block: Block, transfer: Transfer) -> None:
         for op in block:
-            change = transfer(op)
+            change = NO_CHANGE if op.pure else transfer(op)
             if change == NO_CHANGE and not op.regions and not op.is_terminator:
                 self.number[op] = len(self._points)
                 continue

@@ -110,6 +110,14 @@ class Dependences:
                 return [reference._replace(route=route.given(name, side)) for side in sides]
         return [reference]
 
+    def one_sided(self, loop: Operation) -> set[Operation]:
+        """The loads of variables that the loop cannot write, and stores to those it cannot read."""
+        root_of = self.symbols.aliases.private_root
+        accesses = [(each, root_of(each.address)) for each in self._accesses.within(loop)]
+        sides = {(root, access.writes) for access, root in accesses}
+        two_sided = {access.op for access, root in accesses if (root, not access.writes) in sides}
+        return {access.op for access, _ in accesses} - two_sided
+
     def conflicts(
         self, first: Sequence[Reference], second: Sequence[Reference]
     ) -> Iterator[Dependence]:

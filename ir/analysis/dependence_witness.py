@@ -33,11 +33,11 @@ def find_witness(
 
     Each thread that shares the loop has its own copy of `team`'s variables, so those are left out.
     """
-    if any(isinstance(op, Jump) for op in loop.walk()):
+    if loop.find(Jump):
         return None
     writes: list[tuple[Reference, int]] = []
     reads: dict[int, list[Reference]] = {}
-    for each in dependences.references(loop):
+    for each in dependences.references(loop, without=dependences.one_sided(loop)):
         if each.route and _is_certain(each, loop) and not (team and _belongs_to(each, team)):
             base = dependences.symbols.unknown(each.route.base)
             if each.access.writes:

@@ -58,7 +58,7 @@ class Liveness:
         return self._bits.get(self._aliases.place(address).root, 0)
 
     def _transfer(self, op: Operation) -> tuple[int, int]:
-        if op.pure or op in self._ignored:
+        if op in self._ignored:
             return NO_CHANGE
         read = written = 0
         for effect in op.effects():

@@ -50,6 +50,8 @@ class Place(NamedTuple):
 
 def place_of(address: Value) -> Place:
     """The place of a memref or a view."""
+    if isinstance(address.owner, _OBJECTS):
+        return Place(address)
     path: list[str] = []
     named: Place | None = None
     while True:
@@ -136,6 +138,7 @@ class Aliases:
     def __init__(self) -> None:
         self._places: dict[Value, Place] = {}
         self._escapes: dict[Value, bool] = {}
+        self._private_roots: dict[Value | None, Value | None] = {}
 
     def place(self, address: Value) -> Place:
         place = self._places.get(address)
@@ -151,8 +154,10 @@ class Aliases:
 
     def private_root(self, address: Value | None) -> Value | None:
         """The variable, if only its own name reaches it; None stands for all other memory."""
-        root = None if address is None else self.place(address).root
-        return None if root is None or self.escapes(root) else root
+        if address not in self._private_roots:
+            root = None if address is None else self.place(address).root
+            self._private_roots[address] = None if root is None or self.escapes(root) else root
+        return self._private_roots[address]
 
     def may_alias(self, first: Value | None, second: Value | None) -> bool:
         """None stands for all memory that has escaped, as it does in an `Effect`."""

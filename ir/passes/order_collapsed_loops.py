@@ -27,11 +27,12 @@ class OrderCollapsedLoops(Pass):
 def _put_in_order(band: scf.Parallel) -> bool:
     """Gives whether the order changed."""
     costs, addresses = Costs(band), [op.address for op in band.find(memref.Access)]
+    if not any(costs.stride(address, band.indices[-1]) > 1 for address in addresses):
+        return False
     scattered = [sum(costs.stride(a, index) > 1 for a in addresses) for index in band.indices]
     last = len(scattered) - 1
     best = min(range(last + 1), key=lambda at: (scattered[at], -at))
-    moves = any(costs.stride(address, band.indices[best]) == 1 for address in addresses)
-    if best == last or not moves:
+    if best == last or not any(costs.stride(a, band.indices[best]) == 1 for a in addresses):
         return False
     reorder(band, [*(at for at in range(last + 1) if at != best), best])
     return True
