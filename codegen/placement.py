@@ -346,6 +346,8 @@ class Placement:
             return True
         if isinstance(op, lang.Cast) and op.explicit and op.result.name:
             return False
+        if isinstance(op, func.Call) and _takes_literal(op) and _is_in_bounds(op):
+            return False  # gcc and clang mishandle a compound literal in a clause.
         if demand.in_clause:
             if isinstance(op, lang.Cast):
                 return is_plain_recast(op)
@@ -481,3 +483,12 @@ def _view_parts(user: Operation, view: lang.View) -> Sequence[Value]:
     if isinstance(user, lang.ViewData):
         return [view.data]
     return [view.data, *view.lowers, *view.strides]
+
+
+def _takes_literal(call: func.Call) -> bool:
+    return any(isinstance(each.owner, lang.View | lang.Aggregate) for each in call.arguments)
+
+
+def _is_in_bounds(op: Operation) -> bool:
+    users = (user for result in op.results for user in result.users)
+    return any(isinstance(u, Bounds) or (u.pure and _is_in_bounds(u)) for u in users)

@@ -84,4 +84,5 @@ def move_reduction(copy: Value, start: Operation, end: Operation) -> None:
     """Make the copy just before `start`, and combine it just before `end`."""
     init_of(copy).move_before(start)
     for combine in combines(copy):
-        combine.move_before(end)
+        if combine is not end:
+            combine.move_before(end)

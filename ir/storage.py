@@ -65,6 +65,11 @@ def is_pointer_section(type_: Type, bounds: Sequence[object]) -> bool:
     return not isinstance(type_.pointee, ArrayType | MemRefType | ViewType)
 
 
+def _is_target_section(held: Type, bounds: Sequence[object]) -> bool:
+    """A section of a Fortran array pointer stands for its target's elements."""
+    return bool(bounds) and isinstance(held, ViewType) and held.layout != "allocatable"
+
+
 def is_allocated(builder: Builder, view: Value) -> Value:
     return builder.compare("ne", builder.first_element(view), 0)
 
@@ -80,6 +85,10 @@ class Copier:
         pointee = _writable(pointee_of(self.type))
         if bounds and isinstance(pointee, MemRefType):
             return self._new_section(builder, pointee, bounds)
+        if _is_target_section(pointee, bounds):
+            copy = builder.variable(pointee)
+            builder.store(self._new_array(builder, builder.load(original)), copy)
+            return copy
         if is_pointer_section(self.type, bounds):
             return builder.convert(builder.allocate(pointee, builder.add(*bounds)), self.type)
         size = estimated_size(pointee)
@@ -168,6 +177,8 @@ class Copier:
             _free_array(builder, copy)
         elif bounds and isinstance(pointee_of(self.type), MemRefType):
             builder.insert(memref.Dealloc(builder.load(copy)))
+        elif _is_target_section(pointee_of(self.type), bounds):
+            _free_array(builder, builder.load(copy))
         elif is_pointer_section(self.type, bounds):
             builder.insert(memref.Dealloc(copy))
         else:

@@ -24,8 +24,11 @@ static inline ptrdiff_t accomp_covered_elements(const accomp_dim *dim, size_t ra
     return count;
 }
 
-/* Each takes a descriptor. They count elements, from the array's first. */
-#define ACCOMP_DIMS(...) (__VA_ARGS__).dim, sizeof(__VA_ARGS__).dim / sizeof(accomp_dim)
+/* Each takes a descriptor. They count elements, from the array's first. They do not name the
+ * member `dim`, because in a `target` region clang refuses a member of a compound literal. */
+#define ACCOMP_DIMS(...)                                                                           \
+    (const accomp_dim *)((const char *)&(__VA_ARGS__) + sizeof(void *)),                           \
+        (sizeof(__VA_ARGS__) - sizeof(void *)) / sizeof(accomp_dim)
 #define accomp_span_start(...) accomp_lowest_offset(ACCOMP_DIMS(__VA_ARGS__))
 #define accomp_span_count(...) accomp_covered_elements(ACCOMP_DIMS(__VA_ARGS__))
 

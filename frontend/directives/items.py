@@ -68,8 +68,11 @@ class Item(NamedTuple):
             return self
         return self._replace(ranges=[Range(builder.index(0), target_count(builder, self.var))])
 
-    def with_one_target(self, builder: Builder) -> Item:
-        """To reduce a Fortran scalar pointer is to reduce its target, which must exist."""
+    def with_all_targets(self, builder: Builder) -> Item:
+        """To reduce a Fortran pointer is to reduce its target, which must exist."""
+        if self.object.pointer and (view := view_of(builder, self.var)):
+            extents = builder.view_dims(view, "extent")
+            return self._replace(ranges=[Range(builder.index(0), extent) for extent in extents])
         if not self.with_target(builder).ranges:
             return self
         return self._replace(ranges=[Range(builder.index(0), builder.index(1))])
@@ -99,7 +102,7 @@ def items_of(site: Site, clause: Clause) -> Iterator[Item]:
             elif site.directive.language == "fortran" and clause.name in _MAPPING:
                 yield item.with_target(site.builder)
             elif site.directive.language == "fortran" and "reduction" in clause.name:
-                yield item.with_one_target(site.builder)
+                yield item.with_all_targets(site.builder)
             elif (
                 found.declared_length and site.directive.family == "acc" and clause.name in _MAPPING
             ):

@@ -53,7 +53,9 @@ def standard_operator(site: Site, item: Item) -> ReductionOperator | None:
 
 def _suits(operator: str, type_: Type, composite: bool) -> bool:
     if isinstance(type_, RecordType):
-        members = (member.type for member in type_.members)
+        members = [member.type for member in type_.members]
+        if any(isinstance(t, ViewType) and t.layout != "allocatable" for t in members):
+            return False
         elements = (t.element if isinstance(t, ViewType) else split_array(t)[0] for t in members)
         return composite and all(_suits(operator, element, composite) for element in elements)
     if operator in _BITWISE:

@@ -17,8 +17,37 @@ program main
   call tally(grid)
   call add(total)
   call in_lanes(grid(3:1:-1, :), line)
+  call through_pointers(line)
   print *, total, grid, line
 contains
+  subroutine through_pointers(w)
+    real, target :: w(6)
+    real, pointer :: q(:), scratch(:)
+    q => w(2::2)
+    allocate (scratch(0:2), source=4.0)
+    !$acc parallel firstprivate(scratch(0:2))
+    !$acc loop gang reduction(+: q)
+    do k = 1, 20
+      scratch(1) = k
+      q(3) = q(3) + scratch(0) * scratch(1)
+    end do
+    !$acc end parallel
+    !$acc parallel loop private(scratch(:)) reduction(+: q)
+    do k = 1, 20
+      scratch = k
+      q(1) = q(1) + sum(scratch)
+    end do
+    !$omp parallel do reduction(+: q)
+    do k = 1, 20
+      q(2) = q(2) + k
+    end do
+    !$acc parallel loop copy(q(1:2))
+    do k = 1, 2
+      q(k) = q(k) + k
+    end do
+    deallocate (scratch)
+  end subroutine
+
   subroutine in_lanes(v, w)
     real :: v(:, :), w(6)
     !$omp parallel do simd reduction(+: v) private(t) lastprivate(last)
