@@ -55,10 +55,23 @@ def _may_start_late(item: Value) -> bool:
     return strided or any(known_integer(lower) != 0 for lower, _ in ranges)
 
 
+def _nearest_copy(lanes: omp.Simd, var: Value) -> Value:
+    """A section is made outside a combined construct, so it does not name the threads' copy."""
+    for outer in lanes.ancestors():
+        if var.is_defined_in(outer) or not isinstance(outer, omp.Sharing):
+            break
+        for item, copy in zip(outer.reduction_vars, outer.reduction_arguments, strict=True):
+            if omp.whole_variable(item) is var:
+                return copy
+    return var
+
+
 def _use_one_lane(lanes: omp.Simd) -> None:
     for item, copy in list(zip(lanes.reduction_vars, lanes.reduction_arguments, strict=True)):
-        copy.replace_uses(omp.whole_variable(item))
+        copy.replace_uses(_nearest_copy(lanes, omp.whole_variable(item)))
         lanes.remove_reduction(copy)
+        if isinstance(item.owner, lang.Section):
+            item.owner.erase()
     loop = lanes.parent
     if not isinstance(loop, omp.LoopWrapper):
         lanes.safelen, lanes.simdlen = 1, None

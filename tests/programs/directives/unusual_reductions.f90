@@ -61,9 +61,14 @@ contains
       w(4) = w(4) + k
     end do
     !$omp target teams distribute parallel do simd reduction(+: w(2:3)) private(t)
-    do k = 1, 9
-      t = k
+    do k = 1, 900000
+      t = mod(k, 2)
       w(3) = w(3) + t
+    end do
+    !$omp parallel do simd reduction(+: v(2:3, 1), w(5:6))
+    do k = 1, 900000
+      v(3, 1) = v(3, 1) + 1
+      w(5) = w(5) + 1
     end do
   end subroutine
 
