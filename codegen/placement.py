@@ -346,8 +346,10 @@ class Placement:
             return True
         if isinstance(op, lang.Cast) and op.explicit and op.result.name:
             return False
-        if isinstance(op, func.Call) and _takes_literal(op) and _is_in_bounds(op):
-            return False  # gcc and clang mishandle a compound literal in a clause.
+        if isinstance(op, func.Call) and _is_in_bounds(op):
+            return False  # gcc fails on some calls in a section, and clang on a compound literal.
+        if isinstance(op, arith.Binary) and _bounds_a_teams_reduction(op.result):
+            return False  # gcc 12 can crash on arithmetic there.
         if demand.in_clause:
             if isinstance(op, lang.Cast):
                 return is_plain_recast(op)
@@ -485,10 +487,12 @@ def _view_parts(user: Operation, view: lang.View) -> Sequence[Value]:
     return [view.data, *view.lowers, *view.strides]
 
 
-def _takes_literal(call: func.Call) -> bool:
-    return any(isinstance(each.owner, lang.View | lang.Aggregate) for each in call.arguments)
-
-
 def _is_in_bounds(op: Operation) -> bool:
     users = (user for result in op.results for user in result.users)
     return any(isinstance(u, Bounds) or (u.pure and _is_in_bounds(u)) for u in users)
+
+
+def _bounds_a_teams_reduction(value: Value) -> bool:
+    bounds = (op for op in value.users if isinstance(op, Bounds))
+    sections = (op for each in bounds for op in each.result.users if isinstance(op, lang.Section))
+    return any(isinstance(op, omp.Teams) for each in sections for op in each.result.users)

@@ -65,6 +65,10 @@ contains
       t = mod(k, 2)
       w(3) = w(3) + t
     end do
+    !$omp target teams distribute reduction(+: v(:, 2:2))
+    do k = 1, 9
+      v(1, 2) = v(1, 2) + k
+    end do
     !$omp parallel do simd reduction(+: v(2:3, 1), w(5:6))
     do k = 1, 900000
       v(3, 1) = v(3, 1) + 1
