@@ -180,6 +180,10 @@ def _sharing(out: Expressions, op: omp.Sharing) -> Iterator[Clause]:
                 yield Clause(name, [_name(out, variable)])
     if isinstance(op, omp.Deferrable):
         yield from (Clause("shared", [_name(out, each)]) for each in _shared_locals(op))
+    has_section = any(isinstance(each.owner, lang.Section) for each in op.reduction_vars)
+    if isinstance(op, omp.Taskloop) and op.reduction_clause == "reduction" and has_section:
+        # clang loses the result if a bound is firstprivate. All the real copies are listed.
+        yield Clause("default", ["shared"])
     for variable, symbol in zip(op.reduction_vars, op.reduction_syms, strict=True):
         operator = _reduction_operator(out, symbol, variable)
         modifier = f"{op.reduction_modifier}, {operator}" if op.reduction_modifier else operator

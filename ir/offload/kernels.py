@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from accomp.ir.analysis.addresses import held_type
 from accomp.ir.analysis.memory import effects_within
 from accomp.ir.builder import Builder
 from accomp.ir.core import Block, Operation, Value
@@ -15,6 +16,7 @@ from accomp.ir.dialects import acc, lang, memref, scf
 from accomp.ir.gangs import to_scope, use_one_gang
 from accomp.ir.hoisting import hoist, is_speculatable
 from accomp.ir.regions import crossing_jumps, move_body
+from accomp.ir.types import ViewType
 
 
 class _Plan:
@@ -73,6 +75,12 @@ class _Plan:
         return bool(op.find(scf.Parallel)) and not jumps
 
     def is_possible(self) -> bool:
+        # The host works out a reduction's section, and could not read such a descriptor.
+        descriptors = {
+            op.result for op in self.storage if isinstance(held_type(op.result), ViewType)
+        }
+        if any(init.var in descriptors for init in self.kernels.find(acc.ReductionInit)):
+            return False
         for launch in self.launches:
             inside = {inner for op in launch for inner in op.walk()}
             users = (user for op in launch for result in op.results for user in result.users)

@@ -37,6 +37,10 @@ contains
       scratch = k
       q(1) = q(1) + sum(scratch)
     end do
+    !$acc kernels loop reduction(+: q)
+    do k = 1, 20
+      q(1) = q(1) + k
+    end do
     !$omp parallel do reduction(+: q)
     do k = 1, 20
       q(2) = q(2) + k
@@ -65,6 +69,14 @@ contains
       t = mod(k, 2)
       w(3) = w(3) + t
     end do
+    !$omp parallel
+    !$omp single
+    !$omp taskloop reduction(+: v)
+    do k = 1, 20
+      v(1, 1) = v(1, 1) + k
+    end do
+    !$omp end single
+    !$omp end parallel
     !$omp target teams distribute reduction(+: v(:, 2:2))
     do k = 1, 9
       v(1, 2) = v(1, 2) + k
