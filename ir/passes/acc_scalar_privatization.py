@@ -12,12 +12,14 @@ from __future__ import annotations
 from accomp.ir.analysis.addresses import captured_variables, is_scalar_variable, users_in
 from accomp.ir.analysis.liveness import Liveness, is_local
 from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.analysis.symbolic import Symbols
 from accomp.ir.analysis.uses import Verdict, has_user
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.diagnostics import Diagnostics
-from accomp.ir.dialects import acc, func, lang, memref
+from accomp.ir.dialects import acc, func, lang, memref, scf
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.interfaces import Jump
 from accomp.ir.loops import is_last_iteration
 from accomp.ir.materialize import exits_of
 from accomp.ir.passes import Pass, bodies
@@ -116,10 +118,34 @@ def _privatize(loop: acc.Loop, needed_after: set[Value], aliases: Aliases) -> No
         entry = kind(var, implicit=True, var_name=name)
         acc.add_private_clause(loop, entry)
         if needed and skipped.at_entry(var):
-            for store in stores:
-                Builder.after(store).store(store.value, var)
+            _store_to_both(loop, stores, var)
         elif needed:
             _write_back(loop, entry.result, var)
+
+
+def _store_to_both(loop: acc.Loop, stores: list[memref.Store], var: Value) -> None:
+    alike = _all_or_none_store(loop, stores)
+    for store in stores:
+        builder = Builder.after(store)
+        if alike:
+            with builder.if_(is_last_iteration(builder, loop)) as guard:
+                guard.last_iteration = True
+                builder.store(store.value, var)
+        else:
+            builder.store(store.value, var)
+
+
+def _all_or_none_store(loop: acc.Loop, stores: list[memref.Store]) -> bool:
+    """Whether only inner loops' bounds, the same in every iteration, decide if they are reached."""
+    symbols = Symbols(loop)
+
+    def is_alike(op: Operation) -> bool:
+        if isinstance(op, acc.Loop) and op.lower:
+            return all(symbols.is_fixed_in(v, loop) for v in (*op.lower, *op.upper, *op.step))
+        return isinstance(op, scf.If) and op.last_iteration
+
+    around = (op for store in stores for op in store.ancestors() if loop.contains(op))
+    return not loop.find(Jump) and all(op is loop or is_alike(op) for op in around)
 
 
 def _set_by_call(loop: acc.Loop, var: Value) -> bool:

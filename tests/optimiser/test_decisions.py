@@ -207,3 +207,8 @@ def test_programs_for_one_rewrite_get_it_just_where_it_is_right(program, remarks
     found = messages(accomp, "--target=host", TESTS / "programs" / "optimiser" / program)
     texts = [remark["message"] for line in found.values() for remark in line]
     assert {part: sum(part in text for text in texts) for part in remarks} == remarks
+
+
+def test_only_the_last_iteration_of_a_nest_writes_a_scalar_back(accomp):
+    source = TESTS / "programs" / "midend" / "last_of_a_nest.f90"
+    assert accomp("translate", "--target=host", "-O0", source).stdout.count("j == 300") == 2
