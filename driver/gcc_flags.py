@@ -109,7 +109,9 @@ class Invocation:
         others = "narrowed" not in self.switches
         openacc, openmp = (self.families.get(family, others) for family in ("acc", "omp"))
         if "-fopenmp-simd" in self.switches and not self.families.get("omp"):
-            raise UsageError("-fopenmp-simd is supported only together with -fopenmp")
+            # It asks for no threads, and a `simd` loop means the same without its directive.
+            openmp = False
+            self.reading(conditional_lines=True)
         self.reading(openacc=openacc, openmp=openmp)
 
     def _settle_language(self) -> None:

@@ -12,6 +12,8 @@ class SourceOptions(NamedTuple):
     include_dirs: tuple[str, ...] = ()
     openacc: bool = True
     openmp: bool = True
+    conditional_lines: bool = False
+    """Fortran's `!$` lines are live even without OpenMP."""
     device_types: tuple[str, ...] = ()
     """The names in OpenACC's `device_type` that the output is for, best first."""
     check_bounds: bool = False

@@ -12,6 +12,7 @@ from accomp.ir.analysis.dependence import Dependence, Dependences, Reference
 from accomp.ir.analysis.dependence_accesses import route_to
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.analysis.polynomials import Polynomial
+from accomp.ir.analysis.symbolic import Symbols
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.loops import local
@@ -32,14 +33,16 @@ class Cell(NamedTuple):
     """The loop's other accesses that may be to the same element."""
 
 
+def is_steady(op: Operation, loop: Operation, symbols: Symbols) -> bool:
+    """Whether, from the same operands, it gives before the loop what it would give inside."""
+    if isinstance(op, memref.Load):
+        return not op.special_effects() and not symbols.is_written(op.memref, loop)
+    return is_speculatable(op)
+
+
 def updated_cells(loop: CountedLoop, dependences: Dependences) -> Iterator[Cell]:
     """The elements that each iteration both reads and writes."""
     symbols = dependences.symbols
-
-    def computable(op: Operation) -> bool:
-        if isinstance(op, memref.Load):
-            return not op.special_effects() and not symbols.is_written(op.memref, loop)
-        return is_speculatable(op)
 
     def spot(address: Value) -> object:
         route = route_to(address, loop, symbols)
@@ -50,7 +53,7 @@ def updated_cells(loop: CountedLoop, dependences: Dependences) -> Iterator[Cell]
         for op in loop.body.entry
         if isinstance(op, memref.Store) and not op.indices and not op.special_effects()
         if isinstance(op.memref.owner, lang.Element | lang.Offset) and is_arithmetic(op.value.type)
-        if is_invariant(op.memref, loop, computable)
+        if is_invariant(op.memref, loop, lambda each: is_steady(each, loop, symbols))
     }
     stores.pop(None, None)
     if (

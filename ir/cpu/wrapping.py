@@ -11,13 +11,13 @@ from __future__ import annotations
 from accomp.ir.analysis.loops import computation
 from accomp.ir.analysis.symbolic import Symbols
 from accomp.ir.builder import Builder
-from accomp.ir.core import Operation, Value
+from accomp.ir.core import Value
 from accomp.ir.cpu.loops import local
 from accomp.ir.cpu.preparing import with_reductions
+from accomp.ir.cpu.promotion import is_steady
 from accomp.ir.cpu.scalars import reaches_subscript
-from accomp.ir.dialects import arith, memref, scf
+from accomp.ir.dialects import arith, scf
 from accomp.ir.dialects.arith import integer_of
-from accomp.ir.hoisting import is_speculatable
 from accomp.ir.interfaces import Jump
 from accomp.ir.worksharing import vectorises
 
@@ -37,11 +37,6 @@ def wrapping_divisions(loop: scf.Parallel) -> list[arith.Binary]:
     symbols = Symbols(loop)
     name, end = symbols.unknown(index), symbols.polynomial(loop.upper[-1])
 
-    def is_fixed(op: Operation) -> bool:
-        if isinstance(op, memref.Load):
-            return not op.special_effects() and not symbols.is_written(op.memref, loop)
-        return is_speculatable(op)
-
     def wraps(op: arith.Binary) -> bool:
         slope, rest = symbols.polynomial(op.lhs).split(name)
         period = symbols.polynomial(op.rhs)
@@ -55,7 +50,8 @@ def wrapping_divisions(loop: scf.Parallel) -> list[arith.Binary]:
             if period.unknowns
             else (period.constant or 0) >= LONG_PERIOD
         )
-        return slope.constant == 1 and is_row and not moves and all(map(is_fixed, inputs))
+        steady = all(is_steady(each, loop, symbols) for each in inputs)
+        return slope.constant == 1 and is_row and not moves and steady
 
     divisions: list[arith.Binary] = [op for op in found if wraps(op)]
     return divisions if any(reaches_subscript(op.result) for op in divisions) else []

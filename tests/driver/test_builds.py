@@ -187,6 +187,7 @@ def test_another_compiler_can_link_our_objects(fc, tool, write):
         ("-mp", False, True),
         ("-acc -mp", True, True),
         ("-fno-openmp", True, False),
+        ("-fopenmp-simd", True, False),
         ("-fopenacc -fopenmp -fno-openmp", True, False),
         ("-fno-openmp -fopenmp -fopenmp-simd", False, True),
     ],
@@ -196,9 +197,15 @@ def test_flags_narrow_the_directives(flags, openacc, openmp):
     assert (source.openacc, source.openmp) == (openacc, openmp)
 
 
+def test_simd_alone_starts_no_threads_but_reads_conditional_lines(accomp, tool, write):
+    write({"simd.f90": "!$omp parallel\n!$ print '(a)', 'once'\n!$omp end parallel\nend\n"})
+    accomp("-fopenmp-simd", "simd.f90", command="accomp-fc")
+    assert tool("./a.out").stdout == "once\n"
+
+
 REFUSED = """-m32 -fno-automatic -finit-local-zero -fconvert=big-endian -fno-underscoring -S -o
 -fcoarray=single -ffpe-trap=zero -funsigned-char -fshort-enums -fpack-struct -fbackslash
--fno-align-commons -fopenmp-simd --coverage"""
+-fno-align-commons --coverage"""
 
 
 @pytest.mark.parametrize("flag", REFUSED.split())

@@ -72,7 +72,8 @@ class _Reader:
         self._diagnostics = diagnostics
         self._fixed = fixed
         self._width = options.fixed_line_length
-        self._enabled = {"acc": options.openacc, "omp": options.openmp, "": options.openmp}
+        conditional = options.openmp or options.conditional_lines
+        self._enabled = {"acc": options.openacc, "omp": options.openmp, "": conditional}
         self._sentinel = _FIXED_SENTINEL if fixed else _FREE_SENTINEL
 
     def with_includes(self, lines: Iterable[Line], depth: int) -> Iterator[Line]:
