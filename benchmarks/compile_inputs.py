@@ -109,14 +109,14 @@ GROWING: dict[str, tuple[str, int, Callable[[int], str]]] = {
         12,
         lambda n: regions("fortran", "!$acc kernels\n{0}!$acc end kernels\n", n, _FORTRAN_DATA),
     ),
-    "Fortran: a longer DATA table": (".f90", 200, fortran_table),
+    "Fortran: a longer DATA table": (".f90", 400, fortran_table),
     "C: more functions": (".c", 8, c_functions),
     "C: one longer function": (".c", 30, lambda n: c(repeated(C_PLAIN, n))),
     "C: more regions": (".c", 12, lambda n: c(repeated(C_REGION, n))),
     "C: more kernels": (".c", 12, lambda n: regions("c", "#pragma acc kernels\n{0}", n)),
     "C: more OpenMP regions": (".c", 12, lambda n: regions("c", _C_OPENMP, n)),
     "C: one longer region": (".c", 30, lambda n: c(_C_LOOP.format(repeated(_C_STATEMENT, n)))),
-    "C: a longer table": (".c", 500, c_table),
+    "C: a longer table": (".c", 2000, c_table),
 }
 _TERMS = " + ".join(f"weight * {number}" for number in range(1000))
 _CALLS = "{0}(" * 15 + "weight" + ", 1.5d0)" * 15

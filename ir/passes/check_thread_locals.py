@@ -7,7 +7,6 @@ A private copy, and data that the variable only points to, are fine.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 from accomp.ir.analysis.addresses import global_of, held_type
 from accomp.ir.analysis.calls import called_by
@@ -20,7 +19,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.types import MemRefType, ViewType
 
 
-@dataclass(frozen=True)
 class CheckThreadLocals(Pass):
     name = "check-thread-locals"
     for_device: bool = True

@@ -10,8 +10,8 @@ no memory.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import cache
 from math import prod
 from typing import NamedTuple
 
@@ -50,7 +50,15 @@ class _Group(NamedTuple):
     uses: Sequence[_Use]
 
 
-@dataclass(frozen=True)
+class _Scope:
+    """What is known of a block's parent. It may be a whole function, which many groups share."""
+
+    def __init__(self, op: Operation) -> None:
+        self.position = {inner: at for at, inner in enumerate(op.walk())}
+        self.has_labels = any(each.users for inner in self.position for each in blocks_of(inner))
+        self.symbols = Symbols(op)
+
+
 class ContractArrays(Pass):
     name = "contract-arrays"
 
@@ -59,6 +67,7 @@ class ContractArrays(Pass):
         homes = dict.fromkeys(home_of(op.memref) for op in stores)
         functions = (op for op in module.symbols().values() if isinstance(op, func.Func))
         library = frozenset(op.sym_name for op in functions if op.from_header)
+        scopes = cache(_Scope)
         for home in homes:
             if home is None or not isinstance(home.owner, Operation):
                 continue
@@ -68,8 +77,9 @@ class ContractArrays(Pass):
             if any(op.enclosing(omp.OmpDirective) for op in accesses):
                 continue  # The user's own threads may hand values to one another.
             name = variable_name(home) or "temporary"
-            for group in _groups(accesses) or ():
+            for group in _groups(accesses, scopes) or ():
                 if _gains(group.block) and _contract(group, name):
+                    scopes.cache_clear()
                     part = "a row" if group.loops else "a scalar"
                     message = f"keeps only {part} of '{name}' for each iteration"
                     diagnostics.remarks.append(
@@ -95,7 +105,9 @@ def _gains(block: Block) -> bool:
     return any(isinstance(op, scf.Parallel) for op in _path(block.parent))
 
 
-def _groups(accesses: Sequence[Access]) -> list[_Group] | None:
+def _groups(
+    accesses: Sequence[Access], scopes: Callable[[Operation], _Scope]
+) -> list[_Group] | None:
     """None if some read may be of what an earlier pass left."""
     paths = {op: _path(op) for op in accesses}
     depth = 1
@@ -110,23 +122,20 @@ def _groups(accesses: Sequence[Access]) -> list[_Group] | None:
         part = path[depth + 1].block if one_statement and path[depth] is not op else path[depth]
         parts.setdefault(part, []).append(op)
     if len(parts) > 1:
-        found = [_groups(part) for part in parts.values()]
+        found = [_groups(part, scopes) for part in parts.values()]
         if None not in found:
             return [group for each in found for group in each or ()]
-    group = _covered(block, accesses)
+    group = _covered(block, accesses, scopes(block.parent))
     return group and [group]
 
 
-def _covered(block: Block, accesses: Sequence[Access]) -> _Group | None:
-    scope, wanted = block.parent, set(accesses)
-    first, *others = (op for op in scope.walk() if op in wanted and isinstance(op, Access))
+def _covered(block: Block, accesses: Sequence[Access], known: _Scope) -> _Group | None:
+    scope, symbols = block.parent, known.symbols
+    first, *others = sorted(set(accesses), key=known.position.__getitem__)
     around = _path(first)[len(_path(scope)) : -1]
     loops = [op for op in around if isinstance(op, scf.Parallel) and _is_plain(op)]
-    if not isinstance(first, memref.Store) or loops != around:
+    if not isinstance(first, memref.Store) or loops != around or known.has_labels:
         return None
-    if any(each.users for op in scope.walk() for each in blocks_of(op)):
-        return None
-    symbols = Symbols(scope)
     route = route_to(first.memref, scope, symbols)
     filled = [level for loop in loops for level in symbols.levels(loop)]
     forms = [step for step in route.steps if isinstance(step, Polynomial)] if route else []

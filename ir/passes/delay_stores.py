@@ -6,8 +6,6 @@ scf.parallel (%i) { if red(i): a[i] = a[i - 1] + a[i + 1] }
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.cpu.stores import delay_store, stalling_store
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import scf
@@ -16,7 +14,6 @@ from accomp.ir.passes import Pass
 from accomp.ir.worksharing import split_last_dimension, vectorises
 
 
-@dataclass(frozen=True)
 class DelayStores(Pass):
     name = "delay-stores"
 

@@ -9,8 +9,6 @@ loads one element at a time for any stride that it does not know.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.costs import FAR, SLOW, Costs, operation_cost
@@ -27,7 +25,6 @@ WORK_FOR_AN_ELEMENT = 2
 """In slow operations' cost: what repays putting one element into a vector."""
 
 
-@dataclass(frozen=True)
 class HideStrides(Pass):
     name = "hide-strides"
 

@@ -8,8 +8,6 @@ come from memory, that costs more than the wider arithmetic gains.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.analysis.dependence_accesses import route_to
 from accomp.ir.analysis.memory import place_of
 from accomp.ir.analysis.polynomials import Polynomial
@@ -28,7 +26,6 @@ STREAMS_FOR_A_DIVISION = 2
 _LANES: dict[Type, int] = {F32: 8, F64: 4}
 
 
-@dataclass(frozen=True)
 class NarrowStreamingLoops(Pass):
     name = "narrow-streaming-loops"
 

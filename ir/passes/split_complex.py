@@ -9,8 +9,6 @@ The C compiler takes the rest apart itself.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from accomp.ir.builder import Builder, SymbolTable
 from accomp.ir.core import Operation, Value
 from accomp.ir.cpu.loops import add_accumulator, has_jumps, local
@@ -24,7 +22,6 @@ from accomp.ir.reducing import combines, init_of, is_scalar_reduction, use_origi
 from accomp.ir.types import F32, F64, ComplexType, Type, pointee_of
 
 
-@dataclass(frozen=True)
 class SplitComplex(Pass):
     name = "split-complex"
     strict_fp: bool = False

@@ -8,7 +8,6 @@ gcc leaves the loop scalar otherwise, since it cannot tell that the elements are
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import reduce
 
 from accomp.ir.builder import Builder
@@ -25,7 +24,6 @@ from accomp.ir.types import INDEX, IntType
 from accomp.ir.worksharing import run_in_order, split_last_dimension, vectorises
 
 
-@dataclass(frozen=True)
 class VersionUnsigned(Pass):
     name = "version-unsigned"
 

@@ -255,3 +255,9 @@ def test_a_linked_program_has_large_stacks(accomp, tool, write):
     write({"large.c": source})
     accomp("large.c", "-o", "large", command="accomp-cc")
     assert tool("sh", "-c", "ulimit -S -s 8192; ./large", status=None).returncode == 3
+
+
+def test_the_runtime_is_linked_even_where_no_header_names_it(cc, tool, write):
+    write({"own.c": "int acc_get_num_devices(int); int main(void) { acc_get_num_devices(0); }"})
+    cc("own.c", "-o", "own")
+    tool("./own")
