@@ -14,6 +14,9 @@ from accomp.ir.cpu.loops import has_jumps
 from accomp.ir.dialects import lang, memref, omp, scf
 from accomp.ir.hoisting import is_speculatable
 
+MOST_WITHOUT_WAIT = 32
+"""Loops in a row. Each is compared with all since the last wait, so this bounds that work."""
+
 
 class Crew(NamedTuple):
     code: list[Operation]
@@ -62,8 +65,8 @@ def _crew(code: list[Operation], body: list[Operation]) -> Crew | None:
         return None
     aliases = Aliases()
     writes = {e for loop in loops for e in effects_within(loop) if e.kind == "write"}
-    loads = (op for op in body if isinstance(op, memref.Load))
-    if any(aliases.may_write(writes, load.memref) for load in loads):
+    loaded = {op.memref for op in body if isinstance(op, memref.Load)}
+    if any(aliases.may_write(writes, address) for address in loaded):
         return None
     works = [work for loop in loops if (work := forking.estimate(loop)) is not None]
     if len(works) < len(loops):
@@ -86,9 +89,9 @@ def _is_known_before(value: Value, inside: set[Operation]) -> bool:
 
 def _waits_between(loops: list[scf.Parallel], aliases: Aliases) -> Iterator[bool]:
     since: set[Effect] = set()
-    for loop, following in pairwise(loops):
+    for count, (loop, following) in enumerate(pairwise(loops), 1):
         since.update(effects_within(loop))
-        clash = any(
+        clash = count % MOST_WITHOUT_WAIT == 0 or any(
             "write" in (a.kind, b.kind) and aliases.may_alias(a.address, b.address)
             for b in set(effects_within(following))
             for a in since
