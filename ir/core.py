@@ -343,15 +343,12 @@ class Operation(metaclass=_Kind):
             old.replace_uses(new)
         self.erase()
 
-    def clone(self, mapping: dict[Value, Value] | None = None, only: Region | None = None) -> Self:
-        """A detached deep copy. `mapping` replaces outer values, and learns the new ones.
-
-        With `only`, the other regions of the copy stay empty.
-        """
+    def clone(self, mapping: dict[Value, Value] | None = None) -> Self:
+        """A detached deep copy. `mapping` replaces outer values, and learns the new ones."""
         values = {} if mapping is None else mapping
         blocks: dict[Block, Block] = {}
         made: list[Operation] = []
-        twin = self._copy(values, blocks, made, only)
+        twin = self._copy(values, blocks, made)
         # Jumps, and uses in blocks that are laid out early, may refer forward.
         for op in made[1:]:
             for old in op.operands:
@@ -362,11 +359,7 @@ class Operation(metaclass=_Kind):
         return twin
 
     def _copy(
-        self,
-        values: dict[Value, Value],
-        blocks: dict[Block, Block],
-        made: list[Operation],
-        only: Region | None = None,
+        self, values: dict[Value, Value], blocks: dict[Block, Block], made: list[Operation]
     ) -> Self:
         twin = self.__new__(type(self))
         operands = [*map(values.get, self.operands, self.operands)]
@@ -378,7 +371,7 @@ class Operation(metaclass=_Kind):
             new.name = old.name
             values[old] = new
         for source, target in zip(self.regions, twin.regions, strict=True):
-            for block in source.blocks if only in (None, source) else ():
+            for block in source.blocks:
                 blocks[block] = copied = target.append(Block(name=block.name))
                 for argument in block.arguments:
                     values[argument] = copied.add_argument(argument.type, argument.name)

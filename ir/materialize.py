@@ -10,8 +10,8 @@ from accomp.ir.core import Operation, Region, Value
 from accomp.ir.diagnostics import error
 from accomp.ir.dialects import acc, lang, memref, omp
 from accomp.ir.dialects.sharing import Recipe
-from accomp.ir.interfaces import Bounds, Directive, Storage, Variable
-from accomp.ir.regions import crossing_jumps, inline_region
+from accomp.ir.interfaces import Bounds, Directive, Storage, Variable, Yield
+from accomp.ir.regions import crossing_jumps, make_single_block
 from accomp.ir.types import MemRefType, ViewType, pointee_of
 
 
@@ -29,22 +29,23 @@ def instantiate(
         return ()
     holder = before.block.parent
     location = holder.location if isinstance(holder, Directive) else before.location
-    twin = recipe.clone(only=region)
-    own = twin.regions[recipe.regions.index(region)]
-    for op in twin.walk():
-        op.location = location
-    count = sum(argument.type == variables[0].type for argument in own.entry.arguments[:2])
+    parameters = region.entry.arguments
+    count = sum(argument.type == variables[0].type for argument in parameters[:2])
     arguments = list(variables[-count:] if count else ())
     if count > len(arguments):
         arguments.append(Builder.before(before).variable(pointee_of(variables[0].type)))
-    if len(own.entry.arguments) - count == len(bounds):
+    if len(parameters) - count == len(bounds):
         arguments += bounds
     else:
         sections = (value.owner for value in bounds if isinstance(value.owner, Bounds))
         arguments += [part for section in sections for part in (section.lower, section.extent)]
-    yielded = inline_region(own, before, arguments)
-    twin.erase()
-    return yielded
+    make_single_block(region)
+    values = dict(zip(parameters, arguments, strict=False))
+    *code, end = region.entry
+    for op in code if isinstance(end, Yield) else (*code, end):
+        for inner in before.block.insert(op.clone(values), before).walk():
+            inner.location = location
+    return [values.get(value, value) for value in end.values] if isinstance(end, Yield) else ()
 
 
 def name_copy(copy: Value, original: Value, name: str | None) -> None:

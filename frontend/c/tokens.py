@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import accumulate
 
 from accomp.ir.location import Location
@@ -85,6 +86,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE | re.DOTALL,
 )
+_new_location = partial(tuple.__new__, Location)  # Half the cost of its constructor.
 _SPLICE = re.compile(r"\\[ \t]*\n")
 
 
@@ -116,7 +118,7 @@ def logical_lines(text: str, start: Location) -> list[list[Token]]:
             Token(
                 PUNCTUATORS[value] if kind == "PUNCTUATOR" else kind,
                 value,
-                Location(file, first_line + passed, offset - line_start + 1),
+                _new_location((file, first_line + passed, offset - line_start + 1)),
                 offset > space_start or not line,
             )
         )

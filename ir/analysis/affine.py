@@ -56,5 +56,7 @@ def linear_form(value: Value) -> Linear:
 
 def known_integer(value: Value) -> int | None:
     """The value of an expression of constants, named ones included."""
+    if isinstance(value.owner, arith.Constant):
+        return integer_of(value)
     form = linear_form(value)
     return None if form.terms else form.constant

@@ -17,7 +17,7 @@ from accomp.ir.analysis.restrict import RestrictAliases
 from accomp.ir.analysis.symbolic import Level, Symbols, own_storage
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import acc, arith, func, lang, memref, scf
-from accomp.ir.interfaces import CountedLoop, Storage
+from accomp.ir.interfaces import CountedLoop, Projection, Storage
 from accomp.ir.regions import crossing_jumps
 
 MOST_PAIRS = 20_000
@@ -111,12 +111,20 @@ class Dependences:
         return [reference]
 
     def one_sided(self, loop: Operation) -> set[Operation]:
-        """The loads of variables that the loop cannot write, and stores to those it cannot read."""
-        root_of = self.symbols.aliases.private_root
-        accesses = [(each, root_of(each.address)) for each in self._accesses.within(loop)]
+        """The reads that share an origin with no write, and the writes that do with no read."""
+        accesses = [(each, self._origin(each.address)) for each in self._accesses.within(loop)]
         sides = {(root, access.writes) for access, root in accesses}
         two_sided = {access.op for access, root in accesses if (root, not access.writes) in sides}
         return {access.op for access, _ in accesses} - two_sided
+
+    def _origin(self, address: Value | None) -> int | None:
+        """One unknown for all the addresses whose routes may have one base."""
+        if address is None:
+            return None
+        address = self.symbols.resolve(address)
+        while isinstance(op := address.owner, (Projection, memref.Load)):
+            address = self.symbols.resolve(op.operands[0])
+        return self.symbols.unknown(address)
 
     def conflicts(
         self, first: Sequence[Reference], second: Sequence[Reference]

@@ -37,10 +37,10 @@ class AccScalarPrivatization(Pass):
                 for loop in function.find(acc.Loop)
                 if loop.mode != "seq" and not loop.unstructured
             ]
-            if not loops:
+            written = {loop: _written_scalars(loop) for loop in loops}
+            if not any(written.values()):
                 continue
             aliases = Aliases()
-            written = {loop: _written_scalars(loop) for loop in loops}
             everything = (var for variables in written.values() for var in variables)
             liveness = Liveness.in_function(function.body, everything, aliases)
             needed = {

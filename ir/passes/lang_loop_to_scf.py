@@ -11,9 +11,10 @@ from __future__ import annotations
 
 from accomp.ir.analysis.affine import known_integer
 from accomp.ir.analysis.liveness import Liveness
-from accomp.ir.analysis.loops import CountedForm, computation, counted_form
+from accomp.ir.analysis.loops import CountedForm, computation, counted_form, initial_store
 from accomp.ir.analysis.memory import Aliases, effects_within, variable_name
 from accomp.ir.builder import Builder
+from accomp.ir.core import Value
 from accomp.ir.diagnostics import Diagnostics
 from accomp.ir.dialects import acc, lang, memref, scf
 from accomp.ir.dialects.builtin import Module
@@ -34,14 +35,15 @@ class LangLoopToSCF(Pass):
             if not forms:
                 continue
             aliases = Aliases()
-            variables = (form.variable for form in forms.values())
-            liveness = Liveness.in_function(function.body, variables, aliases)
+            shared = [f.variable for op, f in forms.items() if not _owns(op, f.variable, aliases)]
+            liveness = Liveness.in_function(function.body, shared, aliases) if shared else None
             plans = []
             for loop, form in forms.items():
                 jumps = crossing_jumps(loop)
                 breaks = any(op.target is loop for op in loop.find(lang.Break))
-                live = liveness.after(loop, form.variable) or any(
-                    liveness.before(jump, form.variable) for jump in jumps if loop.contains(jump)
+                live = liveness is not None and (
+                    liveness.after(loop, form.variable)
+                    or any(liveness.before(j, form.variable) for j in jumps if loop.contains(j))
                 )
                 if live and (jumps or breaks or not loop.enclosing(acc.Compute)):
                     continue
@@ -53,6 +55,14 @@ class LangLoopToSCF(Pass):
                     plans.append((loop, live))
             for loop, live in reversed(plans):
                 _raise(loop, live)
+
+
+def _owns(loop: lang.Loop, variable: Value, aliases: Aliases) -> bool:
+    """Whether nothing else uses the variable, as in `for (int i = 0; ...)`, so it dies with it."""
+    if not isinstance(variable.owner, memref.Alloca) or aliases.escapes(variable):
+        return False
+    start = initial_store(loop, variable)
+    return start is not None and all(op is start or loop.contains(op) for op in variable.users)
 
 
 def _counts(loop: lang.Loop, form: CountedForm) -> bool:
