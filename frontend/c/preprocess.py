@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -328,7 +329,13 @@ class _Prologue:
 
 def _words_in(files: list[str]) -> set[str]:
     texts = (Path(file).read_text("utf-8-sig", "surrogateescape") for file in set(files))
-    return {word for text in texts for word in _WORDS.findall(text)}
+    return set[str]().union(*map(_words_of, texts))
+
+
+@lru_cache(maxsize=512)
+def _words_of(header: str) -> frozenset[str]:
+    """Remembered, since the files of one build include the same headers."""
+    return frozenset(_WORDS.findall(header))
 
 
 def _named(expansion: list[Token], name: str) -> list[Token]:
