@@ -9,6 +9,9 @@ import pytest
 from nest_generator import SIZES, generate
 from support import seeds
 
+# These two also warn of iterations that gcc has unrolled and that never run.
+WARNINGS = "-Wall -Werror -Wno-array-bounds -Wno-aggressive-loop-optimizations"
+
 
 @pytest.mark.parametrize("seed", seeds("SEEDS", "0:4"))
 def test_optimised_nests_match_plain_ones(seed, accomp, write):
@@ -17,4 +20,4 @@ def test_optimised_nests_match_plain_ones(seed, accomp, write):
     write({f"nests{suffix}": text})
     plain = accomp("run", "-O0", "--no-openacc", "--no-openmp", f"nests{suffix}").stdout
     assert len(plain.splitlines()) >= count * len(SIZES)
-    assert accomp("run", f"nests{suffix}", OMP_NUM_THREADS="3").stdout == plain
+    assert accomp("run", f"nests{suffix}", ACCOMP_CFLAGS=WARNINGS).stdout == plain
