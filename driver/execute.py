@@ -29,7 +29,9 @@ def set_openmp_defaults() -> None:
         # has lost its core does not spin away its own time slice.
         os.environ.update(GOMP_SPINCOUNT="3000", KMP_BLOCKTIME="1")
     # With its helper threads, LLVM 22's library fails an assertion of its own now and then.
-    os.environ.setdefault("LIBOMP_USE_HIDDEN_HELPER_TASK", "0")
+    # If they are only switched off, it still counts them, and fails another with many threads.
+    if "LIBOMP_USE_HIDDEN_HELPER_TASK" not in os.environ:
+        os.environ.setdefault("LIBOMP_NUM_HIDDEN_HELPER_THREADS", "0")
     if not any(name in os.environ for name in _STACK_SETTINGS):
         os.environ["OMP_STACKSIZE"] = "64M"
 

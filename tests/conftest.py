@@ -34,7 +34,7 @@ def pytest_configure(config):
         OMP_NUM_THREADS="3",
         OMP_WAIT_POLICY="passive",
         OPENBLAS_NUM_THREADS="1",
-        LIBOMP_USE_HIDDEN_HELPER_TASK="0",  # As `accomp run` does, for programs built apart.
+        LIBOMP_NUM_HIDDEN_HELPER_THREADS="0",  # As `accomp run` does, for programs built apart.
         # Open MPI otherwise refuses to start in a container, or with more ranks than cores.
         OMPI_ALLOW_RUN_AS_ROOT="1",
         OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1",

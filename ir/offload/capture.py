@@ -83,6 +83,7 @@ def capture(
     op: Operation,
     requests: Sequence[Request],
     visible: Sequence[Request],
+    device_pointers: Sequence[Value],
     table: SymbolTable,
     sections: Sections | None = None,
 ) -> list[tuple[Request, Span]]:
@@ -106,7 +107,7 @@ def capture(
     for var in captured_variables(op):
         if isinstance(var.type, MemRefType) and isinstance(var.type.pointee, ViewType):
             hoist_loads(var, op)
-    compare_on_the_host(op)
+    compare_on_the_host(op, device_pointers)
     return sorted(located, key=lambda pair: _depth(pair[0].var))
 
 

@@ -6,7 +6,9 @@ marks an array's end, is not; so the host answers what it can, and measures the 
 
 from __future__ import annotations
 
-from accomp.ir.analysis.addresses import storage_of
+from collections.abc import Collection
+
+from accomp.ir.analysis.addresses import origins, storage_of
 from accomp.ir.builder import Builder
 from accomp.ir.core import Operation, Value
 from accomp.ir.dialects import lang, memref
@@ -14,10 +16,12 @@ from accomp.ir.hoisting import hoist, is_invariant
 from accomp.ir.types import VOID, pointee_of
 
 
-def compare_on_the_host(region: Operation) -> None:
+def compare_on_the_host(region: Operation, device_pointers: Collection[Value]) -> None:
     for op in region.walk():
         if not isinstance(op, lang.PointerCompare | lang.PointerDifference):
             continue
+        if any(origin in device_pointers for value in op.operands for origin in origins(value)):
+            continue  # It can be compared only with translated addresses.
         if is_invariant(op.result, region):
             hoist(op.result, region)
             continue

@@ -70,7 +70,7 @@ class _Launch:
         listed = (entry for outer in around for entry in acc.entries(outer.data_operands))
         visible = list(filter(None, map(request_of, listed)))
         device_pointers = [self._device_pointer(e) for e in self.entries if e.clause == "deviceptr"]
-        located = capture(op, requests, visible, table, sections)
+        located = capture(op, requests, visible, device_pointers, table, sections)
         if isinstance(compute, acc.Kernels):
             for shared in list(split_kernels(compute, op)):
                 request = Request(shared, (), "alloc", shared.name)

@@ -56,7 +56,8 @@ def _legalize_target(op: omp.Target, table: SymbolTable) -> None:
     locator = Locator(op, table, capture=True)
     op.is_device_ptr_vars = [locator.device_pointer(var) for var in op.is_device_ptr_vars]
     around = (outer for outer in op.ancestors() if isinstance(outer, omp.TargetData))
-    located = capture(op, requests, [_request(i) for outer in around for i in outer.maps()], table)
+    visible = [_request(info) for outer in around for info in outer.maps()]
+    located = capture(op, requests, visible, op.is_device_ptr_vars, table)
     for request, span in located:
         op.add_map(_map(locator.builder, request, span))
     slots = [pair for pair in located if not pair[0].implicit and must_attach(pair[0], table)]
