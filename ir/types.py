@@ -280,6 +280,10 @@ def subscripted(type_: Type, count: int) -> Type:
     return selected
 
 
+def is_signed(type_: Type, least_width: int) -> bool:
+    return isinstance(type_, IntType) and type_.signed and type_.width >= least_width
+
+
 def is_arithmetic(type_: Type) -> bool:
     return isinstance(type_, (IntType, FloatType, ComplexType))
 

@@ -84,6 +84,11 @@ def split_last_dimension(loop: scf.Parallel) -> scf.Parallel:
     return inner
 
 
+def innermost_dimension(band: scf.Parallel) -> scf.Parallel:
+    """The loop over its fastest index alone, split off if need be."""
+    return split_last_dimension(band) if len(band.lower) > 1 else band
+
+
 def _repeat_reduction(copy: Value, inner: scf.Parallel) -> Value:
     """A reduction of `inner` into the copy of the loop around it."""
     init = init_of(copy)

@@ -27,7 +27,7 @@ from accomp.ir.cpu.loops import (
     local,
     own_jumps,
 )
-from accomp.ir.cpu.promotion import before_first_iteration
+from accomp.ir.cpu.promotion import before_first_iteration, is_steady
 from accomp.ir.cpu.uniformity import Uniformity, control_values
 from accomp.ir.cpu.vector_math import harmless_argument, vector_function
 from accomp.ir.dialects import arith, lang, memref, scf
@@ -81,11 +81,9 @@ def _gather_once(lanes: scf.Parallel) -> None:
         loads = [
             op
             for op in loop.body.entry
-            if isinstance(op, memref.Load)
-            and is_scalar(op.result.type)
-            and not op.special_effects()
+            if isinstance(op, memref.Load) and is_scalar(op.result.type) and not op.indices
             if is_invariant(op.memref, loop) and costs.stride(op.memref, index) > 1
-            if not op.indices and not symbols.is_written(op.memref, loop)
+            if is_steady(op, loop, symbols)
         ]
         if loads:
             before_first_iteration(loop, [loop])

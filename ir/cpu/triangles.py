@@ -21,7 +21,7 @@ from accomp.ir.cpu.tiling import fits_registers
 from accomp.ir.dialects import lang, memref, omp, scf
 from accomp.ir.dialects.arith import integer_of
 from accomp.ir.hoisting import hoist, is_invariant, is_speculatable, recompute
-from accomp.ir.types import IntType
+from accomp.ir.types import is_signed
 from accomp.ir.worksharing import run_in_order
 
 ROWS = 16
@@ -80,13 +80,9 @@ def _slant(loop: Operation, band: scf.Parallel) -> Slant | None:
     if len(others) != 1 or others[0] not in band.indices:
         return None
     index = others[0]
-    if not all(map(_counts, (index, loop.indices[0]))):
+    if not all(is_signed(each.type, 32) for each in (index, loop.indices[0])):
         return None
     return Slant(loop, index, moving[0] is loop.upper[0], terms[index] > 0)
-
-
-def _counts(index: Value) -> bool:
-    return isinstance(index.type, IntType) and index.type.signed and index.type.width >= 32
 
 
 def _is_product_of_rows(slants: list[Slant], band: scf.Parallel) -> bool:
@@ -188,24 +184,25 @@ class _Tile:
         cut = self._cut(slant, self._extremes(slant)[0])
         ops = band.body.entry.body()
         before, after = ops[: ops.index(loop)], ops[ops.index(loop) + 1 :]
-        builder = Builder.before(band)
         # The two parts of a row are independent, but both follow `before` and precede `after`.
-        for kept, part in (before, "start"), ([loop], "rectangle"), ([loop, *after], "edge"):
-            if part == "start" and not any(map(_acts, kept)):
-                continue
-            copy = builder.insert(band.clone({}))
-            twins = dict(zip(ops, copy.body.entry.body(), strict=True))
-            for op in reversed(ops):
-                if op not in kept and not any(result.users for result in twins[op].results):
-                    twins[op].erase()
-            inner = twins[loop]
-            if part != "start":
-                assert isinstance(inner, scf.Parallel)
-                if slant.is_upper == (part == "rectangle"):
-                    inner.upper = [cut]
-                else:
-                    inner.lower = [cut]
+        if any(map(_acts, before)):
+            _copy_with_only(band, before)
+        rectangle = _copy_with_only(band, [loop])[loop]
+        edge = _copy_with_only(band, [loop, *after])[loop]
+        low, high = (rectangle, edge) if slant.is_upper else (edge, rectangle)
+        assert isinstance(low, scf.Parallel) and isinstance(high, scf.Parallel)
+        low.upper = high.lower = [cut]
         band.erase()
+
+
+def _copy_with_only(band: scf.Parallel, kept: list[Operation]) -> dict[Operation, Operation]:
+    """Put before the nest a copy with these operations and their inputs; gives each one's twin."""
+    copy = Builder.before(band).insert(band.clone({}))
+    twins = dict(zip(band.body.entry.body(), copy.body.entry.body(), strict=True))
+    for op, twin in reversed(twins.items()):
+        if op not in kept and not any(result.users for result in twin.results):
+            twin.erase()
+    return twins
 
 
 def _acts(op: Operation) -> bool:

@@ -11,7 +11,7 @@ from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.passes import Pass
-from accomp.ir.worksharing import split_last_dimension, vectorises
+from accomp.ir.worksharing import innermost_dimension, vectorises
 
 
 class DelayStores(Pass):
@@ -20,6 +20,6 @@ class DelayStores(Pass):
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         for band in module.find(scf.Parallel):
             if "gang" not in band.levels and vectorises(band) and (store := stalling_store(band)):
-                delay_store(split_last_dimension(band) if len(band.lower) > 1 else band, store)
+                delay_store(innermost_dimension(band), store)
                 message = "stores a strip at a time, since it reads just behind what it writes"
                 diagnostics.remarks.append(Remark(band.location, self.name, message))

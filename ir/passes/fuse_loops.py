@@ -32,7 +32,7 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.hoisting import is_speculatable
 from accomp.ir.passes import Pass, bodies
 from accomp.ir.reducing import is_scalar_reduction
-from accomp.ir.types import IntType
+from accomp.ir.types import is_signed
 from accomp.ir.worksharing import FEW_TRIPS, split_last_dimension, vectorises
 
 MOST_STAGES = 8
@@ -66,8 +66,7 @@ def _host_blocks(parent: Operation) -> Iterator[Block]:
 def _is_stage(op: Operation) -> bool:
     if not isinstance(op, scf.Parallel) or "gang" in op.levels or integer_of(op.step[0]) != 1:
         return False
-    type_ = op.lower[0].type
-    counts = isinstance(type_, IntType) and type_.signed and type_.width >= 32
+    counts = is_signed(op.lower[0].type, 32)
     if not counts or has_jumps(op) or op.find(omp.OmpDirective) or trips_of(op, 0) < FEW_TRIPS:
         return False
     even = forking.estimate(op) is not None and not op.find(memref.Alloc)

@@ -17,6 +17,7 @@ from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import lang, memref, omp
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.interfaces import Projection
+from accomp.ir.nests import outermost_of_chain
 from accomp.ir.passes import Pass
 from accomp.ir.types import INDEX
 
@@ -48,9 +49,7 @@ class HideStrides(Pass):
 def _hide(
     nest: omp.LoopNest, accesses: list[memref.Access], costs: Costs, table: SymbolTable
 ) -> None:
-    outermost: Operation = nest
-    while isinstance(outermost.parent, omp.LoopWrapper):
-        outermost = outermost.parent
+    outermost = outermost_of_chain(nest)
     if isinstance(outermost.parent, omp.Parallel):
         outermost = outermost.parent
     builder = Builder.before(outermost, table)

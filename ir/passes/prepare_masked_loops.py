@@ -20,8 +20,9 @@ from accomp.ir.cpu.loops import HEADER
 from accomp.ir.diagnostics import Diagnostics, Remark
 from accomp.ir.dialects import arith, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
+from accomp.ir.nests import outermost_of_chain
 from accomp.ir.passes import Pass, bodies
-from accomp.ir.types import I32, INDEX, IntType
+from accomp.ir.types import I32, INDEX, is_signed
 
 MARK = "ACCOMP_MASKED_LOOPS"
 _OPERATORS: dict[type[Operation], Literal["+", "-", "*"]] = {
@@ -79,7 +80,7 @@ class _Widener:
         op = value.owner
         if isinstance(op, Operation) and op in self._stored:
             return self._source(self._stored[op])
-        if isinstance(op, arith.ExtSI | arith.IndexCast) and _is_signed(value, 64):
+        if isinstance(op, arith.ExtSI | arith.IndexCast) and is_signed(value.type, 64):
             return self._source(op.operand)
         return value
 
@@ -88,17 +89,16 @@ class _Widener:
         value = self._source(value)
         if value not in self._follows:
             op = value.owner
-            exact = isinstance(op, Operation) and type(op) in _OPERATORS and _is_signed(value, 32)
+            exact = (
+                isinstance(op, Operation) and type(op) in _OPERATORS and is_signed(value.type, 32)
+            )
             inputs = op.operands if exact and isinstance(op, Operation) else ()
             self._follows[value] = any(map(self.follows_index, inputs))
         return self._follows[value]
 
     def widen(self) -> None:
         nest, narrow = self._nest, self._index
-        outermost: Operation = nest
-        while isinstance(outermost.parent, omp.LoopWrapper):
-            outermost = outermost.parent
-        before = Builder.before(outermost)
+        before = Builder.before(outermost_of_chain(nest))
         nest.lower, nest.upper, nest.step = (
             [before.index(bounds[0])] for bounds in (nest.lower, nest.upper, nest.step)
         )
@@ -122,7 +122,3 @@ class _Widener:
             )
             self._wide[value] = builder.binary(_OPERATORS[type(op)], lhs, rhs)
         return self._wide[value]
-
-
-def _is_signed(value: Value, width: int) -> bool:
-    return isinstance(value.type, IntType) and value.type.signed and value.type.width >= width

@@ -36,7 +36,7 @@ from accomp.ir.hoisting import hoist, is_invariant, is_speculatable, recompute
 from accomp.ir.passes import Pass
 from accomp.ir.regions import inline_region
 from accomp.ir.types import ViewType, pointee_of, split_array
-from accomp.ir.worksharing import run_in_order, split_last_dimension, vectorises
+from accomp.ir.worksharing import innermost_dimension, run_in_order, vectorises
 
 MOST_UNSWITCHED = 1600
 """Operations in all the copies of one loop."""
@@ -49,7 +49,7 @@ class SimplifyVectorBranches(Pass):
         for band in module.find(scf.Parallel):
             if "gang" in band.levels or not band.find(scf.If) or not vectorises(band):
                 continue
-            innermost = split_last_dimension(band) if len(band.lower) > 1 else band
+            innermost = innermost_dimension(band)
             merge_branch_stores(innermost)
             for loop in _unswitched(innermost, MOST_UNSWITCHED):
                 if loads := list(_guarded_loads(loop)):

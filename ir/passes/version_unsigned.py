@@ -21,7 +21,7 @@ from accomp.ir.dialects.builtin import Module
 from accomp.ir.hoisting import is_invariant, recompute
 from accomp.ir.passes import Pass
 from accomp.ir.types import INDEX, IntType
-from accomp.ir.worksharing import run_in_order, split_last_dimension, vectorises
+from accomp.ir.worksharing import innermost_dimension, run_in_order, vectorises
 
 
 class VersionUnsigned(Pass):
@@ -34,7 +34,7 @@ class VersionUnsigned(Pass):
             if not vectorises(band) or not _has_32_bits(band.indices[-1]):
                 continue
             forward_subscripts(band)
-            loop = split_last_dimension(band) if len(band.lower) > 1 else band
+            loop = innermost_dimension(band)
             found = [(op, each) for op, each in _subscripts(loop) if _slope(each, loop) == 1]
             if found:
                 _version(loop, found)
