@@ -21,6 +21,7 @@ typedef struct {
     int line, column;
     uint32_t flags;
     uint16_t id, reported;
+    uint32_t mark; /* see accomp_check_stamps.h */
 } accomp_site;
 
 enum {
@@ -59,7 +60,7 @@ enum {
 
 #define ACCOMP_SITE(file, line, column, name, clause, flags)                        \
     __extension__({                                                                 \
-        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0}; \
+        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0, 0}; \
         &accomp_here;                                                               \
     })
 
@@ -147,20 +148,18 @@ typedef struct {
     accomp_verb verb;
 } accomp_stream;
 
-/* Each gives true if it has checked all of the loop, and false if the hooks must. */
-int accomp_check_strip(size_t trips, int level, const accomp_stream *streams, size_t count);
-/* For a loop whose iterations are the next steps of a strand. */
-int accomp_check_strip_of_strands(size_t trips, accomp_strand *strand, const accomp_stream *streams,
-                                  size_t count);
+/* Gives true if it has checked all of the loop, and false if the hooks must. On the host, the
+ * iterations are the next steps of `strand`, or are not yet strands but must be `apart`, or are
+ * in order. */
+int accomp_check_strip(size_t trips, int level, accomp_strand *strand, int apart,
+                       const accomp_stream *streams, size_t count);
 #define ACCOMP_ROW(...) {__VA_ARGS__}
-#define ACCOMP_ANY_STRIP(check, trips, owner, ...)                                                \
+#define ACCOMP_STRIP(trips, level, strand, apart, ...)                                            \
     __extension__({                                                                               \
         const accomp_stream accomp_streams[] = {__VA_ARGS__};                                     \
-        check((size_t)(trips), owner, accomp_streams,                                             \
-              sizeof accomp_streams / sizeof *accomp_streams);                                    \
+        accomp_check_strip((size_t)(trips), level, strand, apart, accomp_streams,                 \
+                           sizeof accomp_streams / sizeof *accomp_streams);                       \
     })
-#define ACCOMP_STRIP(...) ACCOMP_ANY_STRIP(accomp_check_strip, __VA_ARGS__)
-#define ACCOMP_STRIP_OF_STRANDS(...) ACCOMP_ANY_STRIP(accomp_check_strip_of_strands, __VA_ARGS__)
 
 /* A rectangular loop nest, and its accesses in the order of the source. */
 enum { ACCOMP_NEST_DEPTH = 8 };
@@ -182,9 +181,10 @@ typedef struct {
     int loops[ACCOMP_NEST_DEPTH];
 } accomp_nest_access;
 
-/* If the first gives true, the accesses are listed. Then the last gives true if it has checked all
+/* If one of the first two gives true, the accesses are listed. Then the last gives true if it has checked all
  * of the nest, and false if it has done nothing. */
 int accomp_check_open_nest(int level);
+int accomp_check_open_host_nest(void);
 void accomp_check_nest_access(const accomp_nest_access *access);
 int accomp_check_nest(const accomp_nest_loop *loops);
 #define ACCOMP_NEST_ACCESS(...) accomp_check_nest_access(&(const accomp_nest_access){__VA_ARGS__})
@@ -366,21 +366,28 @@ accomp_team *accomp_check_fork(accomp_site *site, int pretends);
 void accomp_check_enter(accomp_team *team);
 void accomp_check_leave(void);
 void accomp_check_join_team(accomp_team *team);
+/* Before the thread may have to wait for another, and where it may be spinning. */
+void accomp_check_give_up_turn(void);
+void accomp_check_poll(void);
 /* Before and after a barrier. */
 void accomp_check_arrive(void);
 void accomp_check_depart(void);
 
 /* Kinds of strand, and what `size` is for each. */
 enum {
-    ACCOMP_FIXED_SHARES = 1, /* a static schedule; the chunk size */
+    ACCOMP_CHECKED,          /* none: the loop has been checked as a whole */
+    ACCOMP_FIXED_SHARES,     /* a static schedule; the chunk size */
     ACCOMP_ANY_SHARES,       /* other worksharing; the chunk size */
     ACCOMP_TASK_SHARES,      /* a `taskloop`; 1, or 0 if it is not split */
     ACCOMP_LANES,            /* a `simd` loop; its `safelen`, or 0 */
+    ACCOMP_CONCURRENT,       /* DO CONCURRENT; 1 */
     ACCOMP_TASK,             /* whether it may be deferred */
     ACCOMP_GROUP
 };
 /* Gives NULL, which the others accept, if nothing can run at the same time. */
 accomp_strand *accomp_check_branch(accomp_site *site, int kind, long size);
+/* Static loops of one `shape` are shared out alike. With `goes_on`, no barrier follows. */
+void accomp_check_describe_shares(accomp_strand *strand, long shape, int goes_on);
 void accomp_check_next_strand(accomp_strand *strand);
 void accomp_check_merge(accomp_strand *strand);
 void accomp_check_taskwait(void);
@@ -419,12 +426,11 @@ static inline void accomp_check_step(accomp_strand *strand)
 
 /* A lock's key is its address, and a critical section's comes from its name. */
 void accomp_check_new_lock(uintptr_t key);
+void accomp_check_will_acquire(uintptr_t key);
 void accomp_check_acquired(uintptr_t key);
 void accomp_check_acquired_to_read(uintptr_t key);
 void accomp_check_releasing(uintptr_t key);
 void accomp_check_released(void);
-/* A task that is made under this lock may run after it is released. */
-void accomp_check_outlives_lock(accomp_strand *task, uintptr_t key);
 /* What came before any signal on an object comes before all that follows a later receive. */
 void accomp_check_signal(const volatile void *object);
 void accomp_check_receive(const volatile void *object);
@@ -440,9 +446,13 @@ enum { ACCOMP_LOADS = 1, ACCOMP_STORES = 2, ACCOMP_UPDATES = 4, ACCOMP_INITIALIZ
 void accomp_check_begin_atomic(void);
 void accomp_check_end_atomic(const volatile void *address, int how, int order);
 
+/* In place of both, before an update whose value the program does not get. */
+void accomp_check_relaxed_update(const volatile void *address);
+
 /* `ordered`. The key stands for an iteration's indices. Each `sink` directive of a loop has a bit,
  * so that a source can be forgotten once all have waited for it. */
 void accomp_check_source(uint64_t key, uint64_t sinks);
+void accomp_check_will_sink(uint64_t key);
 void accomp_check_sink(uint64_t key, uint64_t sink);
 
 /* Queues: OpenACC's numbers, these, or what accomp_check_task gives. */

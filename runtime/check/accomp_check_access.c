@@ -4,11 +4,7 @@
  * earlier access could have run at the same time as this one if its time lies between the start
  * of a running loop and the start of that loop's present iteration.
  */
-#include <sched.h>
-
-#include "accomp_check_state.h"
-
-#define HOT __attribute__((always_inline)) static inline
+#include "accomp_check_glance.h"
 
 enum { NO_LEVEL = -1 };
 
@@ -379,13 +375,7 @@ HOT bool meets_other_region(uintptr_t address, size_t bytes, accomp_site *site, 
     const accomp_cell *cell = accomp_check_cell(address);
     if (!cell || !(cell->state & MAPPED))
         return false;
-    /* The threads of the region's team have the launcher in common. */
-    static bool is_busy;
-    while (__atomic_test_and_set(&is_busy, __ATOMIC_ACQUIRE))
-        sched_yield();
-    bool found = accomp_check_among_regions(address, bytes, site, writes);
-    __atomic_clear(&is_busy, __ATOMIC_RELEASE);
-    return found;
+    return accomp_check_among_regions(address, bytes, site, writes);
 }
 
 /* Whether it is host memory that has never been on a device. */
@@ -444,16 +434,28 @@ __attribute__((noinline)) static int write_shadow(uintptr_t address, size_t byte
     return found;
 }
 
-int accomp_check_read(uintptr_t address, size_t bytes, accomp_site *site)
+__attribute__((noinline)) static int read_anywhere(uintptr_t address, size_t bytes,
+                                                   accomp_site *site)
 {
     if (accomp_check_strand && lacks_shadow(address, bytes))
         return accomp_check_read_in_team(address, bytes, site);
     return read_shadow(address, bytes, site) || meets_other_region(address, bytes, site, false);
 }
 
-int accomp_check_write(uintptr_t address, size_t bytes, accomp_site *site)
+__attribute__((noinline)) static int write_anywhere(uintptr_t address, size_t bytes,
+                                                    accomp_site *site)
 {
     if (accomp_check_strand && lacks_shadow(address, bytes))
         return accomp_check_write_in_team(address, bytes, site);
     return write_shadow(address, bytes, site) || meets_other_region(address, bytes, site, true);
+}
+
+int accomp_check_read(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    return glance(address, bytes, site, false) ? 0 : read_anywhere(address, bytes, site);
+}
+
+int accomp_check_write(uintptr_t address, size_t bytes, accomp_site *site)
+{
+    return glance(address, bytes, site, true) ? 0 : write_anywhere(address, bytes, site);
 }

@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     uint32_t clock;
-    uint16_t site;
+    accomp_mark mark;
     bool writes;
     bool by_task;       /* a task has made one under its maker's lock */
     accomp_guard guard; /* that of all its series, if they agree */
@@ -30,6 +30,8 @@ struct accomp_crowd {
     group *items;
     size_t count;
     accomp_protected *protected;
+    accomp_stamp latest;
+    bool has_plain; /* some of its uses are not atomic */
 };
 
 /* Those beyond the first of each group. */
@@ -49,7 +51,7 @@ static void shorten(group *uses, size_t count)
     uses->count = count;
 }
 
-static accomp_time last_of(const series *times)
+static inline accomp_time last_of(const series *times)
 {
     return times->first + (accomp_time)times->stride * (times->count - 1);
 }
@@ -72,28 +74,35 @@ static void drop_settled(group *uses, const accomp_times *settled)
     shorten(uses, count);
 }
 
-static int apart(const accomp_access *now, const group *uses, accomp_guard guard, accomp_time time)
+/* A lock that is only borrowed counts, except when the access is looking for such cases. */
+static accomp_apart apart(const accomp_access *now, const group *uses, accomp_guard guard,
+                          accomp_time time)
 {
     if (!now->guard || guard == MIXED_GUARDS)
-        return NOT_APART;
-    const accomp_held_locks *held = &now->strand->member->held;
-    return accomp_check_guards_meet(held, now->guard, guard, time, uses->by_task);
+        return (accomp_apart){NOT_APART, 0};
+    accomp_apart found = accomp_check_guards_meet(now->strand, now->guard, guard, time, uses->by_task);
+    if (now->doubts)
+        found.how = found.holding ? NOT_APART : found.how == NOT_APART ? APART : found.how;
+    return found;
 }
 
 static bool meets_series(const accomp_access *now, const group *uses, const series *times,
-                         uint16_t owner)
+                         accomp_place cell)
 {
-    if (lies_in(times, &now->strand->known))
-        return false;
-    accomp_use use = {accomp_check_site_of_use(uses->site), uses->writes, times->guard != 0};
     accomp_time time = last_of(times);
+    if (lies_in(times, &now->strand->known) && is_ordered(now->strand, time, uses->mark) &&
+        is_ordered(now->strand, times->first, uses->mark))
+        return false;
     for (uint32_t left = times->count; left; left--, time -= times->stride) {
-        int how = apart(now, uses, times->guard, time);
-        if (how == APART_WITH_EARLIER)
+        accomp_apart found = apart(now, uses, times->guard, time);
+        if (found.how == APART_WITH_EARLIER)
             return false;
-        if (how == APART || !is_unknown(now, time))
+        if (found.how == APART || is_ordered(now->strand, time, uses->mark))
             continue;
-        if (accomp_check_conflicts(now, (accomp_earlier_access){time, use, owner}))
+        accomp_access judged = *now;
+        judged.holding = found.holding;
+        accomp_earlier_access other = {time, uses->mark, uses->writes, times->guard != 0};
+        if (accomp_check_conflicts(&judged, other, cell))
             return true;
         /* An excuse holds for the rest of what this thread did in the loop, as does a silence. */
         if (uses->clock == clock_of(now->strand->begun) && now->strand->kind != ACCOMP_LANES)
@@ -107,14 +116,15 @@ static size_t count_apart(const accomp_access *now, const group *uses)
 {
     size_t count = now->guard && uses->guard && uses->guard != MIXED_GUARDS ? uses->count : 0;
     while (count &&
-           apart(now, uses, uses->guard, last_of(&uses->items[count - 1])) != APART_WITH_EARLIER)
+           apart(now, uses, uses->guard, last_of(&uses->items[count - 1])).how != APART_WITH_EARLIER)
         count--;
     return count;
 }
 
-bool accomp_check_meets_crowd(const accomp_access *now, accomp_crowd *crowd, uint16_t owner)
+bool accomp_check_meets_crowd(const accomp_access *now, accomp_place cell)
 {
-    if (is_reported(now->site, RACE))
+    accomp_crowd *crowd = cell.sheet->crowds[cell.index];
+    if (is_reported(now->site, RACE) || (now->guard & ATOMIC_BIT && !crowd->has_plain))
         return false;
     EACH_ITEM(uses, *crowd) {
         if (!(now->writes || uses->writes))
@@ -123,7 +133,7 @@ bool accomp_check_meets_crowd(const accomp_access *now, accomp_crowd *crowd, uin
         if (!first)
             drop_settled(uses, now->strand->member->settled);
         for (size_t i = first; i < uses->count; i++)
-            if (meets_series(now, uses, &uses->items[i], owner))
+            if (meets_series(now, uses, &uses->items[i], cell))
                 return true;
     }
     return false;
@@ -137,9 +147,9 @@ static accomp_crowd *made(accomp_crowd **crowd)
 static group *group_of(const accomp_access *now, accomp_crowd *crowd)
 {
     const group wanted = {
-        .clock = clock_of(now->strand->begun), .site = now->site->id, .writes = now->writes};
+        .clock = clock_of(now->strand->begun), .mark = mark_of(now->stamp), .writes = now->writes};
     EACH_ITEM(each, *crowd)
-        if (each->clock == wanted.clock && each->site == wanted.site && each->writes == now->writes)
+        if (each->clock == wanted.clock && each->mark == wanted.mark && each->writes == now->writes)
             return each;
     EACH_ITEM(each, *crowd) {
         drop_settled(each, now->strand->member->settled);
@@ -156,15 +166,20 @@ static group *group_of(const accomp_access *now, accomp_crowd *crowd)
 void accomp_check_join_crowd(const accomp_access *now, accomp_crowd **crowd)
 {
     group *uses = group_of(now, made(crowd));
-    accomp_time time = now->strand->member->now;
-    uses->by_task |= accomp_check_borrows_lock(now->strand);
+    const accomp_member *member = now->strand->member;
+    accomp_time time = member->now;
+    (*crowd)->latest = now->stamp > (*crowd)->latest ? now->stamp : (*crowd)->latest;
+    (*crowd)->has_plain |= !(now->guard & ATOMIC_BIT);
+    uses->by_task |= member->held.count && accomp_check_borrows_lock(now->strand);
     series *last = uses->count ? &uses->items[uses->count - 1] : NULL;
     if (last && last->guard == now->guard) {
         accomp_time before = last_of(last);
-        if (before == time || is_in_quiet_iteration(now->strand, before))
+        /* What follows `nowait` may stay on the thread of one iteration, but not of two. */
+        bool needs_two = member->share && member->share->goes_on && last->count == 1;
+        if (before == time || (is_in_quiet_iteration(now->strand, before) && !needs_two))
             return;
         /* Whatever would race with a use that came before this one would race with this too. */
-        if (knows(now->strand, before) && !--last->count) {
+        if (is_ordered(now->strand, before, uses->mark) && !--last->count) {
             *last = (series){time, 0, 1, now->guard};
             return;
         }
@@ -176,7 +191,7 @@ void accomp_check_join_crowd(const accomp_access *now, accomp_crowd **crowd)
             return;
         }
     }
-    drop_settled(uses, now->strand->member->settled);
+    drop_settled(uses, member->settled);
     uses->guard = !uses->count || uses->guard == now->guard ? now->guard : MIXED_GUARDS;
     if (uses->count)
         count_series(1);
@@ -190,14 +205,21 @@ void accomp_check_learn_from_crowd(const accomp_access *now, accomp_crowd **crow
                                now->writes ? WRITES_VALUE : read);
 }
 
+bool accomp_check_is_settled(const accomp_crowd *crowd, accomp_stamp floor)
+{
+    return crowd->latest < floor;
+}
+
 accomp_crowd *accomp_check_copy_crowd(const accomp_crowd *crowd)
 {
     if (!crowd)
         return NULL;
     accomp_crowd *copy = accomp_check_zeroed(sizeof *copy);
     accomp_check_share_protected(copy->protected = crowd->protected);
+    copy->latest = crowd->latest;
+    copy->has_plain = crowd->has_plain;
     EACH_ITEM(uses, *crowd) {
-        group same = {uses->clock, uses->site, uses->writes, uses->by_task, uses->guard, NULL, 0};
+        group same = {uses->clock, uses->mark, uses->writes, uses->by_task, uses->guard, NULL, 0};
         EACH_ITEM(each, *uses)
             APPEND(same, *each);
         count_series(same.count ? (long)same.count - 1 : 0);

@@ -5,7 +5,7 @@
  */
 #include <stdlib.h>
 
-#include "accomp_check_state.h"
+#include "accomp_check_glance.h"
 
 /* What a clause has left for the end of its directive. With no mapping, a pointer to detach. */
 typedef struct {
@@ -344,6 +344,7 @@ void accomp_check_launch(accomp_directive *directive)
     accomp_run.launcher = accomp_check_strand;
     accomp_run.queue_key = accomp_check_key_of_queue(directive->queue);
     accomp_check_strand = NULL;
+    close_glance();
     accomp_check_side = ACCOMP_ON_DEVICE;
     accomp_check_detour(accomp_run.launcher != NULL);
     directive->launched = true;

@@ -276,7 +276,7 @@ static const char *team_race_fix(accomp_use here, accomp_use other)
            "'taskwait' or 'depend' clauses";
 }
 
-bool accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *construct)
+accomp_finding accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *construct)
 {
     static const char *const messages[] = {
         "'@' is read here and written by another iteration, thread or task",
@@ -289,7 +289,7 @@ bool accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *cons
         here = other;
         other = first;
     }
-    return accomp_check_raise((accomp_finding){
+    return (accomp_finding){
         .kind = RACE,
         .site = site,
         .place = here.site,
@@ -297,7 +297,7 @@ bool accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *cons
         .notes = {{other.site->line ? other.site : NULL,
                    other.writes ? "the other one writes it here" : "the other one reads it here"},
                   {construct, "nothing orders the two in this construct"}},
-        .fix = team_race_fix(here, other)});
+        .fix = team_race_fix(here, other)};
 }
 
 bool accomp_check_gang_race(accomp_site *site)

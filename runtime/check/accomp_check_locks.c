@@ -7,13 +7,22 @@
 #include <stdlib.h>
 
 #include "accomp_check_strands.h"
+#include "accomp_check_turns.h"
 
-enum { KEPT_HANDOVERS = 4 };
+enum { KEPT_HANDOVERS = 4, MOST_TURNS_PASSED = 64 };
 
 typedef struct {
     uintptr_t key;
     accomp_times released;
-    accomp_times outlived; /* the tasks that were made under it, and could run after its release */
+    const accomp_member *holder;
+    /* The tasks that were made under it, until it is released; then those that could outlive that. */
+    struct {
+        struct borrower {
+            accomp_time holding, first, last; /* the times are 0 for one that is yet to start */
+        } *items;
+        size_t count;
+    } borrowers;
+    accomp_times outlived;
     /* The latest times that it was held across other synchronisation. */
     struct {
         accomp_time since;
@@ -46,17 +55,12 @@ struct accomp_protected {
 typedef struct accomp_held {
     lock *lock;
     bool is_shared;
-    accomp_time since;
+    bool is_borrowed;    /* by a task that this thread is part of */
+    accomp_time since;   /* 0 if another thread took it */
+    accomp_time holding; /* `since`, for the thread that did */
     /* This holding has the taker's times from `own_from`, and any thread's from `others_from`. */
     accomp_time own_from, others_from;
     struct accomp_held *outer; /* if the thread that started this one holds it */
-    const accomp_strand *outlived_by;
-    struct {
-        struct made_task {
-            accomp_time first, last;
-        } *items;
-        size_t count;
-    } tasks;
     struct {
         struct use {
             accomp_protected *data;
@@ -73,6 +77,7 @@ typedef struct {
 } place;
 
 static void *places;
+static size_t taken_count;
 
 static lock *lock_of(uintptr_t key)
 {
@@ -143,18 +148,41 @@ static int keeps_apart(const lock *common, accomp_time time, bool by_task)
     return found;
 }
 
-int accomp_check_guards_meet(const accomp_held_locks *held, accomp_guard now, accomp_guard earlier,
-                             accomp_time time, bool by_task)
+static bool is_borrowed(const held_lock *held, const accomp_strand *strand)
 {
-    int best = now & earlier & ATOMIC_BIT ? APART_WITH_EARLIER : NOT_APART;
+    return held->is_borrowed || precedes(held->holding, strand->task->begun);
+}
+
+/* The longest holding of a lock, if the strand has it only through a task's maker. Otherwise 0. */
+static accomp_time borrowed_holding(const accomp_strand *strand, const lock *common)
+{
+    accomp_time found = 0;
+    EACH_ITEM(each, strand->member->held) {
+        if (each->lock == common && !is_borrowed(each, strand))
+            return 0;
+        if (each->lock == common && (!found || precedes(each->holding, found)))
+            found = each->holding;
+    }
+    return found;
+}
+
+accomp_apart accomp_check_guards_meet(const accomp_strand *strand, accomp_guard now,
+                                      accomp_guard earlier, accomp_time time, bool by_task)
+{
+    accomp_apart best = {now & earlier & ATOMIC_BIT ? APART_WITH_EARLIER : NOT_APART, 0};
     for (const lock_set *one = set_of(now); one; one = one->others)
         for (const lock_set *other = set_of(earlier); other; other = other->others) {
             const lock *common = (const lock *)(one->key & ~(uintptr_t)SHARED);
             if ((one->key | SHARED) != (other->key | SHARED) || one->key & other->key & SHARED ||
-                is_in_holding(held, common, time))
+                is_in_holding(&strand->member->held, common, time))
                 continue;
-            int found = keeps_apart(common, time, by_task);
-            best = found > best ? found : best;
+            accomp_apart found = {keeps_apart(common, time, by_task),
+                                  borrowed_holding(strand, common)};
+            if (found.holding && keeps_apart(common, strand->member->now, true) == NOT_APART)
+                continue;
+            if (found.how && (!best.how || (best.holding && !found.holding) ||
+                              (!best.holding == !found.holding && found.how > best.how)))
+                best = found;
         }
     return best;
 }
@@ -162,7 +190,7 @@ int accomp_check_guards_meet(const accomp_held_locks *held, accomp_guard now, ac
 bool accomp_check_borrows_lock(const accomp_strand *strand)
 {
     EACH_ITEM(each, strand->member->held)
-        if (each->since && precedes(each->since, strand->task->begun))
+        if (is_borrowed(each, strand))
             return true;
     return false;
 }
@@ -170,22 +198,110 @@ bool accomp_check_borrows_lock(const accomp_strand *strand)
 void accomp_check_start_holdings(accomp_member *member)
 {
     EACH_ITEM(each, member->held)
-        if (!each->outer) {
+        if (each->since) {
             each->own_from = member->now;
             each->others_from = accomp_check_first_unused_time();
         }
 }
 
-void accomp_check_inherit_locks(accomp_held_locks *held, const accomp_held_locks *outer)
+static void renew_guard(accomp_held_locks *held)
 {
-    EACH_ITEM(each, *outer)
-        if (!each->outlived_by)
-            APPEND(*held, (held_lock){.lock = each->lock,
-                                      .is_shared = each->is_shared,
-                                      .own_from = each->own_from,
-                                      .others_from = each->others_from,
-                                      .outer = each});
-    held->guard = outer->guard;
+    held->guard = 0;
+    EACH_ITEM(each, *held)
+        held->guard = with_lock(held->guard, each->lock, each->is_shared);
+}
+
+static held_lock passed_down(const held_lock *held, bool is_borrowed)
+{
+    return (held_lock){.lock = held->lock,
+                       .is_shared = held->is_shared,
+                       .is_borrowed = is_borrowed,
+                       .holding = held->holding,
+                       .own_from = held->own_from,
+                       .others_from = held->others_from};
+}
+
+static struct borrower all_times_of(const accomp_member *member, const held_lock *held)
+{
+    accomp_time first = member->now >> TICK_BITS << TICK_BITS;
+    return (struct borrower){held->holding, first, first + ((accomp_time)1 << TICK_BITS) - 1};
+}
+
+/* Whether the holding has had a borrower, and has not ended. */
+static bool is_lent(const held_lock *held)
+{
+    for (size_t i = held->lock->borrowers.count; i--;)
+        if (held->lock->borrowers.items[i].holding == held->holding)
+            return true;
+    return false;
+}
+
+void accomp_check_inherit_locks(accomp_member *member, const accomp_strand *outer)
+{
+    if (!outer->member->held.count)
+        return;
+    accomp_check_lock_briefly();
+    EACH_ITEM(each, outer->member->held) {
+        held_lock held = passed_down(each, is_borrowed(each, outer));
+        held.outer = each;
+        if (held.is_borrowed && !each->since && !is_lent(each))
+            continue;
+        if (held.is_borrowed)
+            APPEND(held.lock->borrowers, all_times_of(member, each));
+        APPEND(member->held, held);
+    }
+    renew_guard(&member->held);
+    accomp_check_unlock_briefly();
+}
+
+void accomp_check_note_borrower(const accomp_strand *task)
+{
+    if (!task->member->held.count)
+        return;
+    accomp_check_lock_briefly();
+    EACH_ITEM(each, task->member->held)
+        if (each->since)
+            APPEND(each->lock->borrowers,
+                   (struct borrower){each->holding, task->begun, task->member->now});
+    accomp_check_unlock_briefly();
+}
+
+void accomp_check_offer_locks(accomp_held_locks *offered, const accomp_strand *maker)
+{
+    accomp_check_lock_briefly();
+    EACH_ITEM(each, maker->member->held) {
+        APPEND(*offered, passed_down(each, true));
+        if (!each->is_borrowed)
+            APPEND(each->lock->borrowers, (struct borrower){.holding = each->holding});
+    }
+    accomp_check_unlock_briefly();
+}
+
+void accomp_check_borrow_locks(accomp_member *member, accomp_held_locks *offered)
+{
+    accomp_check_lock_briefly();
+    EACH_ITEM(each, *offered)
+        if (is_lent(each)) {
+            APPEND(each->lock->borrowers, all_times_of(member, each));
+            APPEND(member->held, *each);
+        }
+    renew_guard(&member->held);
+    accomp_check_unlock_briefly();
+}
+
+/* The lock is being released. Unless it `stays_held`, the tasks that may go on lose it. */
+static void end_lending(const held_lock *held, const accomp_strand *strand, bool stays_held)
+{
+    lock *given = held->lock;
+    size_t kept = 0, count = given->borrowers.count;
+    EACH_ITEM(each, given->borrowers)
+        if (each->holding != held->holding)
+            given->borrowers.items[kept++] = *each;
+        else if (each->last && !stays_held && !accomp_times_contain(&strand->known, each->last))
+            accomp_times_add(&given->outlived, each->first, each->last);
+    given->borrowers.count = kept;
+    if (kept != count)
+        accomp_check_settle_findings(held->holding, &given->outlived);
 }
 
 static void release_protected(accomp_protected *data)
@@ -254,8 +370,6 @@ void accomp_check_use_protected(accomp_protected **list, accomp_strand *strand, 
     accomp_time now = strand->member->now;
     accomp_check_lock_briefly();
     EACH_ITEM(held, strand->member->held) {
-        if (held->outlived_by)
-            continue;
         accomp_protected *data = *list;
         while (data && data->lock != held->lock)
             data = data->next;
@@ -265,10 +379,12 @@ void accomp_check_use_protected(accomp_protected **list, accomp_strand *strand, 
             continue;
         data->how = (data->used_at == now ? data->how : 0) | how;
         data->used_at = now;
-        if (how == READS_VALUE)
+        if (how == READS_VALUE) {
             learn(strand, &data->writers);
-        else if (how == WRITES_VALUE)
+            accomp_check_note_acquire(strand->member);
+        } else if (how == WRITES_VALUE) {
             follow_readers(strand, data);
+        }
         note_use(held, data, how);
     }
     accomp_check_unlock_briefly();
@@ -285,17 +401,15 @@ static void pass_on(held_lock *held, const accomp_strand *strand)
             continue;
         }
         bool replaces = each->how == WRITES_VALUE && !data->is_split;
-        if (each->how & WRITES_VALUE)
+        if (each->how & WRITES_VALUE) {
             (replaces ? accomp_times_copy : accomp_times_join)(&data->writers, &strand->known);
+            accomp_check_note_release(strand->member, !(each->how & ONLY_ACCUMULATES));
+        }
         if (each->how & READS_VALUE && held->since >> COUNT_BITS == strand->start >> COUNT_BITS)
             accomp_times_add(&data->readers, held->since, strand->start - 1);
         release_protected(data);
     }
     free(held->uses.items);
-    EACH_ITEM(each, held->tasks)
-        if (!accomp_times_contain(&strand->known, each->last))
-            accomp_times_add(&held->lock->outlived, each->first, each->last);
-    free(held->tasks.items);
 }
 
 void accomp_check_free_locks(accomp_held_locks *held, const accomp_strand *root)
@@ -303,10 +417,39 @@ void accomp_check_free_locks(accomp_held_locks *held, const accomp_strand *root)
     if (!held->items)
         return;
     accomp_check_lock_briefly();
-    EACH_ITEM(each, *held)
+    EACH_ITEM(each, *held) {
         pass_on(each, root);
+        if (each->since) {
+            end_lending(each, root, false);
+            each->lock->holder = NULL;
+            taken_count--;
+        }
+    }
     accomp_check_unlock_briefly();
     free(held->items);
+}
+
+static bool is_held_by_another(const accomp_member *member, uintptr_t key)
+{
+    if (!__atomic_load_n(&taken_count, __ATOMIC_RELAXED))
+        return false;
+    accomp_check_lock_briefly();
+    const accomp_member *holder = lock_of(key ^ member->league_key)->holder;
+    accomp_check_unlock_briefly();
+    return holder && holder != member;
+}
+
+/* Threads that got locks without their turns would each stall the turn's owner. */
+void accomp_check_will_acquire(uintptr_t key)
+{
+    for (int passed = 0; accomp_check_strand && passed < MOST_TURNS_PASSED; passed++) {
+        use_history();
+        leave_history();
+        if (!is_held_by_another(accomp_check_strand->member, key))
+            return;
+        accomp_check_give_up_turn();
+        sched_yield();
+    }
 }
 
 /* Before OpenMP 5, taking or releasing a lock was a full flush, and programs count on that. */
@@ -324,9 +467,12 @@ static void acquire(uintptr_t key, bool is_shared)
     for (int i = 0; i < KEPT_HANDOVERS && !is_shared; i++)
         if (taken->handovers[i].since && knows(strand, taken->handovers[i].since))
             learn(strand, &taken->handovers[i].released);
+    taken->holder = is_shared ? NULL : strand->member;
+    taken_count++;
     APPEND(*held, (held_lock){.lock = taken,
                               .is_shared = is_shared,
                               .since = strand->member->now,
+                              .holding = strand->member->now,
                               .own_from = strand->member->now,
                               .others_from = accomp_check_first_unused_time()});
     held->guard = with_lock(held->guard, taken, is_shared);
@@ -343,42 +489,8 @@ void accomp_check_acquired_to_read(uintptr_t key)
     acquire(key, true);
 }
 
-static void renew_guard(accomp_held_locks *held)
-{
-    held->guard = 0;
-    EACH_ITEM(each, *held)
-        if (!each->outlived_by)
-            held->guard = with_lock(held->guard, each->lock, each->is_shared);
-}
-
-void accomp_check_outlives_lock(accomp_strand *task, uintptr_t key)
-{
-    if (!task || !task->size)
-        return;
-    accomp_check_lock_briefly();
-    EACH_ITEM(each, task->member->held)
-        if (each->lock->key == (key ^ task->member->league_key) && !each->outlived_by)
-            each->outlived_by = task;
-    renew_guard(&task->member->held);
-    accomp_check_unlock_briefly();
-}
-
-void accomp_check_resume_locks(const accomp_strand *task)
-{
-    bool may_be_late = task->kind == ACCOMP_TASK && task->size;
-    EACH_ITEM(each, task->member->held)
-        if (may_be_late && !each->outlived_by && !each->outer) {
-            APPEND(each->tasks, (struct made_task){task->begun, task->member->now});
-        } else if (each->outlived_by == task) {
-            accomp_check_lock_briefly();
-            each->outlived_by = NULL;
-            renew_guard(&task->member->held);
-            accomp_check_unlock_briefly();
-        }
-}
-
 /* Gives the time when it was taken, or 0 if that was before the team began. */
-static accomp_time drop(accomp_strand *strand, const lock *given)
+static accomp_time drop(accomp_strand *strand, lock *given)
 {
     accomp_held_locks *held = &strand->member->held;
     size_t at = held->count;
@@ -391,10 +503,13 @@ static accomp_time drop(accomp_strand *strand, const lock *given)
     EACH_ITEM(each, held->items[at].uses)
         has_written |= each->how & WRITES_VALUE;
     strand->member->is_polling = !has_written;
+    bool stays_held = false;
     EACH_ITEM(each, *held)
-        if (each->lock == given && each != &held->items[at])
-            held->items[at].tasks.count = 0; /* It is nested, and still held. */
+        stays_held |= each->lock == given && each != &held->items[at];
     pass_on(&held->items[at], strand);
+    end_lending(&held->items[at], strand, stays_held);
+    given->holder = stays_held ? given->holder : NULL;
+    taken_count -= since != 0;
     held->items[at] = held->items[--held->count];
     renew_guard(held);
     return since;
@@ -413,6 +528,7 @@ void accomp_check_releasing(uintptr_t key)
     accomp_time since = drop(strand, given);
     accomp_times_join(&given->released, &strand->known);
     if (since != now) {
+        accomp_check_note_release(strand->member, false);
         unsigned slot = given->handover_count++ % KEPT_HANDOVERS;
         given->handovers[slot].since = since ? since : 1; /* which every strand knows */
         accomp_times_copy(&given->handovers[slot].released, &strand->known);

@@ -1,7 +1,7 @@
 /* What becomes of the shadow when memory is made, freed, or written by code that we cannot see. */
 #include <malloc.h>
 
-#include "accomp_check_state.h"
+#include "accomp_check_glance.h"
 
 enum { REMEMBERED = 8, MAX_SECTIONED = 1024, QUIET_CELLS = 64 };
 
@@ -41,7 +41,7 @@ static void clear(uintptr_t start, size_t bytes)
 void accomp_check_born(const volatile void *data, size_t bytes, int sharing)
 {
     uintptr_t start = (uintptr_t)data;
-    if (!data)
+    if (!data || renew_at_a_glance(start, bytes))
         return;
     if (accomp_check_strand)
         accomp_check_renew(start, bytes);

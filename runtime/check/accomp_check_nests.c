@@ -6,9 +6,11 @@
  */
 #include <stdlib.h>
 
-#include "accomp_check_state.h"
+#include "accomp_check_strands.h"
 
 enum { DEPTH = ACCOMP_NEST_DEPTH, LEAST_ACCESSES = 16, MOST_LISTED = 1 << 14 };
+/* The nest's own variables are given addresses that no memory has. */
+enum { OWN_VARIABLE_SHIFT = 48 };
 /* One iteration is rehearsed only if it is this short, or a small part of the nest. */
 enum { SHORT_REHEARSAL = 4096, LONGEST_REHEARSAL = 1 << 20, REHEARSED_PART = 16 };
 
@@ -26,8 +28,11 @@ typedef struct {
     size_t count;
 } nest;
 
-static accomp_nest_access listed[MOST_LISTED];
-static size_t listed_count;
+static _Thread_local struct {
+    accomp_nest_access *items;
+    size_t count, room;
+    stream *streams;
+} listed;
 
 static ptrdiff_t magnitude(ptrdiff_t value)
 {
@@ -41,7 +46,8 @@ static bool writes(const stream *access)
 
 static bool is_access(const stream *access)
 {
-    return writes(access) || access->given->verb == ACCOMP_READS;
+    accomp_verb verb = access->given->verb;
+    return writes(access) || verb == ACCOMP_READS || verb == ACCOMP_READS_POINTER;
 }
 
 static stream measure(const accomp_nest_access *given, const accomp_nest_loop *loops)
@@ -71,6 +77,8 @@ static bool is_well_formed(const stream *access)
 {
     const accomp_nest_access *given = access->given;
     size_t bytes = given->bytes, bits = given->first | bytes;
+    if (!accomp_check_side)
+        return access->low < access->end; /* No cells are visited, so they need not fit. */
     for (int d = 0; d < given->depth; d++)
         bits |= (size_t)access->stride[d];
     uintptr_t array = given->first - given->offset;
@@ -287,7 +295,7 @@ static struct written *entry_of(const rehearsal *run, uintptr_t address)
 /* Where the last birth of the variable that an address lies in is noted. */
 static uintptr_t birth_key(uintptr_t address)
 {
-    return address | (((uintptr_t)1 << 48) - 1);
+    return address | (((uintptr_t)1 << OWN_VARIABLE_SHIFT) - 1);
 }
 
 static bool rehearse_access(rehearsal *run, const stream *access)
@@ -382,18 +390,43 @@ static bool stays_at_home(const nest *all, const stream *access)
     return !access->given->home;
 }
 
+static bool is_free_of_races(const nest *all)
+{
+    EACH_ITEM(each, *all) {
+        if (is_access(each) && !is_well_formed(each))
+            return false;
+        for (const stream *other = all->items; writes(each) && other < all->items + all->count; other++)
+            if (is_access(other) && may_race(all, other, each))
+                return false;
+    }
+    return true;
+}
+
+/* Whether none of it has ever been on a device. */
+static bool lacks_shadow(const nest *all)
+{
+    EACH_ITEM(each, *all) {
+        bool is_made_up = each->low >> OWN_VARIABLE_SHIFT;
+        if (!accomp_check_shadow_pages || is_made_up)
+            continue;
+        if ((each->end - each->low) / PAGE_BYTES > count_runs(each, 0))
+            return false;
+        for (uintptr_t at = each->low; at < each->end; at = end_in_page(at, each->end))
+            if (accomp_check_page(at))
+                return false;
+    }
+    return true;
+}
+
 static bool may_pass(const nest *all, double total)
 {
     EACH_ITEM(each, *all) {
         if (!is_access(each))
             continue;
         /* A read that may not happen must leave no trace. */
-        if (!is_well_formed(each) || !stays_at_home(all, each) ||
+        if (!stays_at_home(all, each) ||
             (!each->given->is_certain && !each->given->home && is_timed()))
             return false;
-        EACH_ITEM(other, *all)
-            if (writes(other) && may_race(all, each, other))
-                return false;
     }
     bool reads_own_writes = false;
     EACH_ITEM(each, *all) {
@@ -414,30 +447,46 @@ int accomp_check_open_nest(int level)
 {
     if (accomp_check_side != ACCOMP_ON_DEVICE)
         return 0;
-    listed_count = 0;
+    listed.count = 0;
     return !accomp_run.detours && !accomp_run.share && !accomp_run.displaces &&
            accomp_run.depth == (level >= 0);
 }
 
+int accomp_check_open_host_nest(void)
+{
+    const accomp_strand *strand = accomp_check_strand;
+    listed.count = 0;
+    return !accomp_check_side && !accomp_check_has_exposed_data &&
+           (!strand || (!strand->outer && strand->member->team->pretends));
+}
+
 void accomp_check_nest_access(const accomp_nest_access *access)
 {
-    if (listed_count++ < MOST_LISTED)
-        listed[listed_count - 1] = *access;
+    if (listed.count == listed.room && listed.room < MOST_LISTED) {
+        listed.room = listed.room ? 2 * listed.room : LEAST_ACCESSES;
+        listed.items = accomp_check_resize(listed.items, listed.room * sizeof *listed.items);
+        listed.streams = accomp_check_resize(listed.streams, listed.room * sizeof *listed.streams);
+    }
+    if (listed.count++ < listed.room)
+        listed.items[listed.count - 1] = *access;
 }
 
 int accomp_check_nest(const accomp_nest_loop *loops)
 {
-    static stream streams[MOST_LISTED];
-    if (listed_count > MOST_LISTED)
+    if (listed.count > MOST_LISTED)
         return 0;
-    const nest all = {loops, streams, listed_count};
-    double total = 0, count = (double)listed_count;
-    for (size_t i = 0; i < listed_count; i++) {
-        streams[i] = measure(&listed[i], loops);
-        total += count_runs(&streams[i], 0);
+    const nest all = {loops, listed.streams, listed.count};
+    double total = 0, count = (double)listed.count;
+    for (size_t i = 0; i < listed.count; i++) {
+        all.items[i] = measure(&listed.items[i], loops);
+        total += count_runs(&all.items[i], 0);
     }
     /* The accesses are compared in pairs, which must cost less than their hooks would. */
-    if (total < LEAST_ACCESSES || 4 * total < count * count || !may_pass(&all, total))
+    if (total < LEAST_ACCESSES || 4 * total < count * count || !is_free_of_races(&all))
+        return 0;
+    if (!accomp_check_side)
+        return lacks_shadow(&all);
+    if (!may_pass(&all, total))
         return 0;
     accomp_check_tick();
     EACH_ITEM(each, all) {

@@ -6,6 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "accomp_check_stamps.h"
 #include "accomp_check_state.h"
 #include "accomp_stop.h"
 
@@ -25,7 +26,14 @@ static const char *const kind_names[] = {
 /* Record 0 is no site. The last one serves every site that comes too late to have its own. */
 static accomp_record records[UINT16_MAX + 1];
 static unsigned record_count = 1;
-static _Thread_local accomp_finding raised;
+static _Thread_local accomp_finding raised, doubted;
+static struct {
+    struct suspended {
+        accomp_finding finding;
+        long *subscripts;
+    } *items;
+    size_t count;
+} suspended;
 static accomp_finding *printed;
 static size_t printed_count, error_count;
 
@@ -34,8 +42,13 @@ uint16_t accomp_check_enrol(accomp_site *site)
     accomp_check_lock_briefly();
     if (!site->id && record_count < UINT16_MAX)
         records[record_count++].site = site;
-    if (!site->id)
-        site->id = records[record_count - 1].site == site ? record_count - 1 : UINT16_MAX;
+    if (!site->id) {
+        uint16_t id = records[record_count - 1].site == site ? record_count - 1 : UINT16_MAX;
+        site->mark = id | (site->flags & ACCOMP_SITE_ANY_THREAD ? MARK_ANY_THREAD : 0) |
+                     (site->flags & ACCOMP_SITE_ANY_RUNNER ? MARK_ANY_RUNNER : 0) |
+                     (site->flags & (ACCOMP_SITE_ATOMIC | ACCOMP_SITE_COMBINED) ? 0 : MARK_IS_PLAIN);
+        __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
+    }
     accomp_check_unlock_briefly();
     return site->id;
 }
@@ -295,15 +308,51 @@ bool accomp_check_raise(accomp_finding finding)
     if (finding.kind == RACE && !may_race(finding.site) &&
         (may_race(finding.place) || may_race(finding.notes[0].site)))
         return false;
+    if (finding.holding) {
+        doubted = finding;
+        return true;
+    }
     finding.site->reported |= 1u << finding.kind;
     raised = finding;
     raised.place = finding.place ? finding.place : finding.site;
     return true;
 }
 
+/* A task's loop would raise the same again in each of its iterations. */
+static void suspend(const accomp_finding *finding, const long *subscripts)
+{
+    for (size_t i = suspended.count; i-- && suspended.items[i].finding.time == finding->time;)
+        if (suspended.items[i].finding.site == finding->site)
+            return;
+    size_t bytes = 0;
+    for (const char *each = finding->site->name; subscripts && *each; each++)
+        bytes += *each == '#' ? sizeof *subscripts : 0;
+    long *copy = bytes ? memcpy(accomp_check_resize(NULL, bytes), subscripts, bytes) : NULL;
+    APPEND(suspended, (struct suspended){*finding, copy});
+}
+
+void accomp_check_settle_findings(accomp_time holding, const accomp_times *outlived)
+{
+    size_t kept = 0;
+    EACH_ITEM(each, suspended) {
+        if (each->finding.holding != holding) {
+            suspended.items[kept++] = *each;
+            continue;
+        }
+        each->finding.holding = 0;
+        if (accomp_times_contain(outlived, each->finding.time) && accomp_check_raise(each->finding))
+            accomp_check_describe(each->subscripts);
+        free(each->subscripts);
+    }
+    suspended.count = kept;
+}
+
 void accomp_check_describe(const long *subscripts)
 {
     accomp_check_lock_briefly();
+    if (doubted.site)
+        suspend(&doubted, subscripts);
+    doubted.site = NULL;
     if (raised.site && !is_silenced(raised.place, raised.kind) &&
         !(raised.kind == RACE && may_race(raised.site)) && is_new(&raised))
         print(&raised, subscripts);

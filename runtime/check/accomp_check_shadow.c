@@ -7,18 +7,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "accomp_check_state.h"
+#include "accomp_check_glance.h"
 #include "accomp_stop.h"
 
 enum { FIRST_BLOCK = 1 << 21, BLOCK = 1 << 25 };
 
-static struct spare_page {
-    struct spare_page *next;
-} *spare[ACCOMP_PAGE_BITS + 1];
+static void *spare_pages[ACCOMP_PAGE_BITS + 1];
 
 accomp_page **accomp_check_tables[ACCOMP_MAX_DEVICES][ACCOMP_TABLES];
 accomp_run_state accomp_run;
-bool accomp_check_has_shadow;
+unsigned long accomp_check_shadow_pages;
 ACCOMP_THREAD_STATE int accomp_check_side;
 ACCOMP_THREAD_STATE long accomp_check_call_count;
 
@@ -27,7 +25,12 @@ static pthread_mutex_t brief_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
 void accomp_check_lock(void)
 {
-    pthread_mutex_lock(accomp_check_side == ACCOMP_IN_DEVICE_TEAM ? &brief_lock : &device_lock);
+    if (accomp_check_side == ACCOMP_IN_DEVICE_TEAM) {
+        pthread_mutex_lock(&brief_lock);
+    } else if (pthread_mutex_trylock(&device_lock)) {
+        accomp_check_give_up_turn();
+        pthread_mutex_lock(&device_lock);
+    }
 }
 
 void accomp_check_unlock(void)
@@ -90,15 +93,16 @@ void accomp_check_take_out(void **tree, void *record)
     free(record);
 }
 
-/* Pages come from large blocks, which the kernel can map with far fewer faults. */
-static accomp_page *new_page(unsigned shift)
+/* The kernel can map a large block with far fewer faults. */
+void *accomp_check_take_from(void **spares, size_t bytes)
 {
     static char *next, *end;
-    size_t bytes = sizeof(accomp_page) + (PAGE_BYTES >> shift) * sizeof(accomp_cell);
-    accomp_page *page = (accomp_page *)spare[shift];
-    if (page) {
-        spare[shift] = spare[shift]->next;
-        memset(page, 0, bytes);
+    bytes = (bytes + 15) / 16 * 16;
+    accomp_check_lock_briefly();
+    void *memory = *spares;
+    if (memory) {
+        memcpy(spares, memory, sizeof *spares);
+        memset(memory, 0, bytes);
     } else {
         if ((size_t)(end - next) < bytes) {
             bool is_first = !end;
@@ -108,18 +112,25 @@ static accomp_page *new_page(unsigned shift)
             if (!is_first)
                 madvise(next, room, MADV_HUGEPAGE);
         }
-        page = (accomp_page *)next;
+        memory = next;
         next += bytes;
     }
-    page->shift = shift;
-    return page;
+    accomp_check_unlock_briefly();
+    return memory;
 }
 
-static void recycle(accomp_page *page)
+void accomp_check_return_to(void **spares, void *memory)
 {
-    unsigned shift = page->shift;
-    struct spare_page *unused = memcpy(page, &(struct spare_page){spare[shift]}, sizeof *unused);
-    spare[shift] = unused;
+    memcpy(memory, spares, sizeof *spares);
+    *spares = memory;
+}
+
+static accomp_page *new_page(unsigned shift)
+{
+    size_t bytes = sizeof(accomp_page) + (PAGE_BYTES >> shift) * sizeof(accomp_cell);
+    accomp_page *page = accomp_check_take_from(&spare_pages[shift], bytes);
+    page->shift = shift;
+    return page;
 }
 
 /* Makes a page, or splits its cells. */
@@ -130,7 +141,6 @@ static accomp_page *refine(int device, uintptr_t address, unsigned shift)
     uintptr_t number = address >> ACCOMP_PAGE_BITS;
     accomp_check_lock_briefly();
     accomp_page ***table = &accomp_check_tables[device][(uint16_t)(number >> ACCOMP_TABLE_BITS)];
-    accomp_check_has_shadow = true;
     if (!*table)
         *table = accomp_check_zeroed(TABLE_PAGES * sizeof **table);
     accomp_page **entry = &(*table)[number % TABLE_PAGES], *old = *entry, *page = old;
@@ -140,10 +150,12 @@ static accomp_page *refine(int device, uintptr_t address, unsigned shift)
         for (size_t i = 0, by = old ? old->shift - shift : 0; old && i < count; i++)
             page->cells[i] = old->cells[i >> by];
         page->is_valid = old && old->is_valid;
+        accomp_check_shadow_pages += !old;
+        close_glance();
         __atomic_store_n(entry, page, __ATOMIC_RELEASE);
         /* Another thread may be looking at the old one. */
         if (old && !omp_in_parallel() && accomp_check_side != ACCOMP_IN_DEVICE_TEAM)
-            recycle(old);
+            accomp_check_return_to(&spare_pages[old->shift], old);
     }
     accomp_check_unlock_briefly();
     return page;

@@ -8,6 +8,8 @@
 #include "accomp_check_times.h"
 #include "accomp_section.h"
 
+#define HOT __attribute__((always_inline)) static inline
+
 /* Devices */
 
 /* The device whose shadow, present table and queues this thread is using. */
@@ -92,6 +94,8 @@ static inline size_t count_in_page(uintptr_t at, ptrdiff_t stride, size_t count)
 {
     unsigned offset = at % PAGE_BYTES, room = stride < 0 ? offset : PAGE_BYTES - 1 - offset;
     size_t length = (size_t)(stride < 0 ? -stride : stride);
+    if (length && length * (count - 1) <= room)
+        return count;
     size_t fitting = length && length <= room ? room / (unsigned)length + 1 : 1;
     return fitting < count ? fitting : count;
 }
@@ -153,8 +157,8 @@ static inline void set_status(accomp_cell *cell, unsigned host, unsigned device)
 }
 
 extern bool accomp_check_era_ended;
-/* Whether any page has cells yet. */
-extern bool accomp_check_has_shadow;
+/* How many pages have cells. */
+extern unsigned long accomp_check_shadow_pages;
 
 /* Say this whenever the device's copy of a mapped element stops being valid. */
 static inline void note_invalid(uintptr_t address)
@@ -168,6 +172,9 @@ accomp_page *accomp_check_split_cells(uintptr_t address, unsigned shift);
 void accomp_check_each_cell(void (*visit)(accomp_cell *));
 void *accomp_check_resize(void *block, size_t bytes);
 void *accomp_check_zeroed(size_t bytes);
+/* Zeroed memory from large blocks. All that is returned to one list must have the same size. */
+void *accomp_check_take_from(void **spares, size_t bytes);
+void accomp_check_return_to(void **spares, void *memory);
 /* Stops the program, since to go on would be to miss findings. */
 _Noreturn void accomp_check_exceeded(const char *capacity);
 /* The record in a tree that starts with `key`. If there is none, it makes one of so many bytes, all
@@ -258,8 +265,10 @@ bool accomp_check_sweep_history(uintptr_t at, size_t bytes, ptrdiff_t stride, si
 void accomp_check_renew(uintptr_t start, size_t bytes);
 void accomp_check_identify_members(void);
 bool accomp_check_holds_locks(void);
-/* Begins the strand's next iteration, which then lasts for so many. */
-void accomp_check_step_over(accomp_strand *strand, size_t trips);
+/* Whether the loop's next iterations may count as one. If so, that one has begun. */
+bool accomp_check_step_as_one(accomp_strand *strand);
+/* They take their steps after all, but still count as one. */
+void accomp_check_retrace(accomp_strand *strand, size_t trips);
 /* Code that we cannot see may have used data that the held locks protect. */
 void accomp_check_unseen_use(void);
 
@@ -369,6 +378,8 @@ typedef struct {
     size_t bytes, count;
     bool of_whole;      /* the subscripts at hand are not those of `site` */
     accomp_site *place; /* where to report it, if not at `site` */
+    /* If set, it is a finding only if the task at `time` outlives this holding of a lock. */
+    accomp_time holding, time;
 } accomp_finding;
 
 /* What is kept for each site that has been reached. */
@@ -377,7 +388,6 @@ typedef struct {
     size_t idle_transfers[2], idle_bytes[2]; /* to the device, and from it */
     size_t leaked_bytes;
     uintptr_t array, end;
-    accomp_site *personal; /* the same site, as reached by a call that depends on its thread */
 } accomp_record;
 
 uint16_t accomp_check_enrol(accomp_site *site);
@@ -401,6 +411,8 @@ static inline bool is_reported(const accomp_site *site, accomp_kind kind)
 /* Keeps a finding for accomp_check_describe; false if its site has had one of that kind. */
 bool accomp_check_raise(accomp_finding finding);
 void accomp_check_report(accomp_finding finding);
+/* Reports the findings of a holding whose times are in the set, and drops its others. */
+void accomp_check_settle_findings(accomp_time holding, const accomp_times *outlived);
 /* Reports it, and ends the program. */
 void accomp_check_stop(accomp_finding finding);
 /* Ends the program if it has had an error, which may be why it crashed. */
@@ -425,7 +437,9 @@ typedef struct {
     bool writes;
     bool is_guarded;
 } accomp_use;
-bool accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *construct);
+#define CONCURRENT_FIX \
+    "the iterations of DO CONCURRENT may run in any order: use a DO loop, or 'reduce' for a sum"
+accomp_finding accomp_check_team_race(accomp_use here, accomp_use other, accomp_site *construct);
 /* Looks for a race with a region that another of the host's strands launched. */
 bool accomp_check_among_regions(uintptr_t address, size_t bytes, accomp_site *site, bool writes);
 bool accomp_check_gang_race(accomp_site *site);

@@ -30,15 +30,17 @@ static inline bool is_harmless(const strip *loop, uint32_t time)
     return (time < loop->settled) | (time - loop->own_start < loop->own_length);
 }
 
-static ptrdiff_t stride_of(const accomp_stream *stream, const strip *loop)
+static inline ptrdiff_t stride_of(const accomp_stream *stream, const strip *loop)
 {
-    return (ptrdiff_t)(stream->last - stream->first) / (ptrdiff_t)(loop->trips - 1);
+    ptrdiff_t reach = (ptrdiff_t)(stream->last - stream->first), steps = (ptrdiff_t)loop->trips - 1;
+    /* The usual ones need no division. */
+    return !reach ? 0 : reach == steps * (ptrdiff_t)stream->bytes ? (ptrdiff_t)stream->bytes : reach / steps;
 }
 
-static piece before_start(const accomp_stream *stream, const strip *loop)
+static inline piece before_start(const accomp_stream *stream, const strip *loop)
 {
     ptrdiff_t stride = stride_of(stream, loop);
-    return (piece){stream->first, stride, stride / (ptrdiff_t)stream->bytes,
+    return (piece){stream->first, stride, stride >> __builtin_ctzl(stream->bytes | 1 << 30),
                    stride ? loop->trips : 1, 0, NULL};
 }
 
@@ -190,7 +192,7 @@ static strip describe(size_t trips, bool is_parallel)
 /* Whether the host's use of a stream can lead to no finding about a device's copy. */
 static bool is_clear_on_host(const accomp_stream *stream, const strip *loop, bool *has_shadow)
 {
-    if (!accomp_check_has_shadow)
+    if (!accomp_check_shadow_pages)
         return true;
     unsigned unusual = stream->verb == ACCOMP_WRITES ? IN_FLIGHT : IN_FLIGHT | HOST_STATUS;
     for (piece part = before_start(stream, loop); part.left; part.left -= part.count) {
@@ -230,7 +232,7 @@ static void note_host_writes(const accomp_stream *stream, const strip *loop)
  * it has only recorded what the hooks will record again. */
 static bool sweep_on_host(size_t trips, const accomp_stream *streams, size_t count)
 {
-    if (trips < LEAST_TRIPS || accomp_check_holds_locks())
+    if (accomp_check_holds_locks())
         return false;
     const strip loop = {.trips = trips};
     bool has_shadow = false;
@@ -255,17 +257,19 @@ static bool sweep_on_host(size_t trips, const accomp_stream *streams, size_t cou
 }
 
 /* Iterations that have no element in common might as well be one. */
-int accomp_check_strip_of_strands(size_t trips, accomp_strand *strand, const accomp_stream *streams,
-                                  size_t count)
+static bool sweep_as_one(size_t trips, accomp_strand *strand, const accomp_stream *streams,
+                         size_t count)
 {
-    if (accomp_check_side || trips < LEAST_TRIPS)
-        return 0;
     const strip loop = {.tick = 1, .trips = trips};
-    for (size_t i = 0; strand && i < count; i++)
+    for (size_t i = 0; i < count; i++)
         if (!keeps_apart(&streams[i], streams, count, &loop))
-            return 0;
-    accomp_check_step_over(strand, trips);
-    return sweep_on_host(trips, streams, count);
+            return false;
+    if (strand && !accomp_check_step_as_one(strand))
+        return false;
+    bool passes = sweep_on_host(trips, streams, count);
+    if (strand && !passes)
+        accomp_check_retrace(strand, trips);
+    return passes;
 }
 
 static bool is_checked(const accomp_stream *stream)
@@ -273,11 +277,15 @@ static bool is_checked(const accomp_stream *stream)
     return stream->verb == ACCOMP_READS || stream->verb == ACCOMP_WRITES;
 }
 
-int accomp_check_strip(size_t trips, int level, const accomp_stream *streams, size_t count)
+int accomp_check_strip(size_t trips, int level, accomp_strand *strand, int apart,
+                       const accomp_stream *streams, size_t count)
 {
+    if (trips < 2 || (trips < LEAST_TRIPS && (accomp_check_side || !apart)))
+        return 0;
     if (!accomp_check_side)
-        return sweep_on_host(trips, streams, count);
-    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.detours || trips < LEAST_TRIPS ||
+        return strand || apart ? sweep_as_one(trips, strand, streams, count)
+                               : sweep_on_host(trips, streams, count);
+    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.detours || strand || (apart && level < 0) ||
         trips >= UINT32_MAX - accomp_run.clock)
         return 0;
     for (const accomp_stream *each = streams; each < streams + count; each++)

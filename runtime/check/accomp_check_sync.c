@@ -47,6 +47,12 @@ void accomp_check_fence(int order)
     }
 }
 
+void accomp_check_poll(void)
+{
+    if (accomp_check_strand)
+        note_poll(accomp_check_strand->member, true);
+}
+
 void accomp_check_begin_atomic(void)
 {
     if (accomp_check_strand)
@@ -57,6 +63,8 @@ static void read_variable(accomp_strand *strand, const volatile void *address, i
 {
     const channel *found = channel_of(address, false);
     note_ticket(strand);
+    if (found)
+        accomp_check_note_acquire(strand->member);
     if (found && acquires(order))
         learn(strand, &found->times);
     else if (found)
@@ -76,6 +84,8 @@ static void write_variable(accomp_strand *strand, const volatile void *address, 
         accomp_times_clear(&found->times);
     found->storer = how & ACCOMP_UPDATES && found->storer ? found->storer : thread;
     accomp_times_join(&found->times, sent);
+    if (accomp_times_exist(sent))
+        accomp_check_note_release(strand->member, how != ACCOMP_UPDATES);
 }
 
 void accomp_check_end_atomic(const volatile void *address, int how, int order)
@@ -91,10 +101,20 @@ void accomp_check_end_atomic(const volatile void *address, int how, int order)
     note_poll(strand->member, how == ACCOMP_LOADS);
 }
 
+void accomp_check_relaxed_update(const volatile void *address)
+{
+    if (!accomp_check_strand || !accomp_times_exist(&accomp_check_strand->member->flushed))
+        return;
+    accomp_check_begin_atomic();
+    accomp_check_end_atomic(address, ACCOMP_UPDATES, ACCOMP_RELAXED);
+}
+
 void accomp_check_signal(const volatile void *object)
 {
     accomp_check_begin_atomic();
     accomp_check_end_atomic(object, ACCOMP_UPDATES, ACCOMP_RELEASE);
+    if (accomp_check_strand)
+        accomp_check_note_release(accomp_check_strand->member, true);
 }
 
 void accomp_check_receive(const volatile void *object)
@@ -129,11 +149,23 @@ void accomp_check_source(uint64_t key, uint64_t sinks)
     if (!strand)
         return;
     seal(strand);
+    accomp_check_note_release(strand->member, true);
     accomp_check_lock_briefly();
     channel *found = source_of(key, true);
     accomp_times_join(&found->times, &strand->known);
     found->sinks = sinks;
     accomp_check_unlock_briefly();
+}
+
+void accomp_check_will_sink(uint64_t key)
+{
+    if (!accomp_check_strand)
+        return;
+    accomp_check_lock_briefly();
+    bool is_ready = source_of(key, false);
+    accomp_check_unlock_briefly();
+    if (!is_ready)
+        accomp_check_give_up_turn();
 }
 
 void accomp_check_sink(uint64_t key, uint64_t sink)

@@ -20,6 +20,7 @@ struct accomp_task {
         size_t count;
     } locks; /* one for each `mutexinoutset` */
     accomp_team *team; /* a deferred task is followed as a team of one */
+    accomp_held_locks offered;
     accomp_strand *interrupted;
     accomp_dependences interrupted_list;
 };
@@ -72,6 +73,7 @@ static void release(accomp_task *task)
         clear_tasks(&task->team->deferred);
     free(task->team);
     free(task->locks.items);
+    free(task->offered.items);
     free(task);
 }
 
@@ -125,14 +127,22 @@ static accomp_task *new_task(void)
     return task;
 }
 
-static void depend(accomp_task *task, accomp_strand *parent, uintptr_t key, int kind, bool is_wait)
+static void depend_within(accomp_task *task, accomp_strand *parent, uintptr_t key, int kind,
+                          bool is_wait)
 {
-    dependence *found = accomp_check_look_up(&parent->dependences, key, sizeof *found);
+    void **tree = &parent->children.dependences;
+    dependence *found = accomp_check_look_up(tree, key, is_wait ? 0 : sizeof *found);
+    if (!found)
+        return;
+    if (!found->kind)
+        accomp_check_new_lock((uintptr_t)found);
     bool joins_set = kind == found->kind && kind != ACCOMP_DEPEND_OUT;
     const accomp_tasks *earlier = joins_set ? &found->before : &found->latest;
     EACH_ITEM(each, *earlier)
         if (*each != task)
             add_task(&task->awaited, *each);
+    if (kind == ACCOMP_DEPEND_MUTEXINOUTSET && (joins_set || !is_wait))
+        APPEND(task->locks, (uintptr_t)found);
     if (is_wait)
         return;
     if (!joins_set) {
@@ -141,8 +151,19 @@ static void depend(accomp_task *task, accomp_strand *parent, uintptr_t key, int 
         found->kind = kind;
     }
     add_task(&found->latest, task);
-    if (kind == ACCOMP_DEPEND_MUTEXINOUTSET)
-        APPEND(task->locks, (uintptr_t)found);
+}
+
+/* The tasks of an iteration are siblings of those that its thread made before the loop. */
+static accomp_strand *around(const accomp_strand *parent)
+{
+    return is_shared_out(parent->kind) ? parent->outer->parent : NULL;
+}
+
+static void depend(accomp_task *task, accomp_strand *parent, uintptr_t key, int kind, bool is_wait)
+{
+    if (around(parent))
+        depend_within(task, around(parent), key, kind, true);
+    depend_within(task, parent, key, kind, is_wait);
 }
 
 static void take_dependences(accomp_task *task, accomp_strand *parent, bool is_wait)
@@ -173,7 +194,7 @@ void accomp_check_await(accomp_strand *task)
     if (!task)
         return;
     accomp_task *record = new_task();
-    take_dependences(record, task->outer->task, false);
+    take_dependences(record, task->outer->parent, false);
     begin(record);
 }
 
@@ -183,9 +204,10 @@ void accomp_check_await_dependences(void)
     if (!strand)
         return;
     accomp_task wait = {0};
-    take_dependences(&wait, strand->task, true);
+    take_dependences(&wait, strand->parent, true);
     await_tasks(&strand->known, &wait.awaited);
-    strand->learned = true;
+    free(wait.locks.items);
+    strand->learned = strand->parent->learned = strand->parent->has_waited = true;
 }
 
 static void free_dependence(void *record)
@@ -196,12 +218,61 @@ static void free_dependence(void *record)
     free(each);
 }
 
-static void forget_children(accomp_strand *strand)
+static void forget_dependences(accomp_children *children)
 {
-    if (strand->dependences)
-        tdestroy(strand->dependences, free_dependence);
-    strand->dependences = NULL;
-    clear_tasks(&strand->deferred_children);
+    if (children->dependences)
+        tdestroy(children->dependences, free_dependence);
+    children->dependences = NULL;
+}
+
+static void forget_children(accomp_children *children)
+{
+    forget_dependences(children);
+    clear_tasks(&children->deferred);
+    accomp_times_free(&children->done);
+}
+
+/* Those that have ended become one, so that a list stays short however long its loop is. */
+static void fold_tasks(accomp_tasks *to, accomp_tasks *from)
+{
+    EACH_ITEM(each, *from) {
+        accomp_task *last = to->count ? to->items[to->count - 1] : NULL;
+        if ((*each)->team) {
+            add_task(to, *each);
+            continue;
+        }
+        if (!last || last->team || last->references > 1)
+            APPEND(*to, last = new_task());
+        accomp_times_join(&last->done, &(*each)->done);
+    }
+    clear_tasks(from);
+}
+
+static void move_children(accomp_children *to, accomp_children *from)
+{
+    accomp_times_join(&to->done, &from->done);
+    accomp_check_move_tasks(&to->deferred, &from->deferred);
+    accomp_check_lock_briefly();
+    while (from->dependences) {
+        dependence *old = *(dependence **)from->dependences;
+        dependence *kept = accomp_check_look_up(&to->dependences, old->key, sizeof *kept);
+        /* A set's members may go on sharing its lock only if they had the same one. */
+        bool are_readers = old->kind != ACCOMP_DEPEND_MUTEXINOUTSET &&
+                           (!kept->kind || kept->kind == old->kind);
+        kept->kind = are_readers ? old->kind : ACCOMP_DEPEND_OUT;
+        fold_tasks(&kept->latest, &old->latest);
+        fold_tasks(&kept->before, &old->before);
+        accomp_check_take_out(&from->dependences, old);
+    }
+    accomp_check_unlock_briefly();
+}
+
+void accomp_check_set_children_aside(accomp_strand *loop)
+{
+    if (loop->goes_on)
+        move_children(&loop->earlier_children, &loop->children);
+    forget_children(&loop->children);
+    loop->has_waited = false;
 }
 
 void accomp_check_taskwait(void)
@@ -209,12 +280,14 @@ void accomp_check_taskwait(void)
     accomp_strand *strand = accomp_check_strand;
     if (!strand)
         return;
-    accomp_strand *parent = strand->task;
-    /* A later iteration of a loop does not know of this wait, and may make one of its own. */
-    await_tasks(&parent->children, &parent->deferred_children);
-    learn(strand, &parent->children);
-    if (strand == parent)
-        forget_children(parent);
+    for (accomp_strand *parent = strand->parent; parent; parent = around(parent)) {
+        await_tasks(&parent->children.done, &parent->children.deferred);
+        learn(strand, &parent->children.done);
+    }
+    strand->parent->learned = strand->parent->has_waited = true;
+    /* What follows a `simd` loop or a group around the wait may not know of it yet. */
+    if (strand == strand->parent)
+        forget_dependences(&strand->children);
 }
 
 void accomp_check_unlock_task(accomp_strand *strand)
@@ -226,7 +299,12 @@ void accomp_check_unlock_task(accomp_strand *strand)
 
 void accomp_check_end_dependences(accomp_strand *strand)
 {
-    forget_children(strand);
+    if (strand->goes_on) {
+        accomp_check_set_children_aside(strand);
+        move_children(&around(strand)->children, &strand->earlier_children);
+        forget_children(&strand->earlier_children);
+    }
+    forget_children(&strand->children);
     if (!strand->record)
         return;
     accomp_check_lock_briefly();
@@ -245,11 +323,14 @@ accomp_task *accomp_check_defer(accomp_site *site, int is_deferrable, int has_de
     task->team = accomp_check_resize(NULL, sizeof *task->team);
     *task->team = (accomp_team){
         .site = site, .side = accomp_check_side, .device = accomp_check_device, .is_task = true};
+    task->team->epoch.floor = maker->member->floor;
     seal(maker);
+    maker->parent->learned = true;
+    accomp_check_offer_locks(&task->offered, maker);
     accomp_times_copy(&task->team->before, &maker->known);
     if (has_dependences)
-        take_dependences(task, maker->task, false);
-    add_task(&maker->task->deferred_children, task);
+        take_dependences(task, maker->parent, false);
+    add_task(&maker->parent->children.deferred, task);
     add_task(&maker->deferred, task);
     task->references++; /* until accomp_check_made_task */
     return task;
@@ -276,6 +357,7 @@ void accomp_check_start_task(accomp_task *task)
     task->team->first_thread = &accomp_check_strand;
     task->team->stack_top = (uintptr_t)__builtin_frame_address(0);
     accomp_check_enter(task->team);
+    accomp_check_borrow_locks(accomp_check_strand->member, &task->offered);
     begin(task);
 }
 

@@ -113,6 +113,8 @@ class Accesses:
         window = self._windows.get(op, ()) if verb == "QUICK_READ" else ()
         verb = "READ_IN" if window else verb
         self.hook(builder, verb, address, size, traits + hooks.family(region), window)
+        if "volatile" in held.qualifiers and is_read and not (atomic or region):
+            hooks.call(builder, "accomp_check_poll")
         if "_Atomic" in held.qualifiers and not atomic:
             after = Builder.after(op, self._table)
             how = hooks.flags(after, "LOADS" if is_read else "STORES")

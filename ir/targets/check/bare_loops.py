@@ -21,7 +21,7 @@ from accomp.ir.targets.check import hooks
 from accomp.ir.transforms.device.spans import SIZE
 from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain
 
-MOST_STREAMS = 64
+MOST_STREAMS = 256
 """The runtime compares them in pairs."""
 
 ITERATION, INSIDE, THROUGH = "accomp_check_iteration", "ACCOMP_INSIDE", "ACCOMP_THROUGH"
@@ -195,14 +195,17 @@ class BareLoop:
     def discard(self) -> None:
         self.loop.erase()
 
-    def run_if(self, passes: Value) -> None:
-        """All threads must meet the same OpenMP loop, so there the choice is made in its body."""
+    def run_if(self, passes: Value) -> Region:
+        """All threads must meet the same OpenMP loop, so there the choice is made in its body.
+
+        Gives the region that has the hooks.
+        """
         hooked, bare = self._hooked, self.loop
         if not isinstance(hooked, omp.LoopNest):
             choice = Builder.before(bare).insert(scf.If(passes))
             _fill(choice.then, [bare])
             _fill(choice.otherwise, [hooked])
-            return
+            return choice.otherwise
         body = hooked.body.entry.body()
         choice = Builder.at_start(hooked.body).insert(scf.If(passes))
         for own, index in zip(bare.indices, hooked.indices, strict=True):
@@ -210,6 +213,7 @@ class BareLoop:
         _fill(choice.then, bare.body.entry.body())
         _fill(choice.otherwise, body)
         bare.erase()
+        return choice.otherwise
 
 
 def _keeping(operands: Sequence[Value]) -> lang.Macro:

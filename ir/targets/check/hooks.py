@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 from accomp.ir.core.builder import Builder, SymbolTable
@@ -53,6 +54,11 @@ def site(builder: Builder, name: str, traits: Iterable[str] = (), clause: str = 
     parts = _quoted(file), line, column, _quoted(name), _quoted(clause)
     text = f"ACCOMP_SITE({', '.join(map(str, parts))}, {_sum(traits, 'ACCOMP_SITE_')})"
     return _text(builder, text, VOID_POINTER)
+
+
+def traits_of(place: Value) -> frozenset[str]:
+    assert isinstance(place.owner, lang.Macro)
+    return frozenset(re.findall(r"ACCOMP_SITE_(\w+)", place.owner.text.rpartition('"')[2]))
 
 
 def around(op: Operation, table: SymbolTable, name: str) -> None:

@@ -20,6 +20,7 @@ from accomp.ir.targets.check.accesses import Accesses
 from accomp.ir.targets.check.calls import Calls
 from accomp.ir.targets.check.device_pointers import DevicePointers
 from accomp.ir.targets.check.link_firstprivate_copies import LostResults
+from accomp.ir.targets.check.repeats import Repeats
 from accomp.ir.targets.check.stack import announce_frames
 from accomp.ir.targets.check.traits import AccessTraits
 from accomp.ir.targets.check.variables import Variables
@@ -40,7 +41,11 @@ class InstrumentOffload(Pass):
         detaches = any(task.event is not None for task in module.find(omp.Task))
         traits: dict[Operation, list[str]] = {}
         # The hooks have effects of their own, so all that depends on effects is decided first.
-        functions = [_Function(each, table, summaries, detaches, traits) for each in bodies(module)]
+        in_lanes = {f for loop in module.find(omp.Simd) for f in calls.called_by(loop, table.symbols)}
+        functions = [
+            _Function(each, table, summaries, detaches, traits, each in in_lanes)
+            for each in bodies(module)
+        ]
         for prepared in functions:
             prepared.instrument()
         announce_frames(list(bodies(module)), table)
@@ -55,6 +60,7 @@ class _Function:
         summaries: calls.Accesses,
         detaches: bool,
         traits: dict[Operation, list[str]],
+        in_lanes: bool,
     ) -> None:
         self._function, self._table = function, table
         self._lost = lost = LostResults(function, table, detaches)
@@ -66,6 +72,7 @@ class _Function:
         crowded = self._gangs.regions_with_repeated_writes()
         self._windows = Windows(function, summaries, self._variables, followed, crowded)
         self._traits = AccessTraits(function, table, followed, self._gangs, traits)
+        self._repeats = Repeats(function, traits, in_lanes).accesses
         self._accesses = Accesses(table, self._variables, traits, followed, self._windows.of_load)
 
     def instrument(self) -> None:
@@ -78,7 +85,7 @@ class _Function:
         directives.follow_declared_allocatables(function, table)
         self._gangs.instrument()
         for op in written:
-            if op.is_attached and not routines.redirect(op, table):
+            if op.is_attached and op not in self._repeats and not routines.redirect(op, table):
                 self._accesses.instrument(op)
                 call_hooks.instrument(op)
         self._traits.instrument()
@@ -87,6 +94,7 @@ class _Function:
         self._lost.instrument()
         iterations.follow_iterations(function, table, self._followed, self._gangs.standing_for_all)
         nests.check_nests(function, table, self._teams.in_strands)
+        self._teams.steps_in = nests.check_host_nests(self._teams.lone_loops, table)
         strips.check_in_strips(function, table)
         DevicePointers(function, table).instrument()
         iterations.settle_threads(function, table, self._followed)

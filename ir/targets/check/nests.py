@@ -1,10 +1,13 @@
-"""Checks a device's whole loop nest at once, and then runs it with no hooks.
+"""Checks a whole loop nest at once, and then runs it with no hooks.
 
 This applies where the nest is rectangular and every address is linear in its indices. The runtime
 is given each access's first address and its strides. From those it proves that no two iterations
 meet, and then looks at the shadow in the order of memory, a page at a time where it can. If it
 cannot prove everything, it changes nothing, and the nest runs with its hooks. An innermost loop
 that runs in order may compute its addresses in any way: each of its iterations is listed by itself.
+
+On the host, it applies to a loop that is all of an outermost team's work. Nothing outside that can
+race with it, so it leaves no history.
 
     for j { for i { WRITE(a[j][i]); ... } }
         ->   if nest(trips, a[0][0], a[m][0], a[0][n]) { the loops alone } else { as before }
@@ -19,14 +22,16 @@ from accomp.ir.analysis.addresses import storage_of
 from accomp.ir.analysis.counted_loops import depends_on
 from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.interfaces import CountedLoop, Loop
-from accomp.ir.core.operations import Operation, Value
+from accomp.ir.core.operations import Operation, Region, Value
 from accomp.ir.core.types import BOOL, I32
-from accomp.ir.dialects import acc, func, omp, scf
+from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.bare_loops import (
+    HOST_STREAMS,
     INSIDE,
     ITERATION,
     KERNEL_STREAMS,
+    STREAMS,
     THROUGH,
     BareLoop,
     Expression,
@@ -47,6 +52,7 @@ _OWN_VARIABLE_SHIFT = 48
 _BEGIN, _END = "accomp_check_loop", "accomp_check_loop_end"
 _BIRTHS = ("accomp_check_born", "accomp_check_born_scalar")
 _HOOKS = {*KERNEL_STREAMS, *_BIRTHS, _BEGIN, _END, ITERATION, INSIDE, THROUGH}
+_HOST_HOOKS = {*HOST_STREAMS, *_BIRTHS, _BEGIN, _END, ITERATION, THROUGH}
 
 
 def check_nests(function: func.Func, table: SymbolTable, in_strands: set[Operation]) -> None:
@@ -56,15 +62,26 @@ def check_nests(function: func.Func, table: SymbolTable, in_strands: set[Operati
         op = pending.pop()
         is_counted = isinstance(op, scf.For | omp.LoopNest) and has_only_hooks(op, _HOOKS)
         may_fit = is_counted and _depth(op) <= DEEPEST  # Each failed try costs a copy of the nest.
-        if may_fit and in_strands.isdisjoint(op.walk()) and _version(op, table):
+        if may_fit and in_strands.isdisjoint(op.walk()) and _version(op, table, _Nest):
             continue
         if op not in in_strands and not (isinstance(op, Loop) and _level_of(op)):
             pending += (each for region in op.regions for block in region.blocks for each in block)
 
 
+def check_host_nests(loops: Iterable[CountedLoop], table: SymbolTable) -> dict[Operation, Region]:
+    """Gives, for each loop that it applies to, the region that keeps the hooks."""
+    found = {}
+    for loop in loops:
+        inner = (op for op in loop.find(omp.OmpDirective) if not isinstance(op, omp.Simd))
+        if not any(inner) and has_only_hooks(loop, _HOST_HOOKS) and _depth(loop) <= DEEPEST:
+            if hooked := _version(loop, table, _HostNest):
+                found[loop] = hooked
+    return found
+
+
 def _depth(op: Operation) -> int:
     """The most indices around any hook of an access in it."""
-    streams = (call for call, name in calls_in(op) if name in KERNEL_STREAMS)
+    streams = (call for call, name in calls_in(op) if name in STREAMS)
     depths = []
     for call in streams:
         around = takewhile(lambda outer: outer is not op.parent, call.ancestors())
@@ -78,20 +95,19 @@ def _level_of(loop: Operation) -> Value | None:
     return next((each for each in levels if not each.is_defined_in(loop)), None)
 
 
-def _version(loop: Operation, table: SymbolTable) -> bool:
+def _version(loop: Operation, table: SymbolTable, kind: type[_Nest]) -> Region | None:
     assert isinstance(loop, CountedLoop)
     level, bare = _level_of(loop), BareLoop(loop, table)
-    nest = _Nest(bare, level)
+    nest = kind(bare, level, loop)
     if not nest.is_predictable():
         bare.discard()
-        return False
-    bare.run_if(nest.test(bare.builder()))
-    return True
+        return None
+    return bare.run_if(nest.test(bare.builder()))
 
 
 class _Nest:
-    def __init__(self, bare: BareLoop, level: Value | None) -> None:
-        self._bare, self._level = bare, level
+    def __init__(self, bare: BareLoop, level: Value | None, hooked: Operation) -> None:
+        self._bare, self._level, self._hooked = bare, level, hooked
         self._births = {storage_of(h.operands[0]): h for h in bare.hooks if h.name in _BIRTHS}
         placed = (hook for hook in bare.hooks if hook.name not in (_BEGIN, _END, ITERATION))
         loops = dict.fromkeys(loop for hook in placed for loop in bare.loops_around(hook.holder))
@@ -122,7 +138,7 @@ class _Nest:
         if any(h.name in _BIRTHS or bare.loops_around(h.holder)[-1] is not loop for h in inside):
             return False
         indices = self._indices_around(loop)
-        streams = (hook for hook in inside if hook.name in KERNEL_STREAMS)
+        streams = (hook for hook in inside if hook.name in STREAMS)
         return not all(bare.has_fixed_strides(h.address, indices, self._births) for h in streams)
 
     def is_predictable(self) -> bool:
@@ -145,7 +161,7 @@ class _Nest:
             is_whole = hook.address in self._births and bare.is_predictable(hook.operands[1], ())
             return is_whole and bare.is_certain(hook.holder) and len(indices) <= DEEPEST
         # The shadow must show just what was written.
-        writes = KERNEL_STREAMS[hook.name] == "ACCOMP_WRITES"
+        writes = KERNEL_STREAMS.get(hook.name) == "ACCOMP_WRITES"
         if writes and not bare.is_certain(hook.holder) and not self._birth_of(hook):
             return False
         strided = self._strided_around(hook.holder)
@@ -166,10 +182,17 @@ class _Nest:
         return found
 
     def test(self, builder: Builder) -> Value:
-        level = self._level or builder.constant(-1, I32)
-        may_pass = builder.convert(hooks.ask(builder, "accomp_check_open_nest", level), BOOL)
-        indices = list(self._controls)
+        may_pass, indices = builder.convert(self._open(builder), BOOL), list(self._controls)
         return builder.and_then(may_pass, lambda: self._test_if_all_run(builder, indices))
+
+    def _open(self, builder: Builder) -> Value:
+        level = self._level or builder.constant(-1, I32)
+        return hooks.ask(builder, "accomp_check_open_nest", level)
+
+    def _home_of(self, hook: Hook) -> int:
+        """How many of the indices around it have their own copies of its variable."""
+        birth = self._birth_of(hook)
+        return len(self._indices_around(birth.holder)) if birth else 0
 
     def _test_if_all_run(self, builder: Builder, indices: Sequence[Value]) -> Value:
         """A loop's bounds may be loaded only if the loops around it have an iteration."""
@@ -222,7 +245,7 @@ class _Nest:
         for hook in found:
             if hook.name == INSIDE:
                 bounds = hook.operands[:2]
-            elif hook.name in KERNEL_STREAMS or hook.name in _BIRTHS:
+            elif hook.name in STREAMS or hook.name in _BIRTHS:
                 text = Expression(builder, self._bare)
                 members = self._describe(hook, bounds, text, first)
                 text.statement(f"ACCOMP_NEST_ACCESS({', '.join(members)})")
@@ -246,10 +269,27 @@ class _Nest:
             yield f"{size}, 0, {sharing} & ACCOMP_STARTS_UNSET ? ACCOMP_UNSETS : ACCOMP_SKIPS"
         else:
             yield from (text.at(each, first) for each in hook.size_and_site)
-            yield KERNEL_STREAMS[hook.name]
-        birth = self._birth_of(hook)
-        home = len(self._indices_around(birth.holder)) if birth else 0
-        yield f"{int(bare.is_certain(hook.holder))}, {len(indices)}, {home}"
+            yield STREAMS[hook.name]
+        yield f"{int(bare.is_certain(hook.holder))}, {len(indices)}, {self._home_of(hook)}"
         yield ", ".join(text.at(each, first) for each in bounds) or "0, 0"
         numbers = list(self._controls)
         yield f"ACCOMP_ROW({', '.join(str(numbers.index(index)) for index in indices)})"
+
+
+class _HostNest(_Nest):
+    def __init__(self, bare: BareLoop, level: Value | None, hooked: Operation) -> None:
+        bare.hooks = [hook for hook in bare.hooks if hook.name != THROUGH]
+        super().__init__(bare, level, hooked)
+
+    def _parallel_indices(self) -> set[Value]:
+        nests = (op for op in self._bare.loop.walk() if isinstance(op, omp.LoopNest))
+        return super()._parallel_indices() | {index for op in nests for index in op.indices}
+
+    def _open(self, builder: Builder) -> Value:
+        return hooks.ask(builder, "accomp_check_open_host_nest")
+
+    def _home_of(self, hook: Hook) -> int:
+        shares, root = self._hooked.parent, storage_of(hook.address)
+        team = self._hooked.enclosing(omp.Parallel) if isinstance(shares, omp.WsLoop) else None
+        is_threads = team and isinstance(root.owner, memref.Allocation) and root.is_defined_in(team)
+        return super()._home_of(hook) or (len(self._bare.loop.indices) if is_threads else 0)

@@ -10,12 +10,12 @@ findings are the same either way.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.interfaces import CountedLoop
-from accomp.ir.core.operations import Value
-from accomp.ir.core.types import INDEX
+from accomp.ir.core.operations import Operation, Value
+from accomp.ir.core.types import INDEX, VOID_POINTER
 from accomp.ir.dialects import func, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.bare_loops import (
@@ -39,7 +39,7 @@ from accomp.ir.transforms.directives.combined_constructs import outermost_of_cha
 from accomp.ir.transforms.directives.worksharing import wrap
 from accomp.ir.transforms.loops.control import Control, controls_of, index_after, trip_count
 
-_STEP = "accomp_check_step"
+_STEP, _BRANCH = "accomp_check_step", "accomp_check_branch"
 
 
 def check_in_strips(function: func.Func, table: SymbolTable) -> None:
@@ -118,11 +118,23 @@ def _version(loop: CountedLoop, table: SymbolTable) -> None:
     else:
         trips = trip_count(builder, control)
     runs = builder.compare("gt", trips, 0)
-    passes = builder.and_then(runs, lambda: _test(builder, bare, control, trips))
+    branch = _own_branch(loop, bare)
+    passes = builder.and_then(runs, lambda: _test(builder, bare, control, trips, bool(branch)))
+    if branch:
+        site, kind, size = branch.operands
+        kind = builder.select(passes, hooks.flags(builder, "CHECKED"), kind)
+        branch.replace_with([hooks.ask(builder, _BRANCH, site, kind, size, result=VOID_POINTER)])
     if any(hook.name == THROUGH for hook in bare.hooks):
         with only_if(builder, passes):
             bare.follow_pointers(builder, {bare.loop.indices[0]: control.lower})
     bare.run_if(passes)
+
+
+def _own_branch(loop: CountedLoop, bare: BareLoop) -> Operation | None:
+    """The hook that begins the strands of a loop which one thread runs, and so may do without."""
+    steps = (hook.operands[0].owner for hook in bare.hooks if hook.name == _STEP)
+    is_shared = isinstance(outermost_of_chain(loop), omp.WsLoop)
+    return next((op for op in steps if isinstance(op, Operation) and not is_shared), None)
 
 
 def _is_predictable(hook: Hook, bare: BareLoop) -> bool:
@@ -143,8 +155,21 @@ def _is_predictable(hook: Hook, bare: BareLoop) -> bool:
     )
 
 
-def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value) -> Value:
-    """Whether the hooks may be left out."""
+def _without_repeats(bare: BareLoop) -> Iterator[Hook]:
+    """One sweep does for all of the host's like accesses to one element."""
+    seen = set()
+    for hook in bare.hooks:
+        if hook.name in HOST_STREAMS:
+            traits = hooks.traits_of(hook.size_and_site[1])
+            key = hook.name, bare.symbols.unknown(hook.address), traits - {"ACCUMULATES"}
+            if key in seen:
+                continue
+            seen.add(key)
+        yield hook
+
+
+def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value, apart: bool) -> Value:
+    """Whether the hooks may be left out. With `apart`, its strands have yet to begin."""
     text, (index,) = Expression(builder, bare), bare.loop.indices
     first, last = (
         {index: control.lower},
@@ -152,7 +177,7 @@ def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value) -> V
     )
     tests, streams, windows = [], [], []
     told = {hook.name: hook.operands[0] for hook in bare.hooks if hook.name in (ITERATION, _STEP)}
-    for hook in bare.hooks:
+    for hook in _without_repeats(bare):
         if hook.name == INSIDE:
             size = text.at(hook.operands[1], first)
             tests += [f"{text.at(hook.operands[0], end)} < {size}" for end in (first, last)]
@@ -168,11 +193,9 @@ def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value) -> V
                 verb = f"{within} ? ACCOMP_SKIPS : ACCOMP_READS" if window else STREAMS[hook.name]
                 streams.append(f"ACCOMP_ROW({ends}, {size}, {site}, {verb})")
     listed = ", ".join(streams or ["ACCOMP_ROW(0, 0, 0, 0, ACCOMP_SKIPS)"])
-    if _STEP in told:
-        sweep = f"ACCOMP_STRIP_OF_STRANDS({text.name(trips)}, {text.name(told[_STEP])}, {listed})"
-    else:
-        level = text.name(told[ITERATION]) if told else "-1"
-        sweep = f"ACCOMP_STRIP({text.name(trips)}, {level}, {listed})"
+    level = text.name(told[ITERATION]) if ITERATION in told else "-1"
+    strand = text.name(told[_STEP]) if _STEP in told and not apart else "0"
+    sweep = f"ACCOMP_STRIP({text.name(trips)}, {level}, {strand}, {int(apart)}, {listed})"
     is_quiet = not told and "0" not in windows
     tests.append(f"(({' && '.join(windows) or 1}) || {sweep})" if is_quiet else sweep)
     return text.value(" && ".join(tests))

@@ -47,12 +47,14 @@ class Synchronisation:
             _lock(before, after, op.operands[0], lock[1], taken)
         elif _CONDITION_WAIT.fullmatch(name):
             _lock(before, after, op.operands[1], "un")
-            _lock(before, after, op.operands[1], "")
+            hooks.call(before, "accomp_check_give_up_turn")
+            hooks.call(after, "accomp_check_acquired", after.convert(op.operands[1], SIZE, True))
             hooks.call(after, "accomp_check_receive", op.operands[0])
         elif _SIGNALS.fullmatch(name) or _RECEIVES.fullmatch(name):
             if _SIGNALS.fullmatch(name):
                 hooks.call(before, "accomp_check_signal", op.operands[0])
             if _RECEIVES.fullmatch(name):
+                hooks.call(before, "accomp_check_give_up_turn")
                 with only_if(after, _succeeded(after, op) if name.startswith("sem") else None):
                     hooks.call(after, "accomp_check_receive", op.operands[0])
         elif name in _ONCE:
@@ -110,6 +112,7 @@ def _lock(
         hooks.call(before, "accomp_check_releasing", before.convert(lock, SIZE, True))
         hooks.call(after, "accomp_check_released")
         return
+    hooks.call(before, "accomp_check_will_acquire", before.convert(lock, SIZE, True))
     hook = "accomp_check_acquired_to_read" if action == "rd" else "accomp_check_acquired"
     with only_if(after, taken):
         hooks.call(after, hook, after.convert(lock, SIZE, True))

@@ -10,7 +10,7 @@ is left to `iterations`, which is quicker. Tasks run as soon as they are made.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import zip_longest
 from zlib import crc32
@@ -26,6 +26,7 @@ from accomp.ir.targets.check import hooks
 from accomp.ir.transforms.device.runtime import only_if
 from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain, sole_nest
 from accomp.ir.transforms.directives.materialize import exits_of
+from accomp.ir.transforms.loops.control import controls_of, trip_count
 
 TEAMS = 2
 """Two show all that more would."""
@@ -109,15 +110,17 @@ def _key_of(critical: omp.Critical, builder: Builder) -> Value:
     return builder.constant(crc32((critical.lock_name or "").encode()), I64)
 
 
-def _outlived_sections(task: omp.Task) -> list[omp.Critical]:
-    """The critical sections around a task that nothing in them can make wait for it."""
-    found = []
-    for section in (op for op in task.ancestors() if isinstance(op, omp.Critical)):
-        others = (op for op in section.walk() if not task.contains(op))
-        waits = omp.Taskwait | omp.Taskgroup | omp.Parallel | omp.Deferrable | func.Call
-        if not any(isinstance(op, waits) for op in others):
-            found.append(section)
-    return found
+def _waits_inside(op: omp.WsLoop | omp.Sections | omp.Single) -> bool:
+    """Whether it cannot do without a barrier of its own."""
+    copies = isinstance(op, omp.Single) and bool(op.copyprivate_vars)
+    return copies or bool(op.reduction_modifier or op.find(omp.Cancelling))
+
+
+def _shape_of(nest: omp.LoopNest, chunk: Value | None, builder: Builder) -> Value:
+    """Static loops that agree in this give iterations with one number to one thread."""
+    if chunk is not None:
+        return builder.negate(builder.index(chunk))
+    return builder.product([trip_count(builder, control) for control in controls_of(nest)])
 
 
 def follow_as_strand(op: Operation, table: SymbolTable, kind: str, size: Value | int) -> Value:
@@ -142,9 +145,23 @@ class Teams:
         self._detaches = detaches
         self._written = set(function.find(omp.LoopNest))
         self._leagues = set(host_leagues(function))
-        self._outlived = {task: _outlived_sections(task) for task in function.find(omp.Task)}
+        self._last_in_team = {
+            op
+            for team in function.find_any(omp.Parallel, omp.Teams)
+            for op in team.regions[0].entry.body()[-1:]
+            if len(team.regions[0].blocks) == 1
+        }
         self._waits = set(function.find(omp.Taskwait))
         self._pretending = set(filter(self._one_thread_will_do, followed))
+        self.lone_loops = [
+            op
+            for op in function.find(omp.LoopNest)
+            if (team := op.enclosing(omp.Parallel)) in self._pretending
+            if team and sole_nest(team) is op and hooks.region_of(op) is None
+        ]
+        """Each is all that a team of the host does."""
+        self.steps_in: Mapping[Operation, Region] = {}
+        """For the loops that may be checked as a whole: the part of the body that has hooks."""
 
     def _one_thread_will_do(self, op: Operation) -> bool:
         """Whether it is one loop whose iterations can neither tell their thread nor wait."""
@@ -176,8 +193,8 @@ class Teams:
             elif isinstance(op, omp.Sections | omp.Single):
                 parts = op.body.entry.body() if isinstance(op, omp.Sections) else [op]
                 bodies = [part.regions[0] for part in parts if part.regions]
-                with self._barrier_after(op, waits=not op.nowait):
-                    self._strand(op, "ANY_SHARES", 1, bodies)
+                with self._barrier_after(op) as goes_on:
+                    self._describe(op, self._strand(op, "ANY_SHARES", 1, bodies), 0, goes_on)
             elif isinstance(op, omp.Task | omp.Taskgroup | omp.Taskwait):
                 self._task(op)
             else:
@@ -186,6 +203,7 @@ class Teams:
                 self._before(outermost_of_chain(op), "identified")
         for critical in self._function.find(omp.Critical):
             key = _key_of(critical, Builder.before(critical))
+            self._before(critical, "will_acquire", key)
             hooks.call(Builder.at_start(critical.body, self._table), "accomp_check_acquired", key)
             self._at_exits(critical.body, "releasing", key)
             self._after(critical, "released")
@@ -248,23 +266,39 @@ class Teams:
             hooks.call(Builder.at_start(body, self._table), "accomp_check_step", strand)
         return strand
 
+    def _describe(self, op: Operation, strand: Value, shape: Value | int, goes_on: bool) -> None:
+        builder = Builder.before(op)
+        self._before(op, "describe_shares", strand, builder.index(shape), builder.index(goes_on))
+
     @contextmanager
-    def _barrier_after(self, op: Operation, waits: bool) -> Iterator[None]:
-        """No hook can stand between a construct and its barrier, so a second one follows."""
-        end = op.next
-        yield
-        if waits and end is not None:
+    def _barrier_after(self, op: omp.WsLoop | omp.Sections | omp.Single) -> Iterator[bool]:
+        """No hook can stand between a construct and its barrier, so a separate one follows.
+
+        Gives whether its threads go on to other work with none.
+        """
+        end, waits, is_last = op.next, not op.nowait, op in self._last_in_team
+        yield not (waits or is_last)
+        if not waits or end is None:
+            return
+        if not _waits_inside(op):
+            op.nowait = True
+        elif isinstance(op, omp.Single):
+            self._before(op, "give_up_turn")
+            self._at_exits(op.body, "give_up_turn")
+        if not (is_last and op.nowait):
             self._synchronisation(Builder.before(end).insert(omp.Barrier()))
 
     def _loop(self, nest: omp.LoopNest) -> None:
         op = outermost_of_chain(nest)
         if isinstance(op, omp.WsLoop):
-            with self._barrier_after(op, waits=not op.nowait):
-                self._shared_loop(op, nest)
+            with self._barrier_after(op) as goes_on:
+                self._shared_loop(op, nest, goes_on)
         elif isinstance(op, omp.Distribute | omp.Parallel) and not nest.find(omp.Scan):
             if op not in self._followed:
                 chunk = op.dist_schedule_chunk if isinstance(op, omp.Distribute) else None
-                self._strand(op, "FIXED_SHARES", chunk or 1, [nest.body])
+                strand = self._strand(op, "FIXED_SHARES", chunk or 1, [nest.body])
+                shape = _shape_of(nest, chunk, Builder.before(op))
+                self._describe(op, strand, shape, op not in self._last_in_team)
         elif isinstance(op, omp.Taskloop):
             deferred = self._run_at_once(op)
             self._strand(op, "TASK" if op.nogroup else "GROUP", deferred)
@@ -277,7 +311,7 @@ class Teams:
             else:
                 self._strand(op, "LANES", size, [nest.body])
 
-    def _shared_loop(self, op: omp.WsLoop, nest: omp.LoopNest) -> None:
+    def _shared_loop(self, op: omp.WsLoop, nest: omp.LoopNest, goes_on: bool) -> None:
         if nest.find(omp.Scan):
             self._step_in_phases(nest, self._strand(op, "FIXED_SHARES", 1))
             return
@@ -293,7 +327,9 @@ class Teams:
             return
         kind = "FIXED_SHARES" if is_static else "ANY_SHARES"
         strand = self._strand(op, kind, op.schedule_chunk or 1)
-        builder, starts = Builder.at_start(nest.body, self._table), None
+        shape = _shape_of(nest, op.schedule_chunk, Builder.before(op)) if is_static else 0
+        self._describe(op, strand, shape, goes_on)
+        builder, starts = Builder.at_start(self.steps_in.get(nest, nest.body), self._table), None
         # With `ordered(n)`, one thread runs the nest's inner loops in order.
         inner = list(zip(nest.indices, nest.lower, strict=True))[op.collapsed or 1 :]
         for index, first in inner if op.ordered_depth else ():
@@ -312,14 +348,14 @@ class Teams:
         if isinstance(op, omp.Taskgroup):
             self._strand(op, "GROUP", 0)
         elif isinstance(op, omp.Taskwait):
+            if self._detaches:
+                self._before(op, "give_up_turn")
             if op in self._waits:
                 self._after(op, "await_dependences" if op.depend_vars else "taskwait")
         elif self._detaches:
             self._deferred(op)
         else:
             task = self._strand(op, "TASK", self._run_at_once(op))
-            for critical in self._outlived.get(op, ()):
-                self._before(op, "outlives_lock", task, _key_of(critical, Builder.before(op)))
             if op.depend_vars:
                 self._before(op, "await", task)
 
@@ -337,7 +373,7 @@ class Teams:
     def _doacross(self, op: omp.Ordered) -> None:
         nest = op.enclosing(omp.LoopNest)
         assert nest is not None
-        builder = (Builder.after if op.offsets else Builder.before)(op, self._table)
+        builder = Builder.before(op, self._table)
         key = builder.constant(crc32(repr(nest.location).encode()), U64)
         for index, offset in zip_longest(nest.indices, op.offsets, fillvalue=0):
             position = builder.convert(builder.add(builder.index(index), offset), U64)
@@ -346,8 +382,11 @@ class Teams:
         bits = 1 << sinks.index(op) if op.offsets else (1 << len(sinks)) - 1
         if len(sinks) > _MOST_COUNTED_SINKS:
             bits = int(not op.offsets)
-        hook = "accomp_check_sink" if op.offsets else "accomp_check_source"
-        hooks.call(builder, hook, key, builder.constant(bits, U64))
+        if op.offsets:
+            self._before(op, "will_sink", key)
+            self._after(op, "sink", key, builder.constant(bits, U64))
+        else:
+            self._before(op, "source", key, builder.constant(bits, U64))
 
     def _synchronisation(self, op: Operation) -> None:
         if isinstance(op, omp.Barrier):
@@ -358,6 +397,7 @@ class Teams:
         elif isinstance(op, omp.OrderedRegion):
             # Each is the source of the next, and all have one key, which no sink uses up.
             zero, one = (Builder.before(op).constant(each, U64) for each in (0, 1))
+            self._before(op, "give_up_turn")
             hooks.call(Builder.at_start(op.body, self._table), "accomp_check_sink", zero, zero)
             self._at_exits(op.body, "source", zero, one)
         elif isinstance(op, omp.Ordered):
@@ -366,9 +406,13 @@ class Teams:
             self._atomic(op)
         elif isinstance(op, omp.Flush):
             order = "RELEASE" if op.release else "ACQUIRE" if op.acquire else "ACQ_REL"
+            self._before(op, "poll")
             self._after(op, "fence", hooks.flags(Builder.before(op), order))
 
     def _atomic(self, op: omp.Atomic) -> None:
+        if op.kind == "update" and (op.memory_order or "relaxed") == "relaxed":
+            self._before(op, "relaxed_update", op.x)
+            return
         before, after = Builder.before(op, self._table), Builder.after(op, self._table)
         order = hooks.flags(before, (op.memory_order or "relaxed").upper())
         is_flush = op.memory_order == "seq_cst"  # for the relaxed atomics around it

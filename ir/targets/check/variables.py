@@ -151,6 +151,7 @@ class Variables:
         """Whether the iterations of a parallel loop around `op` have the variable in common."""
         around = filter(is_declared_parallel, op.ancestors())
         loops = [loop for loop in around if not root.is_defined_in(loop)]
+        loops = [loop for loop in loops if not _has_copy_for_each_thread(root, loop)]
         sharing = self._reductions.get(root.owner) if isinstance(root.owner, Operation) else None
         if not loops or sharing == "PER_LANE":
             return False
@@ -237,6 +238,15 @@ def _read_while_unset(function: func.Func) -> set[Value]:
         if isinstance(var.owner, memref.Alloc)
         or (isinstance(var.owner, Operation) and liveness.after(var.owner, var))
     }
+
+
+def _has_copy_for_each_thread(root: Value, loop: Operation) -> bool:
+    """Whether the iterations that share the variable are all one thread's, and run in order."""
+    shares = loop.parent
+    if not isinstance(shares, omp.WsLoop):
+        return False
+    team = shares.enclosing(omp.Parallel)
+    return root.is_defined_in(team) if team else hooks.region_of(loop) is None
 
 
 def _serves(root: Value, loop: Operation) -> bool:
