@@ -155,7 +155,10 @@ class Symbols:
     def is_written(self, address: Value, scope: Operation) -> bool:
         if (address, scope) not in self._written:
             rivals = self._writes_in(scope).get(self.aliases.private_root(address), ())
-            self._written[address, scope] = any(self.may_alias(each, address) for each in rivals)
+            self._written[address, scope] = any(
+                self.aliases.reaches(each, address) and self.may_alias(each, address)
+                for each in rivals
+            )
         return self._written[address, scope]
 
     def _writes_in(self, scope: Operation) -> dict[Value | None, list[Value | None]]:

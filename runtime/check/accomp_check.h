@@ -148,16 +148,21 @@ typedef struct {
     accomp_verb verb;
 } accomp_stream;
 
-/* Gives true if it has checked all of the loop, and false if the hooks must. On the host, the
- * iterations are the next steps of `strand`, or are not yet strands but must be `apart`, or are
- * in order. */
-int accomp_check_strip(size_t trips, int level, accomp_strand *strand, int apart,
+typedef enum {
+    ACCOMP_WHOLE_LOOP,
+    ACCOMP_STRANDLESS, /* its iterations are strands only if this fails */
+    ACCOMP_PART_OF_LOOP /* its other accesses keep their hooks */
+} accomp_strip_kind;
+
+/* Gives true if it has checked the streams, and false if their hooks must. The iterations are those
+ * of a device's `level`, or the next steps of `strand`, or in order. */
+int accomp_check_strip(size_t trips, int level, accomp_strand *strand, accomp_strip_kind kind,
                        const accomp_stream *streams, size_t count);
 #define ACCOMP_ROW(...) {__VA_ARGS__}
-#define ACCOMP_STRIP(trips, level, strand, apart, ...)                                            \
+#define ACCOMP_STRIP(trips, level, strand, kind, ...)                                             \
     __extension__({                                                                               \
         const accomp_stream accomp_streams[] = {__VA_ARGS__};                                     \
-        accomp_check_strip((size_t)(trips), level, strand, apart, accomp_streams,                 \
+        accomp_check_strip((size_t)(trips), level, strand, kind, accomp_streams,                  \
                            sizeof accomp_streams / sizeof *accomp_streams);                       \
     })
 
@@ -184,7 +189,7 @@ typedef struct {
 /* If one of the first two gives true, the accesses are listed. Then the last gives true if it has checked all
  * of the nest, and false if it has done nothing. */
 int accomp_check_open_nest(int level);
-int accomp_check_open_host_nest(void);
+int accomp_check_open_host_nest(int is_teams_work);
 void accomp_check_nest_access(const accomp_nest_access *access);
 int accomp_check_nest(const accomp_nest_loop *loops);
 #define ACCOMP_NEST_ACCESS(...) accomp_check_nest_access(&(const accomp_nest_access){__VA_ARGS__})

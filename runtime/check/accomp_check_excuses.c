@@ -17,7 +17,7 @@ static bool may_follow_task(const access *now, const accomp_strand *share, accom
            accomp_times_contain(&share->gathered, time) || now->strand->task->record;
 }
 
-/* An iteration of DO CONCURRENT may use what others define too, if it defines it first. */
+/* Whether it is a write of what the loop's iterations have so far written before they read. */
 static bool is_scratch(const access *now, const accomp_strand *loop, accomp_place cell)
 {
     accomp_stamp written = written_at(cell.sheet, cell.index);
@@ -44,7 +44,8 @@ static bool is_excused(const access *now, const earlier_access *other, accomp_pl
         if (earlier && is_in_stack(now->strand, member, address, each->stack_top))
             return true; /* It was another variable then. */
         if (each->kind == ACCOMP_LANES && in_loop)
-            return keeps_order_in_lanes(now, accomp_check_site_of_mark(other->mark));
+            return keeps_order_in_lanes(now, accomp_check_site_of_mark(other->mark)) ||
+                   (now->site->flags & ACCOMP_SITE_SCALAR && is_scratch(now, each, cell));
         if (each->kind == ACCOMP_CONCURRENT && in_loop)
             return is_scratch(now, each, cell);
         if (each != member->share)

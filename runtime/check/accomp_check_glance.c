@@ -79,7 +79,7 @@ static void follow_strand(const accomp_strand *strand)
     view->shared = is_in_share ? stamps_between(member, share->begun, share->fresh) : none;
     view->quiet = is_in_share ? stamps_between(member, share->quiet, share->fresh) : none;
     view->lanes = strand != share ? stamps_between(member, strand->quiet, strand->fresh) : none;
-    view->site_matters = strand->kind == ACCOMP_LANES ? UINT16_MAX : 0;
+    view->lines_matter = strand->kind == ACCOMP_LANES;
     view->several = share && share->goes_on ? MARK_SEVERAL : 0;
     view->personal = member->identified ? MARK_ANY_THREAD : 0;
     view->key = (uintptr_t)(key_number + 1) << KEY_SHIFT;

@@ -32,7 +32,7 @@ typedef struct {
     accomp_stamps known;
     accomp_stamps shared, quiet; /* the earlier iterations of the thread's share, and the quiet ones */
     accomp_stamps lanes;         /* the quiet iterations of the present loop, if that is another */
-    accomp_mark site_matters;    /* the bits of a site's number, if reads are judged by their lines */
+    bool lines_matter;           /* as they do in a `simd` loop */
     accomp_mark several;         /* MARK_SEVERAL, if no barrier follows the share */
     accomp_mark personal;        /* MARK_ANY_THREAD, if the thread knows its number */
 } accomp_glance;
@@ -81,9 +81,14 @@ HOT bool is_harmless_at_a_glance(const accomp_recent_page *page, uintptr_t at, a
                                              is_threads_own_at_a_glance(page, at, stamp & other));
 }
 
-HOT bool tells_less(accomp_stamp kept, accomp_stamp stamp, accomp_mark site_matters)
+HOT bool has_more_excuses(accomp_stamp kept, accomp_stamp stamp)
 {
-    return (stamp & ~kept & (MARK_ANY_THREAD | MARK_ANY_RUNNER)) | ((stamp ^ kept) & site_matters);
+    return stamp & ~kept & (MARK_ANY_THREAD | MARK_ANY_RUNNER);
+}
+
+HOT bool has_earlier_line(accomp_stamp kept, accomp_stamp stamp)
+{
+    return accomp_check_lines[(uint16_t)kept] < accomp_check_lines[(uint16_t)stamp];
 }
 
 /* What a cell is to keep of an earlier read and this one, or 0 if a glance cannot tell. */
@@ -96,13 +101,13 @@ HOT accomp_stamp read_to_keep(const accomp_recent_page *page, uintptr_t at, acco
     if (is_among(kept, view->shared)) {
         if (is_threads_own_at_a_glance(page, at, stamp | kept))
             return stamp;
-        bool stands = is_among(kept, view->quiet) && !tells_less(kept, stamp, 0) &&
+        bool stands = is_among(kept, view->quiet) && !has_more_excuses(kept, stamp) &&
                       !(view->personal & ~stamp && view->lanes.first);
         return stands ? kept | view->several : 0;
     }
     if ((have_one_time(kept, stamp) || is_among(kept, view->lanes)) &&
-        !tells_less(kept, stamp, view->site_matters))
-        return kept;
+        !has_more_excuses(kept, stamp))
+        return view->lines_matter && has_earlier_line(kept, stamp) ? stamp | (kept & MARK_SEVERAL) : kept;
     return is_ordered_at_a_glance(kept) ? stamp : 0;
 }
 
@@ -111,8 +116,8 @@ HOT bool glance_at_cell(const accomp_recent_page *page, uintptr_t at, size_t ind
 {
     accomp_stamp written = page->writes[index];
     if (written >= accomp_check_glance.floor) {
-        if (!writes && have_one_time(written, stamp) &&
-            !tells_less(written, stamp, accomp_check_glance.site_matters))
+        if (!writes && have_one_time(written, stamp) && !has_more_excuses(written, stamp) &&
+            !(accomp_check_glance.lines_matter && has_earlier_line(written, stamp)))
             return true;
         if (!is_harmless_at_a_glance(page, at, stamp, written))
             return false;

@@ -92,6 +92,12 @@ bool accomp_check_keep_read(const access *now, accomp_stamp kept[2], accomp_plac
             kept[i] = now->stamp;
             return true;
         }
+        /* A lane's later statements come after what other lanes read at earlier ones. */
+        if (strand->kind == ACCOMP_LANES && is_in_quiet_iteration(strand, time_of(old)) &&
+            !has_more_excuses(old, now->stamp)) {
+            kept[i] = now->stamp | (old & MARK_SEVERAL);
+            return true;
+        }
         if (knows(strand, time_of(old))) {
             bool is_another = accomp_check_ordered_by_chance(strand, time_of(old), mark_of(old)) &&
                               (old & MARK_ANY_THREAD || !member->identified);

@@ -44,9 +44,8 @@ accomp_site *accomp_check_site_of_mark(accomp_mark mark);
 /* Whether a use with the first mark has no excuse that one with the second would lack. */
 HOT bool is_as_telling(accomp_mark kept, accomp_mark other, const accomp_strand *loop)
 {
-    return !(other & ~kept & (MARK_ANY_THREAD | MARK_ANY_RUNNER)) &&
-           (loop->kind != ACCOMP_LANES || (uint16_t)kept == (uint16_t)other ||
-            accomp_check_site_of_mark(kept)->line >= accomp_check_site_of_mark(other)->line);
+    return !has_more_excuses(kept, other) &&
+           !(loop->kind == ACCOMP_LANES && has_earlier_line(kept, other));
 }
 
 /* Whether an earlier use comes first in every schedule. */

@@ -19,6 +19,8 @@ typedef struct {
     ptrdiff_t stride[DEPTH];
     size_t trips[DEPTH];
     uintptr_t low, end;
+    ptrdiff_t row_stride; /* for the history, the innermost stride that leaves gaps */
+    size_t row_trips;
     bool needs_earlier_write; /* it reads something that is not valid when the nest begins */
 } stream;
 
@@ -32,6 +34,7 @@ static _Thread_local struct {
     accomp_nest_access *items;
     size_t count, room;
     stream *streams;
+    bool leaves_history;
 } listed;
 
 static ptrdiff_t magnitude(ptrdiff_t value)
@@ -77,7 +80,7 @@ static bool is_well_formed(const stream *access)
 {
     const accomp_nest_access *given = access->given;
     size_t bytes = given->bytes, bits = given->first | bytes;
-    if (!accomp_check_side)
+    if (!accomp_check_side && !listed.leaves_history)
         return access->low < access->end; /* No cells are visited, so they need not fit. */
     for (int d = 0; d < given->depth; d++)
         bits |= (size_t)access->stride[d];
@@ -390,15 +393,57 @@ static bool stays_at_home(const nest *all, const stream *access)
     return !access->given->home;
 }
 
-static bool is_free_of_races(const nest *all)
+static bool is_free_of_races(const nest *all, double total)
 {
+    bool is_parallel = false;
     EACH_ITEM(each, *all) {
         if (is_access(each) && !is_well_formed(each))
             return false;
-        for (const stream *other = all->items; writes(each) && other < all->items + all->count; other++)
-            if (is_access(other) && may_race(all, other, each))
-                return false;
+        for (int d = 0; d < each->given->depth; d++)
+            is_parallel |= all->loops[each->given->loops[d]].is_parallel;
     }
+    /* The accesses are compared in pairs, which must cost less than their hooks would. */
+    if ((is_parallel || accomp_check_side) && 4 * total < (double)all->count * (double)all->count)
+        return false;
+    EACH_ITEM(each, *all)
+        if (is_parallel && writes(each))
+            EACH_ITEM(other, *all)
+                if (is_access(other) && may_race(all, other, each))
+                    return false;
+    return true;
+}
+
+/* The host */
+
+static bool sweep_row(uintptr_t at, size_t bytes, const stream *access)
+{
+    size_t size = access->given->bytes;
+    return accomp_check_sweep_history(at, size, access->row_stride ? access->row_stride : (ptrdiff_t)size,
+                                      access->row_stride ? access->row_trips : bytes / size,
+                                      access->given->site, writes(access));
+}
+
+static bool sweep_rows(stream access)
+{
+    int least = -1;
+    for (int d = 0; d < access.given->depth; d++)
+        if (access.stride[d] &&
+            (least < 0 || magnitude(access.stride[d]) < magnitude(access.stride[least])))
+            least = d;
+    if (least >= 0 && (size_t)magnitude(access.stride[least]) > access.given->bytes) {
+        access.row_stride = access.stride[least];
+        access.row_trips = access.trips[least];
+        access.stride[least] = 0;
+    }
+    return visit_all(&access, sweep_row);
+}
+
+/* All of it is in one strand. If it gives up, it has only recorded what the hooks will again. */
+static bool sweep_history(const nest *all)
+{
+    EACH_ITEM(each, *all)
+        if (is_access(each) && !each->given->home && !sweep_rows(*each))
+            return false;
     return true;
 }
 
@@ -417,6 +462,8 @@ static bool lacks_shadow(const nest *all)
     }
     return true;
 }
+
+/* The device */
 
 static bool may_pass(const nest *all, double total)
 {
@@ -452,12 +499,14 @@ int accomp_check_open_nest(int level)
            accomp_run.depth == (level >= 0);
 }
 
-int accomp_check_open_host_nest(void)
+int accomp_check_open_host_nest(int is_teams_work)
 {
     const accomp_strand *strand = accomp_check_strand;
     listed.count = 0;
-    return !accomp_check_side && !accomp_check_has_exposed_data &&
-           (!strand || (!strand->outer && strand->member->team->pretends));
+    listed.leaves_history = strand && !is_teams_work;
+    if (accomp_check_side || accomp_check_has_exposed_data || accomp_check_holds_locks())
+        return false;
+    return !is_teams_work || (strand && !strand->outer && strand->member->team->pretends);
 }
 
 void accomp_check_nest_access(const accomp_nest_access *access)
@@ -476,16 +525,15 @@ int accomp_check_nest(const accomp_nest_loop *loops)
     if (listed.count > MOST_LISTED)
         return 0;
     const nest all = {loops, listed.streams, listed.count};
-    double total = 0, count = (double)listed.count;
+    double total = 0;
     for (size_t i = 0; i < listed.count; i++) {
         all.items[i] = measure(&listed.items[i], loops);
         total += count_runs(&all.items[i], 0);
     }
-    /* The accesses are compared in pairs, which must cost less than their hooks would. */
-    if (total < LEAST_ACCESSES || 4 * total < count * count || !is_free_of_races(&all))
+    if (total < LEAST_ACCESSES || !is_free_of_races(&all, total))
         return 0;
     if (!accomp_check_side)
-        return lacks_shadow(&all);
+        return lacks_shadow(&all) && (!listed.leaves_history || sweep_history(&all));
     if (!may_pass(&all, total))
         return 0;
     accomp_check_tick();

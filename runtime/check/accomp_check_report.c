@@ -25,6 +25,7 @@ static const char *const kind_names[] = {
 
 /* Record 0 is no site. The last one serves every site that comes too late to have its own. */
 static accomp_record records[UINT16_MAX + 1];
+int accomp_check_lines[UINT16_MAX + 1];
 static unsigned record_count = 1;
 static _Thread_local accomp_finding raised, doubted;
 static struct {
@@ -44,6 +45,7 @@ uint16_t accomp_check_enrol(accomp_site *site)
         records[record_count++].site = site;
     if (!site->id) {
         uint16_t id = records[record_count - 1].site == site ? record_count - 1 : UINT16_MAX;
+        accomp_check_lines[id] = id == UINT16_MAX ? 0 : site->line;
         site->mark = id | (site->flags & ACCOMP_SITE_ANY_THREAD ? MARK_ANY_THREAD : 0) |
                      (site->flags & ACCOMP_SITE_ANY_RUNNER ? MARK_ANY_RUNNER : 0) |
                      (site->flags & (ACCOMP_SITE_ATOMIC | ACCOMP_SITE_COMBINED) ? 0 : MARK_IS_PLAIN);

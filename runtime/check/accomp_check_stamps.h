@@ -22,6 +22,9 @@ enum {
 };
 enum { BLOCK_SHIFT = 32, BLOCK_TIMES = 1 << (BLOCK_SHIFT - MARK_BITS), LIVE_BLOCKS = 1 << 22 };
 
+/* Of each site, by its number. */
+extern int accomp_check_lines[UINT16_MAX + 1];
+
 typedef struct {
     accomp_time first;
     accomp_stamp stamp;  /* of `first` */

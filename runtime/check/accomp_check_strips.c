@@ -6,7 +6,7 @@
 #include "accomp_check_state.h"
 
 /* Past these limits, the hooks are quicker. */
-enum { LEAST_TRIPS = 4, LONGEST_STRIDE = 256 };
+enum { LEAST_TRIPS = 4, LEAST_TRIPS_OF_PART = 12, LONGEST_STRIDE = 256 };
 /* A loop outside any region may have these, and still run on a device. */
 enum { HOSTS_TRAITS = ACCOMP_SITE_ATOMIC | ACCOMP_SITE_COMBINED | ACCOMP_SITE_BIT_FIELD };
 
@@ -230,7 +230,7 @@ static void note_host_writes(const accomp_stream *stream, const strip *loop)
 
 /* All of the loop is in one strand, so the order of its accesses does not matter. If it gives up,
  * it has only recorded what the hooks will record again. */
-static bool sweep_on_host(size_t trips, const accomp_stream *streams, size_t count)
+static bool sweep_on_host(size_t trips, const accomp_stream *streams, size_t count, bool is_part)
 {
     if (accomp_check_holds_locks())
         return false;
@@ -250,6 +250,8 @@ static bool sweep_on_host(size_t trips, const accomp_stream *streams, size_t cou
                                         each->verb == ACCOMP_WRITES))
             return false;
     }
+    if (has_shadow && is_part)
+        return false; /* What a device's copy holds does depend on the order. */
     for (const accomp_stream *each = streams; has_shadow && each < streams + count; each++)
         if (each->verb == ACCOMP_WRITES)
             note_host_writes(each, &loop);
@@ -266,7 +268,7 @@ static bool sweep_as_one(size_t trips, accomp_strand *strand, const accomp_strea
             return false;
     if (strand && !accomp_check_step_as_one(strand))
         return false;
-    bool passes = sweep_on_host(trips, streams, count);
+    bool passes = sweep_on_host(trips, streams, count, false);
     if (strand && !passes)
         accomp_check_retrace(strand, trips);
     return passes;
@@ -277,14 +279,18 @@ static bool is_checked(const accomp_stream *stream)
     return stream->verb == ACCOMP_READS || stream->verb == ACCOMP_WRITES;
 }
 
-int accomp_check_strip(size_t trips, int level, accomp_strand *strand, int apart,
+int accomp_check_strip(size_t trips, int level, accomp_strand *strand, accomp_strip_kind kind,
                        const accomp_stream *streams, size_t count)
 {
+    bool apart = kind == ACCOMP_STRANDLESS;
+    if (kind == ACCOMP_PART_OF_LOOP)
+        return !accomp_check_side && trips >= LEAST_TRIPS_OF_PART &&
+               sweep_on_host(trips, streams, count, true);
     if (trips < 2 || (trips < LEAST_TRIPS && (accomp_check_side || !apart)))
         return 0;
     if (!accomp_check_side)
         return strand || apart ? sweep_as_one(trips, strand, streams, count)
-                               : sweep_on_host(trips, streams, count);
+                               : sweep_on_host(trips, streams, count, false);
     if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.detours || strand || (apart && level < 0) ||
         trips >= UINT32_MAX - accomp_run.clock)
         return 0;

@@ -25,6 +25,7 @@ MOST_STREAMS = 256
 """The runtime compares them in pairs."""
 
 ITERATION, INSIDE, THROUGH = "accomp_check_iteration", "ACCOMP_INSIDE", "ACCOMP_THROUGH"
+BIRTHS = "accomp_check_born", "accomp_check_born_scalar"
 WINDOWED = "ACCOMP_READ_IN"
 KERNEL_STREAMS = {
     "ACCOMP_QUICK_READ": "ACCOMP_READS",
@@ -46,6 +47,8 @@ class Hook(NamedTuple):
     results: Sequence[Value]
     holder: Operation
     """The operation in whose region it stood."""
+    place: Operation
+    """The one that it stood before."""
 
     @property
     def window(self) -> Sequence[Value]:
@@ -99,12 +102,13 @@ class BareLoop:
                 result.replace_uses(kept.result)
             op.erase()
         self._forward_stores()
-        self.hooks = [
-            Hook(name, list(kept.operands), [kept.result] * len(made), kept.block.parent)
-            for (_, name), kept, made in zip(calls, stand_ins, results, strict=True)
-        ]
-        for kept in reversed(stand_ins):
+        self.hooks: list[Hook] = []
+        for (_, name), kept, made in reversed(list(zip(calls, stand_ins, results, strict=True))):
+            assert kept.next is not None
+            given = [kept.result] * len(made)
+            self.hooks.append(Hook(name, list(kept.operands), given, kept.block.parent, kept.next))
             kept.erase()
+        self.hooks.reverse()
         self.symbols = Symbols(self.loop)
 
     def _forward_stores(self) -> None:
@@ -191,6 +195,9 @@ class BareLoop:
             hooks.call(
                 builder, THROUGH, *(self.recompute(v, builder, first) for v in hook.operands)
             )
+
+    def put_back(self, hook: Hook) -> None:
+        hooks.call(Builder.before(hook.place, self._table), hook.name, *hook.operands)
 
     def discard(self) -> None:
         self.loop.erase()

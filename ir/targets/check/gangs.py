@@ -35,7 +35,7 @@ from accomp.ir.transforms.directives.reduction_lowering import combines, init_of
 from accomp.ir.transforms.directives.worksharing import take_accumulators
 
 _AUTO = re.compile(r"\bauto\b", re.IGNORECASE)
-_ASKS_OF_TEAMS = re.compile(r"(?:accomp_)?omp_get_(team_num|num_teams)")
+_ASKS_OF_TEAMS = re.compile(r"(?:accomp_)?omp_get_(team_num|num_teams)_?")
 _LIBRARY = re.compile(r"(accomp|omp)_.*")
 
 

@@ -72,7 +72,7 @@ class _Function:
         crowded = self._gangs.regions_with_repeated_writes()
         self._windows = Windows(function, summaries, self._variables, followed, crowded)
         self._traits = AccessTraits(function, table, followed, self._gangs, traits)
-        self._repeats = Repeats(function, traits, in_lanes).accesses
+        self._repeats = Repeats(function, traits, in_lanes)
         self._accesses = Accesses(table, self._variables, traits, followed, self._windows.of_load)
 
     def instrument(self) -> None:
@@ -85,7 +85,7 @@ class _Function:
         directives.follow_declared_allocatables(function, table)
         self._gangs.instrument()
         for op in written:
-            if op.is_attached and op not in self._repeats and not routines.redirect(op, table):
+            if op.is_attached and op not in self._repeats.accesses and not routines.redirect(op, table):
                 self._accesses.instrument(op)
                 call_hooks.instrument(op)
         self._traits.instrument()
@@ -94,7 +94,7 @@ class _Function:
         self._lost.instrument()
         iterations.follow_iterations(function, table, self._followed, self._gangs.standing_for_all)
         nests.check_nests(function, table, self._teams.in_strands)
-        self._teams.steps_in = nests.check_host_nests(self._teams.lone_loops, table)
+        self._teams.steps_in = nests.check_host_nests(function, table, self._teams.lone_loops)
         strips.check_in_strips(function, table)
         DevicePointers(function, table).instrument()
         iterations.settle_threads(function, table, self._followed)
@@ -104,3 +104,4 @@ class _Function:
             iterations.remove_target(target, table)
         self._teams.instrument()
         strips.check_shares_in_strips(function, table)
+        self._repeats.run_once_in_loops()

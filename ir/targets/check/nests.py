@@ -6,8 +6,8 @@ meet, and then looks at the shadow in the order of memory, a page at a time wher
 cannot prove everything, it changes nothing, and the nest runs with its hooks. An innermost loop
 that runs in order may compute its addresses in any way: each of its iterations is listed by itself.
 
-On the host, it applies to a loop that is all of an outermost team's work. Nothing outside that can
-race with it, so it leaves no history.
+On the host, a loop that is all of an outermost team's work can race with nothing outside it, so it
+leaves no history. Any other nest must lie within one strand, and is recorded a row at a time.
 
     for j { for i { WRITE(a[j][i]); ... } }
         ->   if nest(trips, a[0][0], a[m][0], a[0][n]) { the loops alone } else { as before }
@@ -15,7 +15,7 @@ race with it, so it leaves no history.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby, takewhile
 
 from accomp.ir.analysis.addresses import storage_of
@@ -27,6 +27,7 @@ from accomp.ir.core.types import BOOL, I32
 from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.bare_loops import (
+    BIRTHS,
     HOST_STREAMS,
     INSIDE,
     ITERATION,
@@ -50,9 +51,8 @@ _OWN_VARIABLE_SHIFT = 48
 """The nest's own variables have no addresses yet, so they are given ones that no memory has."""
 
 _BEGIN, _END = "accomp_check_loop", "accomp_check_loop_end"
-_BIRTHS = ("accomp_check_born", "accomp_check_born_scalar")
-_HOOKS = {*KERNEL_STREAMS, *_BIRTHS, _BEGIN, _END, ITERATION, INSIDE, THROUGH}
-_HOST_HOOKS = {*HOST_STREAMS, *_BIRTHS, _BEGIN, _END, ITERATION, THROUGH}
+_HOOKS = {*KERNEL_STREAMS, *BIRTHS, _BEGIN, _END, ITERATION, INSIDE, THROUGH}
+_HOST_HOOKS = {*HOST_STREAMS, *BIRTHS, _BEGIN, _END, ITERATION, THROUGH}
 
 
 def check_nests(function: func.Func, table: SymbolTable, in_strands: set[Operation]) -> None:
@@ -68,15 +68,25 @@ def check_nests(function: func.Func, table: SymbolTable, in_strands: set[Operati
             pending += (each for region in op.regions for block in region.blocks for each in block)
 
 
-def check_host_nests(loops: Iterable[CountedLoop], table: SymbolTable) -> dict[Operation, Region]:
-    """Gives, for each loop that it applies to, the region that keeps the hooks."""
-    found = {}
-    for loop in loops:
-        inner = (op for op in loop.find(omp.OmpDirective) if not isinstance(op, omp.Simd))
-        if not any(inner) and has_only_hooks(loop, _HOST_HOOKS) and _depth(loop) <= DEEPEST:
-            if hooked := _version(loop, table, _HostNest):
-                found[loop] = hooked
+def check_host_nests(
+    function: func.Func, table: SymbolTable, lone: Container[Operation]
+) -> dict[Operation, Region]:
+    """`lone` has the loops that are all of a team's work. Gives the regions that keep the hooks."""
+    found: dict[Operation, Region] = {}
+    pending: list[Operation] = [function]
+    while pending:
+        op = pending.pop()
+        is_nest = op in lone or (isinstance(op, scf.For) and len(op.find(CountedLoop)) > 1)
+        if is_nest and _may_fit_host(op) and (hooked := _version(op, table, _HostNest)):
+            found[op] = hooked
+        elif not isinstance(op, acc.Compute | omp.Target):
+            pending += (each for region in op.regions for block in region.blocks for each in block)
     return found
+
+
+def _may_fit_host(loop: Operation) -> bool:
+    is_plain = all(isinstance(op, omp.Simd) for op in loop.find(omp.OmpDirective))
+    return is_plain and has_only_hooks(loop, _HOST_HOOKS) and _depth(loop) <= DEEPEST
 
 
 def _depth(op: Operation) -> int:
@@ -108,7 +118,7 @@ def _version(loop: Operation, table: SymbolTable, kind: type[_Nest]) -> Region |
 class _Nest:
     def __init__(self, bare: BareLoop, level: Value | None, hooked: Operation) -> None:
         self._bare, self._level, self._hooked = bare, level, hooked
-        self._births = {storage_of(h.operands[0]): h for h in bare.hooks if h.name in _BIRTHS}
+        self._births = {storage_of(h.operands[0]): h for h in bare.hooks if h.name in BIRTHS}
         placed = (hook for hook in bare.hooks if hook.name not in (_BEGIN, _END, ITERATION))
         loops = dict.fromkeys(loop for hook in placed for loop in bare.loops_around(hook.holder))
         self._controls = {
@@ -135,7 +145,7 @@ class _Nest:
         inside = [hook for hook in bare.hooks if loop.contains(hook.holder)]
         if loop is bare.loop or len(loop.indices) > 1 or loop.indices[0] in self._parallel:
             return False
-        if any(h.name in _BIRTHS or bare.loops_around(h.holder)[-1] is not loop for h in inside):
+        if any(h.name in BIRTHS or bare.loops_around(h.holder)[-1] is not loop for h in inside):
             return False
         indices = self._indices_around(loop)
         streams = (hook for hook in inside if hook.name in STREAMS)
@@ -157,7 +167,7 @@ class _Nest:
             return bare.follows_fixed_pointer(hook, indices)
         if hook.name == INSIDE:
             return all(bare.is_predictable(each, given) for each in hook.operands[:2])
-        if hook.name in _BIRTHS:
+        if hook.name in BIRTHS:
             is_whole = hook.address in self._births and bare.is_predictable(hook.operands[1], ())
             return is_whole and bare.is_certain(hook.holder) and len(indices) <= DEEPEST
         # The shadow must show just what was written.
@@ -245,7 +255,7 @@ class _Nest:
         for hook in found:
             if hook.name == INSIDE:
                 bounds = hook.operands[:2]
-            elif hook.name in STREAMS or hook.name in _BIRTHS:
+            elif hook.name in STREAMS or hook.name in BIRTHS:
                 text = Expression(builder, self._bare)
                 members = self._describe(hook, bounds, text, first)
                 text.statement(f"ACCOMP_NEST_ACCESS({', '.join(members)})")
@@ -264,7 +274,7 @@ class _Nest:
             for index in indices
         )
         yield f"ACCOMP_ROW({', '.join(ends)})"
-        if hook.name in _BIRTHS:
+        if hook.name in BIRTHS:
             size, sharing = (text.at(each, first) for each in hook.operands[1:])
             yield f"{size}, 0, {sharing} & ACCOMP_STARTS_UNSET ? ACCOMP_UNSETS : ACCOMP_SKIPS"
         else:
@@ -285,8 +295,16 @@ class _HostNest(_Nest):
         nests = (op for op in self._bare.loop.walk() if isinstance(op, omp.LoopNest))
         return super()._parallel_indices() | {index for op in nests for index in op.indices}
 
+    def _is_predictable(self, hook: Hook) -> bool:
+        # The history must show just what was used.
+        is_recorded = hook.name in STREAMS and not isinstance(self._hooked, omp.LoopNest)
+        if is_recorded and not (self._bare.is_certain(hook.holder) or self._birth_of(hook)):
+            return False
+        return super()._is_predictable(hook)
+
     def _open(self, builder: Builder) -> Value:
-        return hooks.ask(builder, "accomp_check_open_host_nest")
+        is_teams_work = builder.constant(int(isinstance(self._hooked, omp.LoopNest)), I32)
+        return hooks.ask(builder, "accomp_check_open_host_nest", is_teams_work)
 
     def _home_of(self, hook: Hook) -> int:
         shares, root = self._hooked.parent, storage_of(hook.address)

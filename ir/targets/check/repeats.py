@@ -1,7 +1,8 @@
 """Finds the host's accesses that need no hook, since an earlier one shows all that they would.
 
 That one must be to the same element, come first on every path, and have nothing between the two
-that could start another strand, take a lock or move data.
+that could start another strand, take a lock or move data. A hook that a loop would only repeat runs
+in its first iteration.
 """
 
 from __future__ import annotations
@@ -11,10 +12,16 @@ from collections.abc import Hashable, Mapping, Sequence
 from functools import cached_property
 
 from accomp.ir.analysis.effects import is_ordinary_access
+from accomp.ir.analysis.speculation import is_invariant
 from accomp.ir.analysis.symbolic import Symbols
+from accomp.ir.core.builder import Builder
+from accomp.ir.core.interfaces import Loop
 from accomp.ir.core.operations import Operation
+from accomp.ir.core.types import BOOL
 from accomp.ir.dialects import acc, func, lang, memref, omp, scf
 from accomp.ir.dialects.sharing import AtomicAccess
+from accomp.ir.targets.check import hooks
+from accomp.ir.targets.check.bare_loops import HOST_STREAMS
 
 Seen = ChainMap[Hashable, bool]
 """For a verb and an element, whether a later one may go without its hook."""
@@ -35,8 +42,25 @@ class Repeats:
                 if each in self._disturbing:
                     break
                 self._disturbing.add(each)
+        self._calm_loops: set[Operation] = set()
         if not (function.routine_level or function.declare_target or in_lanes):
             self._visit(function, ChainMap())
+
+    def run_once_in_loops(self) -> None:
+        """Use it last, since no other pass knows a hook under this condition."""
+        for hook in self._function.find(func.Call):
+            if hook.callee not in HOST_STREAMS:
+                continue
+            calm = (op for op in hook.ancestors() if op in self._calm_loops)
+            loops = [loop for loop in calm if is_invariant(hook.operands[0], loop)]
+            if loops and hooks.traits_of(hook.operands[2]).isdisjoint(("ATOMIC", "COMBINED")):
+                builder = Builder.before(loops[-1])
+                is_first = builder.variable(BOOL, "is_first")
+                builder.store(builder.constant(1, BOOL), is_first)
+                builder = Builder.before(hook)
+                with builder.if_(builder.load(is_first)):
+                    builder.store(builder.constant(0, BOOL), is_first)
+                    builder.insert(hook.detach())
 
     @cached_property
     def _symbols(self) -> Symbols:
@@ -47,6 +71,8 @@ class Repeats:
         if isinstance(op, acc.Compute | omp.Target | omp.Simd | AtomicAccess):
             return
         inherits = isinstance(op, scf.If) or op not in self._disturbing
+        if inherits and isinstance(op, Loop):
+            self._calm_loops.add(op)
         for region in op.regions:
             for block in region.blocks:
                 is_only = inherits and len(region.blocks) == 1

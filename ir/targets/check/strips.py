@@ -2,7 +2,8 @@
 
 This applies where each hook's address moves by a fixed stride, so that the runtime can sweep its
 shadow in one pass. If it meets anything unusual there, the loop runs with its hooks. So the
-findings are the same either way.
+findings are the same either way. In a host's loop that runs in order, the accesses with no fixed
+stride keep their hooks, and the rest are swept.
 
     for i { WRITE(a[i]); a[i] = 0 }
         ->   if strip(a[first], a[last]) { for i { a[i] = 0 } } else { for i { WRITE(a[i]); ... } }
@@ -13,12 +14,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from accomp.ir.core.builder import Builder, SymbolTable
-from accomp.ir.core.interfaces import CountedLoop
+from accomp.ir.core.interfaces import CountedLoop, Loop
 from accomp.ir.core.operations import Operation, Value
 from accomp.ir.core.types import INDEX, VOID_POINTER
 from accomp.ir.dialects import func, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.bare_loops import (
+    BIRTHS,
     HOST_STREAMS,
     INSIDE,
     ITERATION,
@@ -40,13 +42,15 @@ from accomp.ir.transforms.directives.worksharing import wrap
 from accomp.ir.transforms.loops.control import Control, controls_of, index_after, trip_count
 
 _STEP, _BRANCH = "accomp_check_step", "accomp_check_branch"
+_NEVER_SWEPT = "ACCOMP_WRITE_POINTER", *BIRTHS
 
 
 def check_in_strips(function: func.Func, table: SymbolTable) -> None:
     for loop in function.find(scf.For):
         streams = KERNEL_STREAMS if hooks.region_of(loop) else STREAMS
-        if _has_only_simple_hooks(loop, [*streams, ITERATION, INSIDE, THROUGH]):
-            _version(loop, table)
+        is_simple = _has_only_simple_hooks(loop, [*streams, ITERATION, INSIDE, THROUGH])
+        if not (is_simple and _version(loop, table)) and _may_be_split(loop):
+            _version_in_part(loop, table)
 
 
 def check_shares_in_strips(function: func.Func, table: SymbolTable) -> None:
@@ -67,6 +71,30 @@ def _has_only_simple_hooks(loop: CountedLoop, names: Iterable[str]) -> bool:
         call.parent is loop or (name in (WINDOWED, INSIDE) and call.enclosing(CountedLoop) is loop)
         for call, name in calls_in(loop)
     )
+
+
+def _may_be_split(loop: scf.For) -> bool:
+    if hooks.region_of(loop) or len(loop.find(Loop)) > 1 or loop.find(omp.OmpDirective):
+        return False
+    return has_only_hooks(loop, {*HOST_STREAMS, *_NEVER_SWEPT, THROUGH})
+
+
+def _version_in_part(loop: scf.For, table: SymbolTable) -> None:
+    bare = BareLoop(loop, table)
+    swept, kept = [], []
+    for hook in (each for each in bare.hooks if each.name != THROUGH):
+        is_regular = hook.name in HOST_STREAMS and hook.holder is bare.loop
+        (swept if is_regular and _is_predictable(hook, bare) else kept).append(hook)
+    if len(swept) <= len(kept) // 2:
+        bare.discard()
+        return
+    bare.hooks, builder, (control,) = swept, bare.builder(), controls_of(loop)
+    trips = trip_count(builder, control)
+    runs = builder.compare("gt", trips, 0)
+    passes = builder.and_then(runs, lambda: _test(builder, bare, control, trips, "PART_OF_LOOP"))
+    for hook in kept:
+        bare.put_back(hook)
+    bare.run_if(passes)
 
 
 def _is_shared_out(nest: omp.LoopNest) -> bool:
@@ -106,12 +134,12 @@ def _share_of(nest: omp.LoopNest, builder: Builder) -> tuple[Control, Value]:
     return control._replace(lower=builder.load(first)), builder.load(count)
 
 
-def _version(loop: CountedLoop, table: SymbolTable) -> None:
+def _version(loop: CountedLoop, table: SymbolTable) -> bool:
     is_shared_out = isinstance(loop, omp.LoopNest) and _is_shared_out(loop)
     bare = BareLoop(loop, table)
     if not all(_is_predictable(hook, bare) for hook in bare.hooks):
         bare.discard()
-        return
+        return False
     builder, (control,) = bare.builder(), controls_of(loop)
     if isinstance(loop, omp.LoopNest) and is_shared_out:
         control, trips = _share_of(loop, builder)
@@ -119,7 +147,8 @@ def _version(loop: CountedLoop, table: SymbolTable) -> None:
         trips = trip_count(builder, control)
     runs = builder.compare("gt", trips, 0)
     branch = _own_branch(loop, bare)
-    passes = builder.and_then(runs, lambda: _test(builder, bare, control, trips, bool(branch)))
+    form = "STRANDLESS" if branch else "WHOLE_LOOP"
+    passes = builder.and_then(runs, lambda: _test(builder, bare, control, trips, form))
     if branch:
         site, kind, size = branch.operands
         kind = builder.select(passes, hooks.flags(builder, "CHECKED"), kind)
@@ -128,6 +157,7 @@ def _version(loop: CountedLoop, table: SymbolTable) -> None:
         with only_if(builder, passes):
             bare.follow_pointers(builder, {bare.loop.indices[0]: control.lower})
     bare.run_if(passes)
+    return True
 
 
 def _own_branch(loop: CountedLoop, bare: BareLoop) -> Operation | None:
@@ -168,8 +198,8 @@ def _without_repeats(bare: BareLoop) -> Iterator[Hook]:
         yield hook
 
 
-def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value, apart: bool) -> Value:
-    """Whether the hooks may be left out. With `apart`, its strands have yet to begin."""
+def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value, form: str) -> Value:
+    """Whether the hooks may be left out. `form` names an `accomp_strip_kind`."""
     text, (index,) = Expression(builder, bare), bare.loop.indices
     first, last = (
         {index: control.lower},
@@ -194,8 +224,8 @@ def _test(builder: Builder, bare: BareLoop, control: Control, trips: Value, apar
                 streams.append(f"ACCOMP_ROW({ends}, {size}, {site}, {verb})")
     listed = ", ".join(streams or ["ACCOMP_ROW(0, 0, 0, 0, ACCOMP_SKIPS)"])
     level = text.name(told[ITERATION]) if ITERATION in told else "-1"
-    strand = text.name(told[_STEP]) if _STEP in told and not apart else "0"
-    sweep = f"ACCOMP_STRIP({text.name(trips)}, {level}, {strand}, {int(apart)}, {listed})"
+    strand = text.name(told[_STEP]) if _STEP in told and form == "WHOLE_LOOP" else "0"
+    sweep = f"ACCOMP_STRIP({text.name(trips)}, {level}, {strand}, ACCOMP_{form}, {listed})"
     is_quiet = not told and "0" not in windows
     tests.append(f"(({' && '.join(windows) or 1}) || {sweep})" if is_quiet else sweep)
     return text.value(" && ".join(tests))

@@ -13,12 +13,12 @@ from accomp.ir.targets.check.accesses import Accesses
 from accomp.ir.transforms.device.runtime import only_if
 from accomp.ir.transforms.device.spans import SIZE, byte_count
 
-_OPENMP_LOCK = re.compile(r"(?:accomp_)?omp_(set|unset|test)_(?:nest_)?lock")
+_OPENMP_LOCK = re.compile(r"(?:accomp_)?omp_(set|unset|test)_(?:nest_)?lock_?")
 _POSIX_LOCK = re.compile(
     r"(?:pthread_(?:mutex|spin|rwlock)|mtx)_(?:try|timed|clock)?(un|rd|wr|)lock"
 )
 _NEW_LOCK = re.compile(
-    r"(accomp_)?omp_init_(nest_)?lock(_with_hint)?|(pthread_(mutex|spin|rwlock)|mtx)_init"
+    r"(accomp_)?omp_init_(nest_)?lock(_with_hint)?_?|(pthread_(mutex|spin|rwlock)|mtx)_init"
 )
 _CONDITION_WAIT = re.compile(r"(pthread_cond|cnd)_(timed|clock)?wait")
 _SIGNALS = re.compile(r"(pthread_cond|cnd)_(signal|broadcast)|sem_post|pthread_barrier_wait")

@@ -153,12 +153,12 @@ class Teams:
         }
         self._waits = set(function.find(omp.Taskwait))
         self._pretending = set(filter(self._one_thread_will_do, followed))
-        self.lone_loops = [
+        self.lone_loops = {
             op
             for op in function.find(omp.LoopNest)
             if (team := op.enclosing(omp.Parallel)) in self._pretending
             if team and sole_nest(team) is op and hooks.region_of(op) is None
-        ]
+        }
         """Each is all that a team of the host does."""
         self.steps_in: Mapping[Operation, Region] = {}
         """For the loops that may be checked as a whole: the part of the body that has hooks."""

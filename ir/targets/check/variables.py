@@ -91,6 +91,7 @@ class Variables:
         clauses = (op for op in function.walk() if isinstance(op, acc.DataEntry | omp.MapInfo))
         self._listed = {storage_of(op.var) for op in clauses if not op.implicit}
         self._unset = _read_while_unset(function)
+        self._lanes_own = _written_first_in_lanes(function, roots)
         self._local = {root: root in self._unset or self._needs_watching(root) for root in roots}
         self._local |= dict.fromkeys(map(storage_of, wanted), True)
         for scan in function.find(omp.Scan):
@@ -144,18 +145,32 @@ class Variables:
         around = [op for op in user.ancestors() if not root.is_defined_in(op)]
         if any(isinstance(op, omp.Deferrable) for op in around):
             return True
-        shares = any(isinstance(op, omp.Parallel | omp.Simd | omp.Teams) for op in around)
+        shares = any(
+            isinstance(op, omp.Parallel | omp.Simd | omp.Teams) and (root, op) not in self._lanes_own
+            for op in around
+        )
         return shares and not isinstance(user, memref.Load)
 
     def _is_shared_at(self, root: Value, op: Operation) -> bool:
         """Whether the iterations of a parallel loop around `op` have the variable in common."""
         around = filter(is_declared_parallel, op.ancestors())
         loops = [loop for loop in around if not root.is_defined_in(loop)]
-        loops = [loop for loop in loops if not _has_copy_for_each_thread(root, loop)]
+        loops = [
+            loop
+            for loop in loops
+            if not _has_copy_for_each_thread(root, self._without_own_lanes(root, loop))
+        ]
         sharing = self._reductions.get(root.owner) if isinstance(root.owner, Operation) else None
         if not loops or sharing == "PER_LANE":
             return False
         return len(loops) > 1 or not (sharing == "FOR_NEXT_LOOP" or _serves(root, loops[0]))
+
+    def _without_own_lanes(self, root: Value, loop: Operation) -> Operation | None:
+        """What shares the loop out, apart from lanes that each have their own copy."""
+        wrapper = loop.parent if isinstance(loop, omp.LoopNest) else loop
+        if (root, wrapper) not in self._lanes_own:
+            return wrapper
+        return wrapper.parent if wrapper and isinstance(wrapper.parent, omp.LoopWrapper) else None
 
     def _sharing_of(self, op: memref.Allocation) -> list[str]:
         """Which of the loops inside its scope give it to one thread only."""
@@ -240,13 +255,28 @@ def _read_while_unset(function: func.Func) -> set[Value]:
     }
 
 
-def _has_copy_for_each_thread(root: Value, loop: Operation) -> bool:
+def _written_first_in_lanes(
+    function: func.Func, roots: Iterable[Value]
+) -> set[tuple[Value, Operation]]:
+    """The scalars that each lane of a `simd` loop sets before it reads. Compilers privatise them."""
+    loops = function.find(omp.Simd)
+    scalars = list(filter(is_scalar_variable, roots)) if loops else []
+    liveness = Liveness(function.body, scalars, Aliases()) if scalars else None
+    return {
+        (var, loop)
+        for var in scalars
+        for loop in {user.enclosing(omp.Simd) for user in var.users}
+        if liveness and loop and (first := loop.nest.body.entry.first)
+        if not liveness.before(first, var)
+    }
+
+
+def _has_copy_for_each_thread(root: Value, shares: Operation | None) -> bool:
     """Whether the iterations that share the variable are all one thread's, and run in order."""
-    shares = loop.parent
     if not isinstance(shares, omp.WsLoop):
-        return False
+        return shares is None
     team = shares.enclosing(omp.Parallel)
-    return root.is_defined_in(team) if team else hooks.region_of(loop) is None
+    return root.is_defined_in(team) if team else hooks.region_of(shares) is None
 
 
 def _serves(root: Value, loop: Operation) -> bool:
