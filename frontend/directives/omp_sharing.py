@@ -160,7 +160,9 @@ class SharingClauses:
         op.shared_vars = [variable for variable in self.items if variable in used]
         if self.site.directive.language == "fortran":
             loops = (counted_form(loop) for loop in op.find(lang.Loop) if loop.counted)
-            indices = dict.fromkeys([*(form.variable for form in loops if form), *_lane_indices(op)])
+            indices = dict.fromkeys(
+                [*(form.variable for form in loops if form), *_lane_indices(op)]
+            )
             table = self.site.builder.table
             own = [v for v in indices if v in used and v not in self.items]
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")

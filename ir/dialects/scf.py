@@ -63,6 +63,10 @@ class SteppedLoop(CountedLoop, Directive, kw_only=True):
     single_block = True
     levels: tuple[str, ...] = ()
     """Those of `gang`, `worker` and `vector` that its directive gave it."""
+    do_concurrent: bool = False
+    """For the checker: it is a DO CONCURRENT, with these variables in its locality lists."""
+    reduced: tuple[str, ...] = ()
+    shared: tuple[str, ...] = ()
 
 
 class For(SteppedLoop, name="scf.for"):

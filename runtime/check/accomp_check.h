@@ -22,6 +22,7 @@ typedef struct {
     uint32_t flags;
     uint16_t id, reported;
     uint32_t mark; /* see accomp_check_stamps.h */
+    uint64_t place_sources, value_sources; /* of a GANG_STORE: see repeated_stores.py */
 } accomp_site;
 
 enum {
@@ -34,7 +35,7 @@ enum {
     ACCOMP_SITE_ON_HOST = 64, /* the first value of a firstprivate copy, which the host reads */
     ACCOMP_SITE_MOVED = 128,  /* copied and not used, so it may be unset */
     ACCOMP_SITE_GLOBAL = 256,
-    ACCOMP_SITE_OWN_VALUE = 512,     /* every team makes this store, each with its own value */
+    ACCOMP_SITE_GANG_STORE = 512,    /* every gang may make this store */
     ACCOMP_SITE_HIDES_COPIES = 1024, /* a region with copies whose addresses we are not told */
     ACCOMP_SITE_COMBINED = 2048,     /* the threads' results of a clause, which arrive in turn */
     ACCOMP_SITE_ACROSS_TEAMS = 4096, /* a loop whose iterations no lock keeps apart */
@@ -42,7 +43,7 @@ enum {
     ACCOMP_SITE_DEVICE_ADDRESS = 16384, /* through a variable of `use_device` */
     ACCOMP_SITE_COPIED = 32768,         /* read only to be stored in another array */
     ACCOMP_SITE_COPY_TARGET = 1 << 16,  /* that store */
-    ACCOMP_SITE_SAME_VALUE = 1 << 17,   /* every gang makes this store, all with one value */
+    ACCOMP_SITE_CONCURRENT = 1 << 17,   /* a DO CONCURRENT */
     ACCOMP_SITE_ANY_THREAD = 1 << 18,   /* it does not depend on which thread of its team runs it */
     ACCOMP_SITE_ANY_TEAM = 1 << 19,     /* nor on which team of its region */
     ACCOMP_SITE_LEAGUE = 1 << 20,       /* a loop whose iterations are a region's gangs */
@@ -55,14 +56,17 @@ enum {
     ACCOMP_SITE_STATIC = 1 << 27,       /* a routine's static variable, which nothing privatises */
     ACCOMP_SITE_LOOKED_UP = 1 << 28,    /* the runtime has read its line, for a comment that */
     ACCOMP_SITE_MAY_RACE = 1 << 29,     /* silences its races */
-    ACCOMP_SITE_BY_CALL = 1 << 30       /* OWN_VALUE or SAME_VALUE holds only in certain calls */
+    ACCOMP_SITE_REDUCED = 1 << 30       /* a DO CONCURRENT around it has the variable in `reduce` */
 };
+#define ACCOMP_SITE_LISTED_SHARED (1u << 31) /* or in `shared` */
 
-#define ACCOMP_SITE(file, line, column, name, clause, flags)                        \
-    __extension__({                                                                 \
-        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0, 0}; \
-        &accomp_here;                                                               \
+#define ACCOMP_ANY_SITE(place, value, file, line, column, name, clause, flags)                   \
+    __extension__({                                                                              \
+        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0, 0, place, value}; \
+        &accomp_here;                                                                            \
     })
+#define ACCOMP_SITE(...) ACCOMP_ANY_SITE(0, 0, __VA_ARGS__)
+#define ACCOMP_GANG_SITE(...) ACCOMP_ANY_SITE(__VA_ARGS__ | ACCOMP_SITE_GANG_STORE)
 
 /* Where this thread is. In a device team, races are found by strands, as on the host. */
 enum { ACCOMP_ON_HOST, ACCOMP_ON_DEVICE, ACCOMP_IN_DEVICE_TEAM };
@@ -103,7 +107,7 @@ int accomp_check_through(uintptr_t address, uintptr_t slot, accomp_site *site);
 /* These look for races between strands, and for nothing else. */
 int accomp_check_read_in_team(uintptr_t address, size_t bytes, accomp_site *site);
 int accomp_check_write_in_team(uintptr_t address, size_t bytes, accomp_site *site);
-/* The same for a block of the heap that is about to be freed. */
+/* For a block of the heap that is about to be freed. */
 int accomp_check_freeing(uintptr_t block, uintptr_t unused, accomp_site *site);
 void accomp_check_describe(const long *subscripts);
 
@@ -119,7 +123,7 @@ void accomp_check_describe(const long *subscripts);
     ACCOMP_CHECK(accomp_check_read_in_team, accomp_check_strand, __VA_ARGS__)
 #define ACCOMP_WRITE_POINTER(...) \
     ACCOMP_CHECK(accomp_check_write_in_team, accomp_check_strand, __VA_ARGS__)
-#define ACCOMP_FREE_POINTER(...) ACCOMP_CHECK(accomp_check_freeing, accomp_check_strand, __VA_ARGS__)
+#define ACCOMP_FREE_POINTER(...) ACCOMP_CHECK(accomp_check_freeing, 1, __VA_ARGS__)
 #define ACCOMP_READ(...) ACCOMP_CHECK(accomp_check_read, ACCOMP_WATCHED, __VA_ARGS__)
 #define ACCOMP_WRITE(...) ACCOMP_CHECK(accomp_check_write, ACCOMP_WATCHED, __VA_ARGS__)
 #define ACCOMP_READ_MANY(...) ACCOMP_CHECK(accomp_check_read, 1, __VA_ARGS__)
@@ -226,16 +230,21 @@ enum {
     ACCOMP_MPI_NOT_AT_ROOT = 4,
     ACCOMP_MPI_FOR_EACH_RANK = 8,
     ACCOMP_MPI_NONBLOCKING = 16,
-    ACCOMP_MPI_FORTRAN = 32
+    ACCOMP_MPI_FORTRAN = 32,
+    ACCOMP_MPI_RECEIVES = 64,   /* its peer may be any */
+    ACCOMP_MPI_BETWEEN_TWO = 128,
+    ACCOMP_MPI_PERSISTENT = 256 /* the buffer is used each time that the request is started */
 };
 uintptr_t accomp_check_describe_message(int role, long count, const void *counts,
                                         const void *displacements, intptr_t type,
                                         intptr_t communicator, int peer);
 /* After a nonblocking call, and before its buffers are described. */
-void accomp_check_request(uintptr_t request, size_t bytes);
+void accomp_check_request(uintptr_t request, size_t bytes, int role);
 /* Around a call that may complete some of an array of requests. */
 void accomp_check_before_completion(uintptr_t requests, size_t bytes, long count);
-void accomp_check_after_completion(void);
+/* With `has_ended`, so have those at the `count` positions, counted from `first`, or else all. */
+void accomp_check_after_completion(int has_ended, const int *positions, long count, int first);
+void accomp_check_start_requests(uintptr_t requests, size_t bytes, long count, accomp_site *site);
 void accomp_check_complete_all_messages(void);
 int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *site);
 #define ACCOMP_MESSAGE_MANY(...) ACCOMP_CHECK(accomp_check_message, 1, __VA_ARGS__)
@@ -334,9 +343,30 @@ int accomp_check_loop(accomp_site *site, int grain);
 void accomp_check_loop_end(int level);
 /* From here on, the region's code outside its gang loops is what every gang runs. */
 void accomp_check_every_gang(void);
-/* Around a call in that code, which makes stores with these traits. */
-void accomp_check_own_value_call(int change);
-void accomp_check_same_value_call(int change);
+/* The sources that differ among the gangs in the routine that is running, if all of them run it;
+ * otherwise 0. Bit 0 always does, and the next are the arguments. */
+extern ACCOMP_THREAD_STATE uint64_t accomp_check_own_sources;
+#define ACCOMP_IN_REGION ((uint64_t)1 << 62)
+#define ACCOMP_TOLD_APART ((uint64_t)1 << 63)
+#define ACCOMP_TELLS_GANGS_APART() \
+    ((void)(accomp_check_own_sources |= accomp_check_own_sources ? ACCOMP_TOLD_APART : 0))
+/* It is given the sources of the call's path and of each argument, and gives the caller's own. */
+uint64_t accomp_check_begin_gang_call(const uint64_t *sources, size_t count);
+#define ACCOMP_BEGIN_GANG_CALL(path, ...)                                                     \
+    __extension__({                                                                           \
+        static const uint64_t accomp_sources[] = {path, __VA_ARGS__};                         \
+        (path) & ACCOMP_IN_REGION || accomp_check_own_sources                                 \
+            ? accomp_check_begin_gang_call(accomp_sources, sizeof accomp_sources / sizeof(uint64_t)) \
+            : 0;                                                                              \
+    })
+void accomp_check_return_to_gang(uint64_t outer, uint64_t result);
+
+static inline void accomp_check_end_gang_call(uint64_t outer, uint64_t result)
+{
+    if (outer || accomp_check_own_sources)
+        accomp_check_return_to_gang(outer, result);
+}
+
 /* For a gang loop in such a region, or one that is not its region's only one. */
 void accomp_check_gang_loop(int level);
 void accomp_check_gang_iteration(int level);

@@ -74,6 +74,11 @@ HOT int rival_level(const accomp_cell *cell, uint32_t time)
     return rivals ? 0 : NO_LEVEL;
 }
 
+HOT bool is_concurrent(int level)
+{
+    return level != NO_LEVEL && accomp_run.levels[level].site->flags & ACCOMP_SITE_CONCURRENT;
+}
+
 /* The same, unless both accesses are protected. A lock protects only within a team. */
 HOT int unprotected_level(const accomp_cell *cell, uint32_t time, const accomp_site *site,
                           bool both_protected)
@@ -81,6 +86,8 @@ HOT int unprotected_level(const accomp_cell *cell, uint32_t time, const accomp_s
     if (both_protected && is_exempt(site))
         return NO_LEVEL;
     int level = rival_level(cell, time);
+    if (site->flags & ACCOMP_SITE_REDUCED && is_concurrent(level))
+        return NO_LEVEL;
     if (both_protected && level != NO_LEVEL &&
         !(accomp_run.levels[level].site->flags & ACCOMP_SITE_ACROSS_TEAMS))
         return NO_LEVEL;
@@ -220,17 +227,19 @@ static bool write_conflict(const accomp_cell *cell, uintptr_t address, accomp_si
     int wrote = unprotected_level(cell, cell->written, site, safe_write);
     int read = unprotected_level(cell, cell->read, site, safe_read);
     if (wrote == 0 && accomp_run.levels[0].site->flags & ACCOMP_SITE_LEAGUE &&
-        cell->writer == site->id && accomp_check_stores(site, ACCOMP_SITE_SAME_VALUE))
+        cell->writer == site->id && accomp_check_stores_same_value(site))
         return false; /* An earlier gang made this very store. */
     bool among_gangs = (wrote == 0 || read == 0) && cell->state & MAPPED &&
                        accomp_run.levels[0].site->flags & ACCOMP_SITE_LEAGUE;
-    if ((cell->state & SCALAR || site->flags & ACCOMP_SITE_SCALAR) && !among_gangs &&
-        !shares_scalar(cell, site, wrote, read)) {
-        /* Scratch: only a read of the value from before the loop can conflict with a write. */
+    bool is_scalar = (cell->state & SCALAR || site->flags & ACCOMP_SITE_SCALAR) && !among_gangs &&
+                     !shares_scalar(cell, site, wrote, read);
+    /* For scratch, only a read of the value from before the loop can conflict with a write. */
+    bool is_unlisted = !(site->flags & ACCOMP_SITE_LISTED_SHARED);
+    if (is_concurrent(wrote) ? is_unlisted : is_scalar)
         wrote = NO_LEVEL;
-        if (read != NO_LEVEL && cell->written >= accomp_run.levels[read].start)
-            read = NO_LEVEL;
-    }
+    if ((is_concurrent(read) ? is_unlisted : is_scalar) && read != NO_LEVEL &&
+        cell->written >= accomp_run.levels[read].start)
+        read = NO_LEVEL;
     if (wrote == NO_LEVEL && read == NO_LEVEL)
         return false;
     return accomp_check_race(cell, site, wrote != NO_LEVEL ? wrote : read, true, wrote != NO_LEVEL,
@@ -261,7 +270,7 @@ static bool meets_transfer(accomp_cell *cell, uintptr_t address, accomp_site *si
 {
     if (is_reported(site, ASYNC_PENDING))
         return false;
-    accomp_site *transfer = accomp_check_in_flight(cell, address, writes, ACCOMP_AT_ONCE);
+    accomp_site *transfer = accomp_check_in_flight(cell, address, writes, accomp_check_own_queue);
     return transfer && accomp_check_pending(site, transfer, writes);
 }
 

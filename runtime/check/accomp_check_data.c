@@ -177,6 +177,9 @@ static void map(accomp_directive *directive, clause given)
         accomp_run.operations++;
         defer(directive, given);
     } else if (action & ACCOMP_UPDATE) {
+        if (accomp_check_strand && action & ACCOMP_TO &&
+            accomp_check_read_in_team(given.start, given.bytes, given.site))
+            accomp_check_describe(NULL);
         transfer(directive, given, action & (ACCOMP_TO | ACCOMP_FROM));
     } else if (action & ACCOMP_EXIT) {
         defer(directive, given);

@@ -47,7 +47,8 @@ static bool is_excused(const access *now, const earlier_access *other, accomp_pl
             return keeps_order_in_lanes(now, accomp_check_site_of_mark(other->mark)) ||
                    (now->site->flags & ACCOMP_SITE_SCALAR && is_scratch(now, each, cell));
         if (each->kind == ACCOMP_CONCURRENT && in_loop)
-            return is_scratch(now, each, cell);
+            return now->site->flags & ACCOMP_SITE_REDUCED ||
+                   (!(now->site->flags & ACCOMP_SITE_LISTED_SHARED) && is_scratch(now, each, cell));
         if (each != member->share)
             continue;
         accomp_mark common = clock_of(time) != clock_of(member->now) ? MARK_ANY_THREAD

@@ -245,7 +245,9 @@ bool accomp_check_race(const accomp_cell *cell, accomp_site *site, int level, bo
         return accomp_check_raise(finding);
     }
     uint32_t other_time = other_writes ? cell->written : cell->read;
-    if (other_time < accomp_run.levels[level].start)
+    if (accomp_run.levels[level].site->flags & ACCOMP_SITE_CONCURRENT)
+        finding.fix = CONCURRENT_FIX;
+    else if (other_time < accomp_run.levels[level].start)
         finding.fix = "{gangs|teams} do not wait for each other between loops: end the region "
                       "after the first loop";
     else if (accomp_run.exclusive && cell->state & ATOMIC_WRITE)
@@ -335,8 +337,7 @@ static bool is_implied_scalar(const accomp_site *site)
 
 bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
 {
-    if ((is_implied_scalar(site) && is_implied_scalar(other)) ||
-        site->flags & other->flags & ACCOMP_SITE_MESSAGE)
+    if (is_implied_scalar(site) && is_implied_scalar(other))
         return false;
     return accomp_check_raise((accomp_finding){
         .kind = QUEUE_CONFLICT,
@@ -353,9 +354,6 @@ bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
 bool accomp_check_pending(accomp_site *site, accomp_site *transfer, bool writes)
 {
     if (writes && is_implied_scalar(transfer))
-        return false;
-    /* The order of two messages is MPI's concern. */
-    if (site->flags & transfer->flags & ACCOMP_SITE_MESSAGE)
         return false;
     return accomp_check_raise((accomp_finding){
         .kind = ASYNC_PENDING,

@@ -6,7 +6,7 @@
 #include "accomp_check_state.h"
 
 #define EVERY_GANG UINT32_MAX
-enum { UNKNOWN = 0 };
+enum { UNKNOWN = 0, ARGUMENT_SOURCES = 48 };
 
 static struct share {
     uint32_t start, number;
@@ -45,22 +45,44 @@ void accomp_check_every_gang(void)
     leave_loops();
 }
 
-static _Thread_local int own_value_calls, same_value_calls;
+ACCOMP_THREAD_STATE uint64_t accomp_check_own_sources;
 
-void accomp_check_own_value_call(int change)
+static uint64_t own_sources_for(uint64_t sources)
 {
-    own_value_calls += change;
+    return sources & ACCOMP_IN_REGION ? accomp_run.own_sources : accomp_check_own_sources;
 }
 
-void accomp_check_same_value_call(int change)
+uint64_t accomp_check_begin_gang_call(const uint64_t *sources, size_t count)
 {
-    same_value_calls += change;
+    uint64_t outer = accomp_check_own_sources, own = own_sources_for(*sources), inner = 1;
+    for (size_t i = 1; i < count && i < ARGUMENT_SOURCES; i++)
+        inner |= (uint64_t) !!(sources[i] & own) << i;
+    accomp_check_own_sources = *sources & own || !accomp_check_side ? 0 : inner;
+    return outer;
 }
 
-bool accomp_check_stores(const accomp_site *site, uint32_t trait)
+void accomp_check_return_to_gang(uint64_t outer, uint64_t result)
 {
-    int calls = trait == ACCOMP_SITE_OWN_VALUE ? own_value_calls : same_value_calls;
-    return site->flags & trait && (calls || !(site->flags & ACCOMP_SITE_BY_CALL));
+    bool is_own = accomp_check_own_sources & ACCOMP_TOLD_APART;
+    if (is_own && result & ACCOMP_IN_REGION)
+        __atomic_fetch_or(&accomp_run.own_sources, result & ~ACCOMP_IN_REGION, __ATOMIC_RELAXED);
+    else if (is_own)
+        outer |= result | ACCOMP_TOLD_APART;
+    accomp_check_own_sources = outer;
+}
+
+/* Whether all gangs make it in one place, each with a value of its own. */
+static bool stores_own_value(const accomp_site *site)
+{
+    uint64_t own = site->flags & ACCOMP_SITE_GANG_STORE ? own_sources_for(site->place_sources) : 0;
+    return site->value_sources & own && !(site->place_sources & own);
+}
+
+bool accomp_check_stores_same_value(const accomp_site *site)
+{
+    uint64_t own = site->flags & ACCOMP_SITE_GANG_STORE ? own_sources_for(site->place_sources) : 0;
+    bool is_openmp = accomp_run.region->flags & ACCOMP_SITE_OPENMP;
+    return own && !(site->value_sources & own) && !(is_openmp && site->place_sources & own);
 }
 
 void accomp_check_gang_loop(int level)
@@ -166,8 +188,7 @@ bool accomp_check_gangs_meet(const accomp_cell *cell, accomp_site *site, bool wr
     bool is_read_safe = !writes || (atomic && cell->state & ATOMIC_READ);
     uint32_t read = is_read_safe ? UNKNOWN : share_at(cell->read);
     bool repeated = accomp_run.share == EVERY_GANG;
-    bool differs =
-        accomp_check_stores(site, ACCOMP_SITE_OWN_VALUE) && !(site->flags & ACCOMP_SITE_ATOMIC);
+    bool differs = stores_own_value(site) && !(site->flags & ACCOMP_SITE_ATOMIC);
     if (repeated && writes && (read == EVERY_GANG || differs))
         return accomp_check_gang_race(site);
     if (repeated ? is_iteration(wrote) : writes && wrote == EVERY_GANG)

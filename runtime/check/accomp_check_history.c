@@ -208,9 +208,20 @@ bool accomp_check_among_regions(uintptr_t at, size_t bytes, accomp_site *site, b
     return found;
 }
 
-int accomp_check_freeing(uintptr_t block, uintptr_t unused, accomp_site *site)
+void accomp_check_note_end_of_transfer(uintptr_t address, size_t bytes, accomp_site *site,
+                                       bool writes)
 {
-    (void)unused;
+    accomp_strand *strand = accomp_check_strand;
+    access now = access_at(strand, address, site, writes);
+    now.guard = 0;
+    now.only_asks = true;
+    use_history();
+    use_range(&now, HOST_SPACE, bytes);
+    leave_history();
+}
+
+bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site)
+{
     const access now = access_at(accomp_check_strand, block, site, true);
     uintptr_t at = in_space(block, now.strand->member->space);
     bool found = false;

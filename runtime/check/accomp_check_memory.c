@@ -83,12 +83,21 @@ void accomp_check_static(const volatile void *data, size_t bytes)
         *each.cell = (accomp_cell){.written = accomp_run.start, .state = LOCAL};
 }
 
+int accomp_check_freeing(uintptr_t block, uintptr_t unused, accomp_site *site)
+{
+    (void)unused;
+    accomp_site *message = accomp_check_message_in(block, malloc_usable_size((void *)block));
+    return (message && accomp_check_pending(site, message, true)) ||
+           (accomp_check_strand && accomp_check_freeing_in_team(block, site));
+}
+
 void accomp_check_freed(const volatile void *block)
 {
     size_t bytes = malloc_usable_size((void *)block);
     if (accomp_check_strand)
         accomp_check_renew((uintptr_t)block, bytes);
     accomp_check_forget_blocks((uintptr_t)block, bytes);
+    accomp_check_forget_requests((uintptr_t)block, bytes);
     clear((uintptr_t)block, bytes);
 }
 
@@ -169,6 +178,7 @@ static void set_locals(uintptr_t at)
 void accomp_check_foreign(const volatile void *data)
 {
     accomp_check_unseen_use();
+    accomp_check_find_completed_requests();
     const accomp_cell *cell = accomp_check_cell((uintptr_t)data);
     if (!accomp_check_page((uintptr_t)data) && !sectioned_count)
         return;

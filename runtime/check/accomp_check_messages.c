@@ -1,15 +1,12 @@
-/* What an MPI call reads and writes. The program's own MPI library says how a datatype is laid out.
- *
- * Each nonblocking call has a queue, which is waited for when its request's handle changes.
- */
+/* What an MPI call reads and writes. The program's own MPI library says how a datatype is laid out. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "accomp_check_state.h"
+#include "accomp_check_mpi.h"
 
-/* A handle is an int in MPICH and a pointer in Open MPI; either is passed in one register. */
-typedef intptr_t handle;
-#define WEAK __attribute__((weak))
+typedef accomp_handle handle;
+typedef accomp_message message;
+WEAK extern char ompi_mpi_comm_world;
 WEAK handle PMPI_Type_f2c(int), PMPI_Comm_f2c(int);
 WEAK int PMPI_Comm_rank(handle, int *), PMPI_Comm_size(handle, int *);
 WEAK int PMPI_Comm_test_inter(handle, int *), PMPI_Type_size(handle, int *);
@@ -20,92 +17,13 @@ WEAK int PMPI_Unpack(const void *, int, int *, void *, int, handle, handle);
 enum { LARGEST_MASK = 1 << 30, NEVER_AN_ADDRESS = 4096 };
 
 typedef struct {
-    int role, peer;
-    long count;
-    const int *counts, *displacements;
-    handle type, communicator;
-} message;
-
-typedef struct {
     int size;
     ptrdiff_t extent, first, reach;
     unsigned char *mask; /* which of the `reach` bytes belong to it; NULL if all do */
 } layout;
 
 static _Thread_local message described;
-
-typedef struct {
-    uint64_t handle;
-    int queue;
-} request;
-
-/* Those that have put work on their queues. */
-static struct {
-    request *items;
-    size_t count;
-} unfinished;
-static _Thread_local request latest;
-static _Thread_local struct {
-    uint64_t *items;
-    size_t count, bytes;
-    uintptr_t array;
-} awaited;
-
-static uint64_t handle_at(uintptr_t address, size_t bytes)
-{
-    uint64_t value = 0;
-    memcpy(&value, (const void *)address, bytes < sizeof value ? bytes : sizeof value);
-    return value;
-}
-
-void accomp_check_request(uintptr_t address, size_t bytes)
-{
-    latest = (request){address ? handle_at(address, bytes) : 0, ACCOMP_AT_ONCE};
-}
-
-static int queue_of_latest(void)
-{
-    if (latest.queue == ACCOMP_AT_ONCE) {
-        latest.queue = accomp_check_message_queue();
-        APPEND(unfinished, latest);
-    }
-    return latest.queue;
-}
-
-/* A library may give one handle to all requests that ended at once. NULL stands for any. */
-static void complete(const uint64_t *handle)
-{
-    size_t kept = 0;
-    accomp_check_lock();
-    EACH_ITEM(each, unfinished)
-        if (!handle || each->handle == *handle)
-            accomp_check_wait(each->queue, ACCOMP_AT_ONCE);
-        else
-            unfinished.items[kept++] = *each;
-    unfinished.count = kept;
-    accomp_check_unlock();
-}
-
-void accomp_check_before_completion(uintptr_t requests, size_t bytes, long count)
-{
-    awaited.count = 0;
-    awaited.array = requests;
-    awaited.bytes = bytes;
-    for (long i = 0; requests && i < count; i++)
-        APPEND(awaited, handle_at(requests + (size_t)i * bytes, bytes));
-}
-
-void accomp_check_after_completion(void)
-{
-    for (size_t i = 0; i < awaited.count; i++)
-        if (handle_at(awaited.array + i * awaited.bytes, awaited.bytes) != awaited.items[i])
-            complete(&awaited.items[i]);
-}
-
-void accomp_check_complete_all_messages(void)
-{
-    complete(NULL);
-}
+ACCOMP_THREAD_STATE int accomp_check_own_queue = ACCOMP_AT_ONCE;
 
 uintptr_t accomp_check_describe_message(int role, long count, const void *counts,
                                         const void *displacements, intptr_t type,
@@ -144,8 +62,7 @@ static bool use_bytes(uintptr_t at, size_t bytes, int role, accomp_site *site)
     bool found = role & ACCOMP_MPI_WRITES ? accomp_check_write(at, bytes, site)
                                           : accomp_check_read(at, bytes, site);
     if (role & ACCOMP_MPI_NONBLOCKING && !accomp_check_side)
-        EACH_CELL(each, at, bytes, false)
-            each.cell->state |= each.cell->state & MAPPED ? IN_FLIGHT : 0;
+        accomp_check_add_part(at, bytes);
     return found;
 }
 
@@ -187,22 +104,30 @@ static bool check_buffer(uintptr_t buffer, const message *given, int ranks, cons
                          const accomp_mapping *mapping, accomp_site *site)
 {
     bool on_device = mapping && (mapping->lent || mapping->device_only);
-    bool is_queued = mapping && given->role & ACCOMP_MPI_NONBLOCKING;
-    int queue = is_queued ? queue_of_latest() : ACCOMP_AT_ONCE;
-    if (on_device) {
-        accomp_check_begin(site, queue, 0, 0, 0);
+    bool is_queued = given->role & ACCOMP_MPI_NONBLOCKING;
+    int queue = is_queued ? accomp_check_queue_of_request() : ACCOMP_AT_ONCE;
+    int direction = given->role & ACCOMP_MPI_WRITES ? ACCOMP_FROM : ACCOMP_TO;
+    if (on_device || is_queued)
+        accomp_check_begin(site, queue, on_device ? 0 : direction, 0, 0);
+    if (on_device)
         reset_run(site);
-    }
+    accomp_strand *strand = accomp_check_strand;
+    accomp_check_strand = on_device ? NULL : strand;
     accomp_check_side = on_device;
+    accomp_check_own_queue = queue;
     bool found = use_buffer(buffer, given, ranks, type, site);
+    accomp_check_own_queue = ACCOMP_AT_ONCE;
     accomp_check_side = ACCOMP_ON_HOST;
-    if (!on_device && is_queued && !given->counts && type->extent > 0) {
-        size_t items = (size_t)given->count * (given->role & ACCOMP_MPI_FOR_EACH_RANK ? ranks : 1);
-        accomp_check_begin(site, queue, given->role & ACCOMP_MPI_WRITES ? ACCOMP_FROM : ACCOMP_TO,
-                           buffer + (uintptr_t)type->first,
-                           items ? (items - 1) * (size_t)type->extent + (size_t)type->reach : 0);
-    }
+    accomp_check_strand = strand;
     return found;
+}
+
+/* MPI_ANY_SOURCE is -2 in MPICH, whose communicators are ints with this kind, and -1 elsewhere. */
+static bool is_any_source(const message *given)
+{
+    enum { MPICH_KIND = 0x3c000000, MPICH_COMMUNICATOR = 0x04000000 };
+    bool is_mpich = !&ompi_mpi_comm_world && (given->communicator & MPICH_KIND) == MPICH_COMMUNICATOR;
+    return given->role & ACCOMP_MPI_RECEIVES && given->peer == (is_mpich ? -2 : -1);
 }
 
 int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *site)
@@ -212,13 +137,17 @@ int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *s
     /* C's MPI_IN_PLACE and MPI_BOTTOM. */
     if (buffer + 1 < NEVER_AN_ADDRESS || accomp_check_side)
         return false;
-    /* MPI_PROC_NULL and MPI_ANY_SOURCE are negative, but libraries differ on which is which. */
-    bool known = PMPI_Unpack && given->peer >= 0;
+    if (role & ACCOMP_MPI_PERSISTENT && PMPI_Unpack) {
+        accomp_check_keep_buffer(buffer, given, site);
+        return false;
+    }
+    /* The other negative peers are MPI_PROC_NULL, and MPI_ROOT of an intercommunicator. */
+    bool known = PMPI_Unpack && (given->peer >= 0 || is_any_source(given));
     if (known) {
         PMPI_Comm_rank(given->communicator, &rank);
         PMPI_Comm_size(given->communicator, &ranks);
         PMPI_Comm_test_inter(given->communicator, &is_inter);
-        known = !is_inter;
+        known = !is_inter || role & ACCOMP_MPI_BETWEEN_TWO;
     }
     if (known && role & (rank == given->peer ? ACCOMP_MPI_NOT_AT_ROOT : ACCOMP_MPI_AT_ROOT))
         return false;

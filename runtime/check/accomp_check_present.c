@@ -163,6 +163,7 @@ void accomp_check_transfer(accomp_site *site, int direction, uintptr_t start, si
     bool crowded = accomp_check_meets_host_use(start, bytes, !inward);
     unsigned flight = accomp_check_is_deferred(queue) ? IN_FLIGHT : 0, sent = SENT;
     accomp_site *other = NULL;
+    bool races = false;
     uint16_t id = site_id(site);
     EACH_CELL(each, start, bytes, false) {
         accomp_cell *cell = each.cell;
@@ -170,6 +171,9 @@ void accomp_check_transfer(accomp_site *site, int direction, uintptr_t start, si
             other = unordered_reader(cell, each.at);
         if (!other && crowded && cell->state & IN_FLIGHT)
             other = accomp_check_in_flight(cell, each.at, !inward, queue);
+        /* A transfer that changes nothing can do no harm. */
+        if (accomp_check_strand && !inward && host_status(cell) == STALE)
+            races |= accomp_check_write_in_team(each.at, each.step, site);
         sent &= cell->state;
         /* The clause to blame for a bad value is the one that made it so. */
         unsigned source = inward ? host_status(cell) : device_status(cell);
@@ -191,6 +195,8 @@ void accomp_check_transfer(accomp_site *site, int direction, uintptr_t start, si
             cell->read = accomp_run.clock;
     }
     *changed |= !sent;
+    if (races)
+        accomp_check_describe(NULL);
     report_conflict(site, other);
 }
 

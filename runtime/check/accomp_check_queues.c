@@ -4,16 +4,17 @@
  * clocks for as long as its work may be running.
  */
 #include "accomp_acc.h"
-#include "accomp_check_state.h"
+#include "accomp_check_strands.h"
 
 enum { HOST = -1, FIRST_TASK = -16, NUMBERS = 1 << 29, FIRST_MESSAGE = FIRST_TASK - NUMBERS };
 
 typedef struct {
     uint32_t start, end;
-    int lane, direction;
+    int lane, device, direction;
     uintptr_t data;
     size_t bytes;
     accomp_site *site;
+    accomp_times parts;   /* the addresses that it uses, if there may be gaps */
     accomp_times read[2]; /* addresses whose cells have a later read instead: plain, and atomic */
 } work;
 
@@ -146,13 +147,56 @@ static bool may_overlap(const work *earlier, int lane)
     return earlier->start > ended_for(lane, earlier->lane);
 }
 
+static bool uses(const work *each, uintptr_t address)
+{
+    return address - each->data < each->bytes &&
+           (!accomp_times_exist(&each->parts) || accomp_times_contain(&each->parts, address));
+}
+
+/* Until this wait, it could use the host's memory, and other strands may not know of the wait. */
+static void note_end_in_history(const work *ended_now)
+{
+    USE_DEVICE(ended_now->device);
+    end_stretch(accomp_check_strand);
+    EACH_CELL(each, ended_now->data, ended_now->bytes, false)
+        if (each.cell->state & IN_FLIGHT && uses(ended_now, each.at))
+            accomp_check_note_end_of_transfer(each.at, each.step, ended_now->site,
+                                              ended_now->direction == ACCOMP_FROM);
+    accomp_check_announce_end(accomp_check_key_of_queue(lanes.items[ended_now->lane].owner.queue));
+}
+
+/* Memory that has cells only for a message's sake is quicker to check without them. */
+static void drop_cells_of(const work *message)
+{
+    uintptr_t start = message->data - message->data % PAGE_BYTES, end = message->data + message->bytes;
+    for (uintptr_t page = start; page < end; page += PAGE_BYTES) {
+        bool is_in_use = !page_at(page);
+        for (const work *each = pending.items; !is_in_use && each < pending.items + pending.count; each++)
+            is_in_use = each->data < page + PAGE_BYTES && page < each->data + each->bytes &&
+                        may_overlap(each, HOST);
+        if (!is_in_use)
+            accomp_check_drop_idle_page(page);
+    }
+}
+
 static void drop_ended_work(void)
 {
+    EACH_ITEM(each, pending) {
+        if (may_overlap(each, HOST) || !each->bytes)
+            continue;
+        if (accomp_check_strand && !(each->site->flags & ACCOMP_SITE_IMPLICIT &&
+                                     each->site->flags & ACCOMP_SITE_SCALAR))
+            note_end_in_history(each);
+    }
+    EACH_ITEM(each, pending)
+        if (!may_overlap(each, HOST) && accomp_times_exist(&each->parts))
+            drop_cells_of(each);
     size_t kept = 0;
     EACH_ITEM(each, pending)
         if (may_overlap(each, HOST)) {
             pending.items[kept++] = *each;
         } else {
+            accomp_times_free(&each->parts);
             accomp_times_free(&each->read[0]);
             accomp_times_free(&each->read[1]);
         }
@@ -171,10 +215,11 @@ static void order(int awaited, int lane)
 
 void accomp_check_wait(int awaited, int queue)
 {
-    if (!pending.count || accomp_check_side)
+    if (accomp_check_side || !accomp_run.operations)
         return;
     accomp_check_lock();
-    int lane = lane_of(queue);
+    int lane = lane_of(queue), own = find_lane(awaited);
+    bool may_have_joined = own == HOST || lanes.items[own].ended.count;
     if (awaited == ACCOMP_ALL_QUEUES || awaited == ACCOMP_ALL_TASKS) {
         EACH_LANE(other) {
             struct owner each = lanes.items[other].owner;
@@ -184,10 +229,12 @@ void accomp_check_wait(int awaited, int queue)
         }
         dependences.count = awaited == ACCOMP_ALL_TASKS ? 0 : dependences.count;
     } else {
-        order(find_lane(awaited), lane);
+        order(own, lane);
     }
-    if (lane == HOST)
+    if (lane == HOST) {
         drop_ended_work();
+        accomp_check_learn_of_ends(may_have_joined ? 0 : accomp_check_key_of_queue(awaited));
+    }
     accomp_check_unlock();
 }
 
@@ -221,7 +268,7 @@ static bool must_follow(const struct accomp_dependence *later,
 
 void accomp_check_depend(int queue)
 {
-    if (accomp_check_side || (!dependences.count && !accomp_check_is_deferred(queue)))
+    if (accomp_check_side || (!accomp_run.operations && !accomp_check_is_deferred(queue)))
         return;
     accomp_check_lock();
     int lane = lane_of(queue);
@@ -238,6 +285,10 @@ void accomp_check_depend(int queue)
         dependences.count = kept;
         if (lane != HOST)
             APPEND(dependences, (dependence){*item, queue});
+    }
+    if (lane == HOST) {
+        drop_ended_work();
+        accomp_check_learn_of_ends(0);
     }
     accomp_check_unlock();
 }
@@ -262,8 +313,32 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
     }
     if (lane == HOST)
         return;
-    APPEND(pending, (work){now, 0, lane, direction, data, bytes, site, {{0}}});
+    APPEND(pending, (work){now, 0, lane, accomp_check_device, direction, data, bytes, site, {0}, {{0}}});
     lanes.items[lane].latest = now;
+}
+
+void accomp_check_add_part(uintptr_t start, size_t bytes)
+{
+    work *latest = &pending.items[pending.count - 1];
+    uintptr_t end = start + bytes, old_end = latest->bytes ? latest->data + latest->bytes : end;
+    latest->data = latest->bytes && latest->data < start ? latest->data : start;
+    latest->bytes = (old_end > end ? old_end : end) - latest->data;
+    accomp_times_add(&latest->parts, start, end - 1);
+    EACH_CELL(each, start, bytes, true)
+        each.cell->state |= IN_FLIGHT;
+}
+
+accomp_site *accomp_check_message_in(uintptr_t start, size_t bytes)
+{
+    accomp_site *found = NULL;
+    if (!pending.count)
+        return NULL;
+    accomp_check_lock();
+    EACH_ITEM(each, pending)
+        if (accomp_times_exist(&each->parts) && each->data - start < bytes && may_overlap(each, HOST))
+            found = each->site;
+    accomp_check_unlock();
+    return found;
 }
 
 static work *unordered_work(uint32_t time)
@@ -324,7 +399,7 @@ accomp_site *accomp_check_in_flight(accomp_cell *cell, uintptr_t address, bool w
     int lane = lane_of(queue);
     for (size_t i = pending.count; i-- > 0 && !found;) {
         const work *each = &pending.items[i];
-        if (address - each->data >= each->bytes || !may_overlap(each, HOST))
+        if (!uses(each, address) || !may_overlap(each, HOST))
             continue;
         any = true;
         if ((writes || each->direction == ACCOMP_FROM) && may_overlap(each, lane))

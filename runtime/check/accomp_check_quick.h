@@ -53,6 +53,7 @@ typedef struct {
     int detours; /* reasons why the inline checks will not do */
     accomp_level levels[ACCOMP_MAX_LEVELS];
     accomp_site *region;
+    uint64_t own_sources; /* as accomp_check_own_sources, for the region's own code */
     accomp_strand *launcher; /* the host's strand that starts the region, if it is in a team */
     uintptr_t queue_key;     /* as a lock's: one queue runs one region at a time */
     unsigned long operations;

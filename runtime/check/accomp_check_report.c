@@ -362,6 +362,12 @@ void accomp_check_describe(const long *subscripts)
     accomp_check_unlock_briefly();
 }
 
+void accomp_check_describe_at(accomp_site *place)
+{
+    raised.place = place;
+    accomp_check_describe(NULL);
+}
+
 void accomp_check_report(accomp_finding finding)
 {
     if (accomp_check_raise(finding))

@@ -166,6 +166,21 @@ accomp_page *accomp_check_split_cells(uintptr_t address, unsigned shift)
     return refine(accomp_check_device, address, shift);
 }
 
+void accomp_check_drop_idle_page(uintptr_t address)
+{
+    accomp_page *page = page_at(address);
+    unsigned states = 0;
+    for (int i = 0; i < PAGE_BYTES >> page->shift; i++)
+        states |= page->cells[i].state &= ~IN_FLIGHT;
+    if (states || accomp_check_device_total > 1 || omp_in_parallel())
+        return;
+    uintptr_t number = address >> ACCOMP_PAGE_BITS;
+    accomp_check_tables[0][(uint16_t)(number >> ACCOMP_TABLE_BITS)][number % TABLE_PAGES] = NULL;
+    accomp_check_lock_briefly();
+    accomp_check_return_to(&spare_pages[page->shift], page);
+    accomp_check_unlock_briefly();
+}
+
 bool accomp_check_next_page(accomp_cursor *cursor)
 {
     for (; cursor->at < cursor->end; cursor->at = (cursor->at | (PAGE_BYTES - 1)) + 1) {

@@ -169,6 +169,8 @@ static inline void note_invalid(uintptr_t address)
 
 /* Gives the page of an address, with cells of at most 1 << shift bytes. */
 accomp_page *accomp_check_split_cells(uintptr_t address, unsigned shift);
+/* Takes away the cells of a page that nothing is using, if they say nothing else. */
+void accomp_check_drop_idle_page(uintptr_t address);
 void accomp_check_each_cell(void (*visit)(accomp_cell *));
 void *accomp_check_resize(void *block, size_t bytes);
 void *accomp_check_zeroed(size_t bytes);
@@ -235,13 +237,14 @@ static inline void reset_run(accomp_site *site)
     accomp_run.depth = accomp_run.exclusive = accomp_run.every_gang = 0;
     accomp_run.unjudged = accomp_run.identified = 0;
     accomp_run.share = accomp_run.teams = 0;
+    accomp_run.own_sources = 1;
 }
 
 /* Whether another gang made the access at `time`; only while `accomp_run.share` is set. */
 bool accomp_check_by_other_gang(uint32_t time);
 bool accomp_check_by_every_gang(uint32_t time);
-/* Whether the trait OWN_VALUE or SAME_VALUE holds for a store now. */
-bool accomp_check_stores(const accomp_site *site, uint32_t trait);
+/* Whether each gang that makes this store gives it the same value. */
+bool accomp_check_stores_same_value(const accomp_site *site);
 /* Raises a race between code that every gang runs and an earlier access in its region. */
 bool accomp_check_gangs_meet(const accomp_cell *cell, accomp_site *site, bool writes, bool atomic);
 
@@ -261,6 +264,13 @@ extern ACCOMP_THREAD_STATE accomp_dependences accomp_check_dependences;
 bool accomp_check_sweep_history(uintptr_t at, size_t bytes, ptrdiff_t stride, size_t count,
                                 accomp_site *site, bool writes);
 
+/* A transfer that the strand has waited for ends at a time of its own. Once that is announced, any
+ * strand that waits for the queue with this key learns of it. 0 stands for every queue. */
+void accomp_check_note_end_of_transfer(uintptr_t at, size_t bytes, accomp_site *site, bool writes);
+void accomp_check_announce_end(uintptr_t key);
+void accomp_check_learn_of_ends(uintptr_t key);
+
+bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site);
 /* The memory starts a new life, in the present strand's thread. */
 void accomp_check_renew(uintptr_t start, size_t bytes);
 void accomp_check_identify_members(void);
@@ -282,6 +292,15 @@ static inline void accomp_check_detour(int change)
 
 /* Starts a region or a transfer; `direction` and the range say how it uses the host's memory. */
 void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t data, size_t bytes);
+/* The message that has just begun uses these bytes of the host's. */
+void accomp_check_add_part(uintptr_t start, size_t bytes);
+/* An unfinished message whose buffer begins in a range. */
+accomp_site *accomp_check_message_in(uintptr_t start, size_t bytes);
+/* The queue of the MPI call whose buffers are being checked, or else ACCOMP_AT_ONCE. */
+extern ACCOMP_THREAD_STATE int accomp_check_own_queue;
+/* Code that we cannot see may have completed requests; and this memory holds none any longer. */
+void accomp_check_find_completed_requests(void);
+void accomp_check_forget_requests(uintptr_t start, size_t bytes);
 bool accomp_check_is_deferred(int queue);
 /* Whether the present work starts after all earlier work has ended, and ends before any other. */
 bool accomp_check_runs_alone(void);
@@ -410,6 +429,8 @@ static inline bool is_reported(const accomp_site *site, accomp_kind kind)
 
 /* Keeps a finding for accomp_check_describe; false if its site has had one of that kind. */
 bool accomp_check_raise(accomp_finding finding);
+/* Reports what has been raised, of its whole variable, at another place. */
+void accomp_check_describe_at(accomp_site *place);
 void accomp_check_report(accomp_finding finding);
 /* Reports the findings of a holding whose times are in the set, and drops its others. */
 void accomp_check_settle_findings(accomp_time holding, const accomp_times *outlived);

@@ -22,7 +22,8 @@ from accomp.frontend.fortran.lower.definitions import may_define
 from accomp.frontend.fortran.lower.types import is_boxed, is_number
 from accomp.frontend.fortran.lower.values import Array, Entity, Place, Reference
 from accomp.frontend.fortran.tree.traversal import name_of, statements_in, variables_in
-from accomp.ir.core.operations import Value
+from accomp.ir.core.operations import Block, Value
+from accomp.ir.dialects import scf
 
 
 def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
@@ -35,7 +36,7 @@ def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
         _warn_if_data_are_on_the_device(ctx, loop)
     outer = {v: statics.entity_of(ctx, v) for v in (*loop.local, *loop.local_init, *scratch)}
     with ExitStack() as nest:
-        is_last, mask = None, loop.mask
+        is_last, mask, outside = None, loop.mask, b.block
         if _is_under_directive(ctx, loop):
             _declare_indices(ctx, controls)
             nest.enter_context(_counted(ctx, controls))
@@ -54,6 +55,8 @@ def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
             is_last = nest.enter_context(do_loops.index_space(ctx, controls, parallel=True))
         else:
             nest.enter_context(do_loops.index_space(ctx, controls))
+        if ctx.unit.options.for_checker:
+            _mark_loops(ctx, loop, outside)
         if mask is not None:
             nest.enter_context(b.if_(ctx.value(mask)))
             nest.enter_context(ctx.temporaries())
@@ -63,6 +66,18 @@ def do_concurrent(ctx: Context, loop: tree.DoConcurrent) -> None:
             _keep_last(ctx, is_last, {variable: outer[variable] for variable in scratch})
         do_loops.body(ctx, loop)
     ctx.entities.update(outer)
+
+
+def _mark_loops(ctx: Context, loop: tree.DoConcurrent, outside: Block) -> None:
+    """Those that have been opened since `outside` promise what DO CONCURRENT does."""
+    block = ctx.builder.block
+    while block is not outside:
+        op = block.parent
+        if isinstance(op, scf.SteppedLoop):
+            op.do_concurrent = True
+            op.reduced = tuple(variable.name for _, variable in loop.reductions)
+            op.shared = tuple(variable.name for variable in loop.shared)
+        block = op.block
 
 
 def _is_under_directive(ctx: Context, loop: tree.DoConcurrent) -> bool:
@@ -119,7 +134,7 @@ def _reducing(
 ) -> Iterator[None]:
     directive = _directive(loop, "omp parallel do", *_locality_clauses(loop, scratch))
     names = _Listed(ctx, [*scratch, *(variable for _, variable in loop.reductions)])
-    with ctx.unit.directives.construct(directive, names):
+    with ctx.unit.directives.construct(directives.over_all_indices(ctx, directive, [loop]), names):
         yield
 
 

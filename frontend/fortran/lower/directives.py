@@ -369,11 +369,25 @@ def govern(ctx: Context, statement: tree.DirectiveStatement, scope: Names) -> No
             _with_type_table(ctx, statement) as directive,
             _pointees_pinned(ctx, statement),
             _absent_items_replaced(ctx, statement, scope),
-            lowering.construct(directive, scope),
+            lowering.construct(over_all_indices(ctx, directive, statement.body), scope),
         ):
             ctx.execute(statement.body)
     finally:
         ctx.directives.pop()
+
+
+def over_all_indices(
+    ctx: Context, directive: Directive, body: Sequence[tree.Statement]
+) -> Directive:
+    """For the checker: other compilers may share out every index of a DO CONCURRENT."""
+    loop = next((each for each in body if isinstance(each, tree.DoConcurrent)), None)
+    if not (loop and ctx.unit.options.for_checker and directive.association is Association.LOOP):
+        return directive
+    if any(map(directive.clause, ("collapse", "tile", "ordered", "seq", "linear"))):
+        return directive
+    count = Fragment(str(len(loop.controls)), directive.location)
+    clause = Clause("collapse", directive.location, arguments=(count,))
+    return directive._replace(clauses=(*directive.clauses, clause))
 
 
 @contextmanager

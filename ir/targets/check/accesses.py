@@ -36,7 +36,7 @@ from accomp.ir.targets.check.variables import Variables, fixed_array, locate_ite
 from accomp.ir.transforms.device.spans import SIZE, Locator, byte_count
 from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain
 
-_UNUSUAL = {"ATOMIC", "ON_HOST", "OWN_VALUE"}
+_UNUSUAL = {"ATOMIC", "ON_HOST"}
 """The traits that the inline checks do not look at."""
 
 
@@ -48,8 +48,9 @@ class Accesses:
         traits: Mapping[Operation, Sequence[str]],
         followed: set[Operation],
         windows: Mapping[Operation, Sequence[Value]],
+        sources: Mapping[Operation, hooks.Sources],
     ) -> None:
-        self._followed, self._windows = followed, windows
+        self._followed, self._windows, self._sources = followed, windows, sources
         self._copies: set[Operation] = set()
         self._table, self._variables, self._traits = table, variables, traits
         self._fortran = table.module.language == "fortran"
@@ -112,7 +113,8 @@ class Accesses:
             self._check_bounds(builder, address, hooks.family(region))
         window = self._windows.get(op, ()) if verb == "QUICK_READ" else ()
         verb = "READ_IN" if window else verb
-        self.hook(builder, verb, address, size, traits + hooks.family(region), window)
+        traits += hooks.family(region)
+        self.hook(builder, verb, address, size, traits, window, self._sources.get(op))
         if "volatile" in held.qualifiers and is_read and not (atomic or region):
             hooks.call(builder, "accomp_check_poll")
         if "_Atomic" in held.qualifiers and not atomic:
@@ -146,6 +148,7 @@ class Accesses:
         size: Value,
         traits: Sequence[str] = (),
         window: Sequence[Value] = (),
+        sources: hooks.Sources | None = None,
     ) -> None:
         if not self._variables.is_watched(address):
             if not size.users and isinstance(size.owner, lang.SizeOf):
@@ -160,7 +163,7 @@ class Accesses:
         follows = "ON_HOST" not in traits and not verb.endswith("POINTER")
         if slot is not None and follows and self._variables.is_watched(slot):
             _call(builder, "THROUGH", [address, slot], spelling, traits)
-        _call(builder, verb, [*window, address, size], spelling, traits)
+        _call(builder, verb, [*window, address, size], spelling, traits, sources)
 
     def _results_of(self, op: omp.Sharing) -> None:
         """The C compiler carries out `reduction` and `lastprivate` clauses, unseen."""
@@ -191,10 +194,15 @@ class Accesses:
 
 
 def _call(
-    builder: Builder, name: str, where: Sequence[Value], spelling: Spelling, traits: Sequence[str]
+    builder: Builder,
+    name: str,
+    where: Sequence[Value],
+    spelling: Spelling,
+    traits: Sequence[str],
+    sources: hooks.Sources | None = None,
 ) -> None:
     subscripts = [builder.convert(each, INDEX) for each in spelling.subscripts]
-    place = hooks.site(builder, spelling.text, traits)
+    place = hooks.site(builder, spelling.text, traits, sources=sources)
     hooks.call(builder, f"ACCOMP_{name}", *where, place, *(subscripts or [builder.index(0)]))
 
 

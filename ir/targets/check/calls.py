@@ -26,7 +26,7 @@ from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.accesses import Accesses
 from accomp.ir.targets.check.gangs import answer_for_teams_in_turn, calls_other_file
-from accomp.ir.targets.check.messages import Message, follow_completion, messages, uncast
+from accomp.ir.targets.check.messages import Message, follow_requests, messages, uncast
 from accomp.ir.targets.check.synchronisation import Synchronisation
 from accomp.ir.targets.check.variables import Variables
 from accomp.ir.transforms.device.runtime import only_if
@@ -148,7 +148,7 @@ class Calls:
                 isinstance(op, lang.Macro) or (callee and callee.attributes.get("from_header"))
             )
             buffers = [self._message(builder, each) for each in messages(builder, op, name)]
-            follow_completion(builder, op, name)
+            follow_requests(builder, op, name)
             self._foreign(builder, op, may_be_ours, buffers)
             if op.purity not in ("none", "reads"):
                 self._unknown_allocator(builder, op, name, may_be_ours)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.operations import Operation, Value
@@ -11,6 +12,13 @@ from accomp.ir.core.types import I32, VOID_POINTER, MemRefType, Type
 from accomp.ir.dialects import acc, lang, omp
 
 HEADER = '"accomp_check_quick.h"'
+
+
+class Sources(NamedTuple):
+    """Of a store that every gang makes, as `OfEachGang` has them."""
+
+    place: int
+    value: int
 
 
 def call(builder: Builder, name: str, *arguments: Value) -> None:
@@ -48,11 +56,20 @@ def _quoted(text: str) -> str:
     return f'"{"".join(spelt)}"'
 
 
-def site(builder: Builder, name: str, traits: Iterable[str] = (), clause: str = "") -> Value:
+def site(
+    builder: Builder,
+    name: str,
+    traits: Iterable[str] = (),
+    clause: str = "",
+    sources: Sources | None = None,
+) -> Value:
     """The builder's position, with what the user wrote there."""
     file, line, column = builder.location
     parts = _quoted(file), line, column, _quoted(name), _quoted(clause)
-    text = f"ACCOMP_SITE({', '.join(map(str, parts))}, {_sum(traits, 'ACCOMP_SITE_')})"
+    start = (
+        f"ACCOMP_GANG_SITE({sources.place:#x}, {sources.value:#x}, " if sources else "ACCOMP_SITE("
+    )
+    text = f"{start}{', '.join(map(str, parts))}, {_sum(traits, 'ACCOMP_SITE_')})"
     return _text(builder, text, VOID_POINTER)
 
 

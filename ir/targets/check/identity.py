@@ -6,10 +6,12 @@ race. They still do if neither the addresses nor the paths that led there depend
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from operator import or_
+from typing import TypeVar
 
 from accomp.ir.analysis.addresses import origins, storage_of
-from accomp.ir.analysis.calls import called_by
 from accomp.ir.analysis.effects import call_touches_memory, is_thread_local
 from accomp.ir.analysis.memory import Aliases, variable_name
 from accomp.ir.core.interfaces import Jump, SymbolOp, Yield
@@ -21,152 +23,164 @@ from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.targets.check.gangs import asks_team_number
 from accomp.ir.transforms.directives.gangs import gang_loops
 
+Key = TypeVar("Key")
+ALWAYS = 1
+"""The source of what differs whatever the scope is given. Other sources have the other bits."""
+_FIRST_CALL_BIT, _CALL_BITS = 48, 14
+
 
 class Personal:
-    """What may differ among the threads or teams that run `scope`.
+    """What may differ among the threads or teams that run `scope`, as sums of its sources.
 
     If that is a function, they are taken to give it the same arguments.
     """
 
     def __init__(self, scope: Operation, symbols: Mapping[str, SymbolOp]) -> None:
         self._scope, self._symbols, self._aliases = scope, symbols, Aliases()
-        self._values: set[Value] = set()
-        self._variables: set[tuple[Value, int]] = set()
-        self._paths: set[Operation] = set()
+        self._values: dict[Value, int] = {}
+        self._variables: dict[tuple[Value, int], int] = {}
+        self._paths: dict[Operation, int] = {}
         """The operations whose regions one thread may run and another not."""
         self._begin()
-        ops, known = scope.walk()[1:], -1
-        while known < (known := len(self._values) + len(self._variables) + len(self._paths)):
+        ops, self._has_changed = scope.walk()[1:], True
+        while self._has_changed:
+            self._has_changed = False
             for op in ops:
                 self._follow(op)
 
-    def holds(self, value: Value) -> bool:
-        return value in self._values or (
-            isinstance(value.owner, memref.GetGlobal) and is_thread_local(value, self._symbols)
+    def of_value(self, value: Value) -> int:
+        is_local = isinstance(value.owner, memref.GetGlobal) and is_thread_local(
+            value, self._symbols
         )
+        return self._values.get(value, 0) | (ALWAYS if is_local else 0)
 
-    def is_common(self, access: memref.Access) -> bool:
-        return not (self.holds(access.address) or self.is_on_own_path(access))
+    def of_path(self, op: Operation) -> int:
+        """Whether it runs at all."""
+        return _union(self._paths.get(each, 0) for each in op.ancestors()) if self._paths else 0
+
+    def of_place(self, access: memref.Access) -> int:
+        return self.of_value(access.address) | self.of_path(access)
+
+    def of_argument(self, value: Value) -> int:
+        return self.of_value(value) | self._of_pointee(value)
+
+    def of_call(self, call: Operation) -> int:
+        """The call itself, or what it is given."""
+        return self.of_path(call) | _union(map(self.of_argument, call.operands))
 
     def common_accesses(self) -> list[memref.Access]:
-        return [op for op in self._scope.find(memref.Access) if self.is_common(op)]
+        return [op for op in self._scope.find(memref.Access) if not self.of_place(op)]
 
-    def reaches_callee(self, call: Operation) -> bool:
-        """Whether the call itself, or what it is given, may differ."""
-        return self.is_on_own_path(call) or any(
-            self.holds(each) or self._leads_to_own_value(each) for each in call.operands
-        )
-
-    def _leads_to_own_value(self, value: Value) -> bool:
+    def _of_pointee(self, value: Value) -> int:
         is_own = _is_address(value) and self._is_own(storage_of(value))
-        return is_own and self._may_hold_own_value(value)
+        return self._of_memory(value) if is_own else 0
 
     def _begin(self) -> None:
         """Note what differs from the start."""
 
-    def _gives_own_result(self, op: Operation) -> bool:
-        return call_touches_memory(op)
+    def _of_result(self, op: Operation) -> int:
+        return ALWAYS if call_touches_memory(op) else 0
 
-    def _may_be_ticket(self, address: Value) -> bool:
+    def _of_ticket(self, address: Value) -> int:
         """What is read from shared memory that changes may tell the threads apart."""
-        return not self._is_own(storage_of(address))
+        return 0 if self._is_own(storage_of(address)) else ALWAYS
 
     def _is_own(self, root: Value) -> bool:
         is_variable = not isinstance(root.owner, memref.Load | memref.GetGlobal)
         is_argument = isinstance(self._scope, func.Func) and root.owner is self._scope.body.entry
         return is_variable and not is_argument and root.is_defined_in(self._scope)
 
-    def is_on_own_path(self, op: Operation) -> bool:
-        return bool(self._paths) and any(each in self._paths for each in op.ancestors())
+    def _note(self, table: dict[Key, int], keys: Iterable[Key], sources: int) -> None:
+        for key in keys if sources else ():
+            if sources & ~table.get(key, 0):
+                table[key], self._has_changed = table.get(key, 0) | sources, True
 
     def _follow(self, op: Operation) -> None:
-        differs = any(map(self.holds, op.operands)) or self._gives_own_result(op)
+        differs = _union(map(self.of_value, op.operands)) | self._of_result(op)
         if isinstance(op, Jump):
-            if differs or self.is_on_own_path(op):
-                target = op.target
-                self._diverge(target if target and self._scope.contains(target) else self._scope)
+            target = op.target if op.target and self._scope.contains(op.target) else self._scope
+            self._diverge(target, differs | self.of_path(op))
         elif isinstance(op, func.Return):
-            if self.is_on_own_path(op):
-                self._diverge(self._scope)
-        elif isinstance(op, Yield) and differs and op.parent is not None:
-            self._diverge(op.parent)
+            self._diverge(self._scope, self.of_path(op))
+        elif isinstance(op, Yield) and op.parent is not None:
+            self._diverge(op.parent, differs)
         elif isinstance(op, memref.Load):
-            differs = differs or self._loads_own_value(op)
+            differs |= self._of_load(op)
         elif isinstance(op, memref.Store) and _is_address(op.value):
-            differs = differs or self._leads_to_own_value(op.value)
+            differs |= self._of_pointee(op.value)
         elif isinstance(op, memref.Copy):
-            differs = differs or self._may_hold_own_value(op.source)
-        if differs and op.regions:
-            self._diverge(op)
-        elif differs:
-            self._values.update(op.results)
+            differs |= self._of_memory(op.source)
+        if op.regions:
+            self._diverge(op, differs)
+        else:
+            self._note(self._values, op.results, differs)
         for address in (e.address for e in op.effects() if e.kind == "write" and e.address):
-            if differs or self._may_be_ticket(address) or self.is_on_own_path(op):
-                self._variables.add(_memory_at(address))
+            sources = differs | self._of_ticket(address) | self.of_path(op)
+            self._note(self._variables, [_memory_at(address)], sources)
 
-    def _diverge(self, op: Operation) -> None:
-        self._paths.add(op)
-        self._values.update(op.results)
-        for region in op.regions:
-            self._values.update(value for block in region.blocks for value in block.arguments)
+    def _diverge(self, op: Operation, sources: int) -> None:
+        arguments = (a for region in op.regions for block in region.blocks for a in block.arguments)
+        self._note(self._paths, [op], sources)
+        self._note(self._values, op.results, sources)
+        self._note(self._values, arguments, sources)
 
-    def _loads_own_value(self, load: memref.Load) -> bool:
+    def _of_load(self, load: memref.Load) -> int:
         is_guarded = any(isinstance(op, AtomicAccess | omp.Critical) for op in load.ancestors())
         is_shared = not self._is_own(storage_of(load.memref))
-        return (is_guarded and is_shared) or self._may_hold_own_value(load.memref)
+        return ALWAYS if is_guarded and is_shared else self._of_memory(load.memref)
 
-    def _may_hold_own_value(self, address: Value) -> bool:
+    def _of_memory(self, address: Value) -> int:
         variable, _ = memory = _memory_at(address)
         may_differ = memory in self._variables or (
             self._is_own(variable) and self._aliases.escapes(variable)
         )
-        return may_differ and not _is_do_index(variable)
+        return ALWAYS if may_differ and not _is_do_index(variable) else 0
 
 
 class OfEachGang(Personal):
-    """What comes from a gang's part of the `loops`, `given` values, its number or an atomic."""
+    """What comes from a gang's part of the `loops`, from its number, or from an atomic.
+
+    A routine's arguments are sources too, and so is each call, which may come by any of these.
+    Only the running program knows which of them differ.
+    """
 
     def __init__(
-        self,
-        scope: Operation,
-        symbols: Mapping[str, SymbolOp],
-        loops: Sequence[Operation],
-        given: frozenset[Value] = frozenset(),
+        self, scope: Operation, symbols: Mapping[str, SymbolOp], loops: Sequence[Operation]
     ) -> None:
-        self._loops, self._given = loops, given
+        self._loops = loops
+        calls = (op for op in scope.walk() if may_reach_our_code(op, symbols))
+        self.calls = {op: 1 << _FIRST_CALL_BIT + at % _CALL_BITS for at, op in enumerate(calls)}
         super().__init__(scope, symbols)
 
-    def own_arguments(self, call: func.Call, callee: func.Func) -> frozenset[Value]:
-        pairs = zip(callee.body.entry.arguments, call.operands, strict=False)
-        return frozenset(
-            inner for inner, outer in pairs if self.holds(outer) or self._leads_to_own_value(outer)
-        )
-
     def _begin(self) -> None:
-        self._values |= self._given
+        given = self._scope.body.entry.arguments if isinstance(self._scope, func.Func) else ()
+        for position, argument in enumerate(given[: _FIRST_CALL_BIT - 1]):
+            self._note(self._values, [argument], 2 << position)
         for loop in self._loops:
-            self._diverge(loop)
+            self._diverge(loop, ALWAYS)
 
-    def _gives_own_result(self, op: Operation) -> bool:
-        if not isinstance(op, func.Call):
-            return False
-        called = (each for callee in called_by(op, self._symbols) for each in callee.walk())
-        return self.reaches_callee(op) or any(map(_tells_gangs_apart, (op, *called)))
+    def _of_result(self, op: Operation) -> int:
+        if not isinstance(op, func.Call | func.CallIndirect):
+            return 0
+        return self.of_call(op) | (ALWAYS if asks_team_number(op) else self.calls.get(op, 0))
 
-    def _may_be_ticket(self, address: Value) -> bool:
-        return False
+    def _of_ticket(self, address: Value) -> int:
+        return 0
 
-    def _loads_own_value(self, load: memref.Load) -> bool:
+    def _of_load(self, load: memref.Load) -> int:
         atomic = load.enclosing(AtomicAccess)
-        return (atomic is not None and atomic.kind == "capture") or self._may_hold_own_value(
-            load.memref
-        )
+        return ALWAYS if atomic and atomic.kind == "capture" else self._of_memory(load.memref)
 
-    def _may_hold_own_value(self, address: Value) -> bool:
-        return self._is_own(storage_of(address)) and _memory_at(address) in self._variables
+    def _of_memory(self, address: Value) -> int:
+        is_own = self._is_own(storage_of(address))
+        return self._variables.get(_memory_at(address), 0) if is_own else 0
 
 
-def _tells_gangs_apart(op: Operation) -> bool:
+def _union(sums: Iterable[int]) -> int:
+    return reduce(or_, sums, 0)
+
+
+def tells_gangs_apart(op: Operation) -> bool:
     if isinstance(op, AtomicAccess):
         return op.kind == "capture"
     shares = isinstance(op, omp.Distribute) or (isinstance(op, func.Func) and bool(gang_loops(op)))

@@ -9,6 +9,8 @@ directives for the host's lowering to remove.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from accomp.ir.analysis import calls
 from accomp.ir.core.builder import SymbolTable
 from accomp.ir.core.diagnostics import Diagnostics
@@ -20,6 +22,7 @@ from accomp.ir.targets.check.accesses import Accesses
 from accomp.ir.targets.check.calls import Calls
 from accomp.ir.targets.check.device_pointers import DevicePointers
 from accomp.ir.targets.check.link_firstprivate_copies import LostResults
+from accomp.ir.targets.check.repeated_stores import RepeatedStores
 from accomp.ir.targets.check.repeats import Repeats
 from accomp.ir.targets.check.stack import announce_frames
 from accomp.ir.targets.check.traits import AccessTraits
@@ -37,31 +40,43 @@ class InstrumentOffload(Pass):
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
         require_materialized(module)
         table = SymbolTable(module)
-        summaries = calls.Accesses(table.symbols)
-        detaches = any(task.event is not None for task in module.find(omp.Task))
-        traits: dict[Operation, list[str]] = {}
         # The hooks have effects of their own, so all that depends on effects is decided first.
-        in_lanes = {f for loop in module.find(omp.Simd) for f in calls.called_by(loop, table.symbols)}
-        functions = [
-            _Function(each, table, summaries, detaches, traits, each in in_lanes)
-            for each in bodies(module)
-        ]
+        whole = _Module.of(table)
+        functions = [_Function(each, whole) for each in bodies(module)]
         for prepared in functions:
             prepared.instrument()
         announce_frames(list(bodies(module)), table)
         directives.map_declared_globals(table)
 
 
+class _Module(NamedTuple):
+    """What each function needs to know of the others."""
+
+    table: SymbolTable
+    summaries: calls.Accesses
+    detaches: bool
+    in_lanes: set[Operation]
+    """The functions that `simd` loops call."""
+    routines: set[Operation]
+    """Those that may run on a device."""
+
+    @classmethod
+    def of(cls, table: SymbolTable) -> _Module:
+        module, symbols = table.module, table.symbols
+        marked = [each for each in bodies(module) if each.routine_level or each.declare_target]
+        on_device = (*module.find_any(acc.Compute, omp.Target), *marked)
+        return cls(
+            table,
+            calls.Accesses(symbols),
+            any(task.event is not None for task in module.find(omp.Task)),
+            {each for loop in module.find(omp.Simd) for each in calls.called_by(loop, symbols)},
+            {*marked, *(each for code in on_device for each in calls.called_by(code, symbols))},
+        )
+
+
 class _Function:
-    def __init__(
-        self,
-        function: func.Func,
-        table: SymbolTable,
-        summaries: calls.Accesses,
-        detaches: bool,
-        traits: dict[Operation, list[str]],
-        in_lanes: bool,
-    ) -> None:
+    def __init__(self, function: func.Func, whole: _Module) -> None:
+        table, summaries, detaches, in_lanes, on_device = whole
         self._function, self._table = function, table
         self._lost = lost = LostResults(function, table, detaches)
         self._followed = followed = teams.followed_teams(function)
@@ -71,9 +86,13 @@ class _Function:
         self._variables = Variables(function, table, reductions, followed, lost.variables)
         crowded = self._gangs.regions_with_repeated_writes()
         self._windows = Windows(function, summaries, self._variables, followed, crowded)
-        self._traits = AccessTraits(function, table, followed, self._gangs, traits)
-        self._repeats = Repeats(function, traits, in_lanes)
-        self._accesses = Accesses(table, self._variables, traits, followed, self._windows.of_load)
+        self._traits = AccessTraits(function, table, followed)
+        self._stores = RepeatedStores(function, table, self._gangs, on_device)
+        traits, keeps_hooks = self._traits.of_access, function in in_lanes or function in on_device
+        self._repeats = Repeats(function, traits, keeps_hooks)
+        self._accesses = Accesses(
+            table, self._variables, traits, followed, self._windows.of_load, self._stores.sources
+        )
 
     def instrument(self) -> None:
         function, table = self._function, self._table
@@ -85,16 +104,22 @@ class _Function:
         directives.follow_declared_allocatables(function, table)
         self._gangs.instrument()
         for op in written:
-            if op.is_attached and op not in self._repeats.accesses and not routines.redirect(op, table):
+            if (
+                op.is_attached
+                and op not in self._repeats.accesses
+                and not routines.redirect(op, table)
+            ):
                 self._accesses.instrument(op)
                 call_hooks.instrument(op)
         self._traits.instrument()
+        self._stores.instrument()
         self._windows.hoist_bases()
         self._variables.announce()
         self._lost.instrument()
         iterations.follow_iterations(function, table, self._followed, self._gangs.standing_for_all)
         nests.check_nests(function, table, self._teams.in_strands)
         self._teams.steps_in = nests.check_host_nests(function, table, self._teams.lone_loops)
+        iterations.follow_concurrent_loops(function, table, self._followed)
         strips.check_in_strips(function, table)
         DevicePointers(function, table).instrument()
         iterations.settle_threads(function, table, self._followed)

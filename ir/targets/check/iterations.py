@@ -8,13 +8,13 @@ from __future__ import annotations
 from collections.abc import Container
 
 from accomp.ir.core.builder import Builder, SymbolTable
-from accomp.ir.core.interfaces import Loop
+from accomp.ir.core.interfaces import CountedLoop, Loop
 from accomp.ir.core.operations import Operation
 from accomp.ir.core.types import I32
 from accomp.ir.dialects import acc, func, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.gangs import has_one_gang
-from accomp.ir.targets.check.teams import is_one
+from accomp.ir.targets.check.teams import follow_as_strand, is_one, may_run_in_team
 from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain
 from accomp.ir.transforms.directives.reduction_lowering import use_original
 from accomp.ir.transforms.directives.target_on_host import lower_target
@@ -31,9 +31,16 @@ def _wrappers(nest: Operation) -> list[Operation]:
     return [op for op in nest.ancestors() if outermost.contains(op)]
 
 
+def _is_concurrent(loop: Operation) -> bool:
+    """Whether it is a DO CONCURRENT that no directive shares out."""
+    return isinstance(loop, scf.SteppedLoop) and loop.do_concurrent and not loop.levels
+
+
 def _grain(loop: Operation) -> str | None:
     """The finest unit that runs the loop's iterations at once, if any does."""
     region = hooks.region_of(loop)
+    if _is_concurrent(loop):
+        return "PER_LANE"
     if isinstance(loop, scf.Parallel):
         if not loop.levels and (region is None or not (loop.directive or "").startswith("acc")):
             return None
@@ -61,7 +68,7 @@ def _grain(loop: Operation) -> str | None:
 
 
 def is_declared_parallel(op: Operation) -> bool:
-    return isinstance(op, scf.Parallel | omp.LoopNest) and _grain(op) is not None
+    return isinstance(op, scf.SteppedLoop | omp.LoopNest) and _grain(op) is not None
 
 
 def _is_gang_loop(loop: Operation) -> bool:
@@ -70,12 +77,18 @@ def _is_gang_loop(loop: Operation) -> bool:
     if isinstance(loop, scf.Parallel):
         has_gangs = isinstance(region, acc.Parallel) and not has_one_gang(region)
         return "gang" in loop.levels and (has_gangs or region is None)
-    distributed = any(isinstance(op, omp.Distribute) for op in _wrappers(loop))
+    distributed = isinstance(loop, omp.LoopNest) and any(
+        isinstance(op, omp.Distribute) for op in _wrappers(loop)
+    )
     return distributed and (not is_one(league.num_teams) if league else region is None)
 
 
-def _loops(function: func.Func) -> list[scf.Parallel | omp.LoopNest]:
-    return [op for op in function.walk() if isinstance(op, scf.Parallel | omp.LoopNest)]
+def _loops(function: func.Func) -> list[CountedLoop]:
+    return [
+        op
+        for op in function.find(CountedLoop)
+        if isinstance(op, scf.Parallel | omp.LoopNest) or _is_concurrent(op)
+    ]
 
 
 def meeting_gang_loops(function: func.Func) -> set[Operation]:
@@ -101,11 +114,12 @@ def follow_iterations(
     """
     repeated = meeting_gang_loops(function)
     for loop in _loops(function):
-        if loop.enclosing(omp.Parallel) not in real and (grain := _grain(loop)):
+        in_team = loop.enclosing(omp.Parallel) in real
+        if (_is_concurrent(loop) or not in_team) and (grain := _grain(loop)):
             outermost = outermost_of_chain(loop)
             builder = Builder.before(outermost, table)
             traits = [*hooks.family(loop), *(["ACROSS_TEAMS"] if _is_gang_loop(loop) else [])]
-            place = hooks.site(builder, "", traits)
+            place = hooks.site(builder, "", traits + ["CONCURRENT"] * _is_concurrent(loop))
             level = hooks.ask(builder, "accomp_check_loop", place, hooks.flags(builder, grain))
             start, end = Builder.at_start(loop.body, table), Builder.after(outermost, table)
             hooks.call(start, "accomp_check_iteration", level)
@@ -124,6 +138,19 @@ def follow_iterations(
             _run_in_order(loop)
     for op in function.find(omp.OrderedRegion):
         hooks.around(op, table, "accomp_check_exclusive")
+
+
+def follow_concurrent_loops(function: func.Func, table: SymbolTable, real: set[Operation]) -> None:
+    """Make strands of their iterations, where they still have hooks and may run on the host."""
+    for step in function.find(func.Call):
+        begin = step.operands[0].owner if step.callee == "accomp_check_iteration" else None
+        if not isinstance(begin, func.Call) or not may_run_in_team(step, real):
+            continue
+        if "CONCURRENT" in hooks.traits_of(begin.operands[0]):
+            loops = (op for op in step.ancestors() if isinstance(op, scf.For))
+            outermost = [loop for loop in loops if not loop.contains(begin)][-1]
+            strand = follow_as_strand(outermost, table, "CONCURRENT", 1)
+            hooks.call(Builder.after(step, table), "accomp_check_step", strand)
 
 
 def _run_in_order(loop: scf.Parallel) -> None:

@@ -28,15 +28,16 @@ class Buffer(NamedTuple):
     """With these, `length` is an array."""
 
 
-_SEND = 5, [Buffer(0, 1, 2, peer=3)]
+_SENT, _RECEIVED = "BETWEEN_TWO", "BETWEEN_TWO RECEIVES WRITES"
+_SEND = 5, [Buffer(0, 1, 2, _SENT, 3)]
 _REDUCE_TO_ALL = 5, [Buffer(0, 2, 3), Buffer(1, 2, 3, "WRITES")]
 _ROUTINES: Mapping[str, tuple[int, Sequence[Buffer]]] = {
     **dict.fromkeys(("send", "ssend", "bsend", "rsend"), _SEND),
     **dict.fromkeys(("allreduce", "scan"), _REDUCE_TO_ALL),
     "exscan": (5, [Buffer(0, 2, 3)]),
-    "recv": (5, [Buffer(0, 1, 2, "WRITES", 3)]),
-    "sendrecv": (10, [Buffer(0, 1, 2, peer=3), Buffer(5, 6, 7, "WRITES", 8)]),
-    "sendrecv_replace": (7, [Buffer(0, 1, 2, peer=3), Buffer(0, 1, 2, "WRITES", 5)]),
+    "recv": (5, [Buffer(0, 1, 2, _RECEIVED, 3)]),
+    "sendrecv": (10, [Buffer(0, 1, 2, _SENT, 3), Buffer(5, 6, 7, _RECEIVED, 8)]),
+    "sendrecv_replace": (7, [Buffer(0, 1, 2, _SENT, 3), Buffer(0, 1, 2, _RECEIVED, 5)]),
     "bcast": (4, [Buffer(0, 1, 2, "AT_ROOT", 3), Buffer(0, 1, 2, "WRITES NOT_AT_ROOT", 3)]),
     "reduce": (6, [Buffer(0, 2, 3), Buffer(1, 2, 3, "WRITES AT_ROOT", 5)]),
     "reduce_scatter_block": (5, [Buffer(0, 2, 3, "FOR_EACH_RANK"), Buffer(1, 2, 3, "WRITES")]),
@@ -53,7 +54,8 @@ _ROUTINES: Mapping[str, tuple[int, Sequence[Buffer]]] = {
 
 _READS_IN_PLACE = ("allreduce", "scan", "reduce")
 _SENTINEL = re.compile(r"mpi\w*_(in_place|bottom)_?")
-_COMPLETES = re.compile(r"(?:wait|test)(all|any|some)?|request_free")
+_PERSISTENT = re.compile(r"([sbr]?send|recv)_init")
+_COMPLETES = re.compile(r"(wait|test|request_free)(all|any|some)?")
 _COMPLETES_ALL = re.compile(r"request_get_status\w*|finalize")
 
 
@@ -76,40 +78,75 @@ def _requests(builder: Builder, argument: Value, symbol: str) -> tuple[Value, Va
     return builder.convert(argument, SIZE, True), byte_count(builder, held)
 
 
-def follow_completion(after: Builder, op: Operation, symbol: str) -> None:
-    """MPI nulls the handle of each request that ends, so the runtime compares before and after."""
+def _integer(builder: Builder, argument: Value) -> Value:
+    """Fortran passes its address, and so does C for a result."""
+    if isinstance(argument.type, MemRefType):
+        return builder.load(builder.convert(argument, MemRefType(I32), True))
+    return argument
+
+
+def _listed_requests(builder: Builder, op: Operation, symbol: str, many: bool) -> list[Value]:
+    count = _integer(builder, op.operands[0]) if many else builder.index(1)
+    return [*_requests(builder, op.operands[many], symbol), count]
+
+
+def follow_requests(after: Builder, op: Operation, symbol: str) -> None:
+    """For a call that starts or ends them."""
     name, before = _routine(symbol), Builder.before(op, after.table)
     if _COMPLETES_ALL.fullmatch(name):
         hooks.call(after, "accomp_check_complete_all_messages")
-    elif (match := _COMPLETES.fullmatch(name)) and len(op.operands) > bool(match[1]):
-        count = op.operands[0] if match[1] else before.index(1)
-        if isinstance(count.type, MemRefType):
-            count = before.load(before.convert(count, MemRefType(I32), True))
-        requests = _requests(before, op.operands[bool(match[1])], symbol)
-        hooks.call(before, "accomp_check_before_completion", *requests, count)
-        hooks.call(after, "accomp_check_after_completion")
+    elif name in ("start", "startall") and len(op.operands) > (name == "startall"):
+        requests = _listed_requests(after, op, symbol, name == "startall")
+        hooks.call(after, "accomp_check_start_requests", *requests, hooks.site(after, ""))
+    elif (match := _COMPLETES.fullmatch(name)) and len(op.operands) >= _least_arguments(match):
+        requests = _listed_requests(before, op, symbol, bool(match[2]))
+        hooks.call(before, "accomp_check_before_completion", *requests)
+        ended = _ended(after, op.operands[1 + bool(match[2]) :], match[1] == "test", match[2])
+        first = after.index(int(symbol.endswith("_")))
+        hooks.call(after, "accomp_check_after_completion", *ended, first)
+
+
+def _least_arguments(call: re.Match[str]) -> int:
+    results = {"some": 2, "any": 1 + (call[1] == "test")}.get(call[2], call[1] == "test")
+    return 1 + bool(call[2]) + results
+
+
+def _ended(builder: Builder, results: Sequence[Value], tests: bool, which: str) -> list[Value]:
+    """Whether any request has ended, their positions unless all have, and how many those are."""
+    one, pointer = builder.constant(1, I32), MemRefType(I32)
+    if which == "some":
+        return [one, builder.convert(results[1], pointer, True), _integer(builder, results[0])]
+    has_ended = _integer(builder, results[which == "any"]) if tests else one
+    if which == "any":
+        return [has_ended, builder.convert(results[0], pointer, True), one]
+    return [has_ended, builder.value(lang.Null(VOID_POINTER)), one]
 
 
 def messages(builder: Builder, op: Operation, symbol: str) -> Iterator[Message]:
     name, arguments = _routine(symbol), op.operands
-    blocking = name.removeprefix("i")
+    persistent = _PERSISTENT.fullmatch(name)
+    blocking = persistent[1] if persistent else name.removeprefix("i")
     communicator, buffers = _ROUTINES.get(blocking, (len(arguments), ()))
     if communicator + (name != blocking) >= len(arguments):
         return
-    if name != blocking:
-        request = _requests(builder, arguments[communicator + 1], symbol)
-        hooks.call(builder, "accomp_check_request", *request)
     if blocking in _READS_IN_PLACE and _is_in_place(arguments[0]):
         buffers = [buffers[0]._replace(data=1), buffers[1]]
     is_fortran = symbol.endswith("_")
-    common = [*(["NONBLOCKING"] if name != blocking else []), *(["FORTRAN"] if is_fortran else [])]
+    common = ["PERSISTENT" if persistent else "NONBLOCKING"] * (name != blocking)
+    common += ["FORTRAN"] * is_fortran
+
+    def role_of(*words: str) -> Value:
+        return hooks.flags(builder, *(f"MPI_{word}" for word in (*words, *common)))
+
+    if name != blocking:
+        request = _requests(builder, arguments[communicator + 1], symbol)
+        hooks.call(builder, "accomp_check_request", *request, role_of(*buffers[-1].role.split()))
 
     def number(position: int | None) -> Value:
         if position is None:
             return builder.constant(0, I64)
-        value = arguments[position]
-        if is_fortran:  # A handle of mpi_f08 is a record that holds one integer.
-            value = builder.load(builder.convert(value, MemRefType(I32), True))
+        # A handle of mpi_f08 is a record that holds one integer.
+        value = _integer(builder, arguments[position]) if is_fortran else arguments[position]
         return builder.convert(value, I64, True)
 
     for each in buffers:
@@ -120,7 +157,7 @@ def messages(builder: Builder, op: Operation, symbol: str) -> Iterator[Message]:
         sizes = [number(each.length if each.displacements is None else None), null, null]
         if each.displacements is not None:
             sizes[1:] = arguments[each.length], arguments[each.displacements]
-        role = hooks.flags(builder, *(f"MPI_{word}" for word in (*each.role.split(), *common)))
+        role = role_of(*each.role.split())
         rest = map(number, (each.datatype, communicator, each.peer))
         made = hooks.ask(builder, "accomp_check_describe_message", role, *sizes, *rest, result=SIZE)
         # MPICH's mpi_f08 takes descriptors.

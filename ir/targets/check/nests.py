@@ -76,7 +76,9 @@ def check_host_nests(
     pending: list[Operation] = [function]
     while pending:
         op = pending.pop()
-        is_nest = op in lone or (isinstance(op, scf.For) and len(op.find(CountedLoop)) > 1)
+        is_nest = op in lone or (
+            isinstance(op, scf.For) and (len(op.find(CountedLoop)) > 1 or _level_of(op))
+        )
         if is_nest and _may_fit_host(op) and (hooked := _version(op, table, _HostNest)):
             found[op] = hooked
         elif not isinstance(op, acc.Compute | omp.Target):

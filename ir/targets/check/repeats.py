@@ -31,9 +31,9 @@ class Repeats:
     """Of one function. Make it before any hook is added."""
 
     def __init__(
-        self, function: func.Func, traits: Mapping[Operation, Sequence[str]], in_lanes: bool
+        self, function: func.Func, traits: Mapping[Operation, Sequence[str]], keeps_hooks: bool
     ) -> None:
-        """`in_lanes` says that a `simd` loop calls it."""
+        """`keeps_hooks` is for a function that may run on a device, or in a `simd` loop."""
         self._function, self._traits = function, traits
         self.accesses: set[Operation] = set()
         self._disturbing: set[Operation] = set()
@@ -43,7 +43,7 @@ class Repeats:
                     break
                 self._disturbing.add(each)
         self._calm_loops: set[Operation] = set()
-        if not (function.routine_level or function.declare_target or in_lanes):
+        if not keeps_hooks:
             self._visit(function, ChainMap())
 
     def run_once_in_loops(self) -> None:
@@ -103,5 +103,7 @@ def _disturbs(op: Operation) -> bool:
         return not is_ordinary_access(op)
     if isinstance(op, func.CallLike):
         return op.purity != "none"
+    if isinstance(op, scf.SteppedLoop) and op.do_concurrent:
+        return True
     is_plain = op.pure or op.name.startswith(("memref.", "scf.", "cf.", "lang."))
     return not is_plain or isinstance(op, scf.Parallel | memref.Dealloc | lang.Goto)

@@ -48,7 +48,7 @@ _NEVER_SWEPT = "ACCOMP_WRITE_POINTER", *BIRTHS
 def check_in_strips(function: func.Func, table: SymbolTable) -> None:
     for loop in function.find(scf.For):
         streams = KERNEL_STREAMS if hooks.region_of(loop) else STREAMS
-        is_simple = _has_only_simple_hooks(loop, [*streams, ITERATION, INSIDE, THROUGH])
+        is_simple = _has_only_simple_hooks(loop, [*streams, ITERATION, INSIDE, THROUGH, _STEP])
         if not (is_simple and _version(loop, table)) and _may_be_split(loop):
             _version_in_part(loop, table)
 
@@ -81,7 +81,8 @@ def _may_be_split(loop: scf.For) -> bool:
 
 def _version_in_part(loop: scf.For, table: SymbolTable) -> None:
     bare = BareLoop(loop, table)
-    swept, kept = [], []
+    swept: list[Hook] = []
+    kept: list[Hook] = []
     for hook in (each for each in bare.hooks if each.name != THROUGH):
         is_regular = hook.name in HOST_STREAMS and hook.holder is bare.loop
         (swept if is_regular and _is_predictable(hook, bare) else kept).append(hook)
@@ -163,8 +164,9 @@ def _version(loop: CountedLoop, table: SymbolTable) -> bool:
 def _own_branch(loop: CountedLoop, bare: BareLoop) -> Operation | None:
     """The hook that begins the strands of a loop which one thread runs, and so may do without."""
     steps = (hook.operands[0].owner for hook in bare.hooks if hook.name == _STEP)
-    is_shared = isinstance(outermost_of_chain(loop), omp.WsLoop)
-    return next((op for op in steps if isinstance(op, Operation) and not is_shared), None)
+    op = outermost_of_chain(loop)
+    begun = (each for each in steps if isinstance(each, Operation) and each.block is op.block)
+    return None if isinstance(op, omp.WsLoop) else next(begun, None)
 
 
 def _is_predictable(hook: Hook, bare: BareLoop) -> bool:

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from accomp.ir.analysis.addresses import same_value
 from accomp.ir.analysis.counted_loops import depends_on
+from accomp.ir.analysis.memory import variable_name
 from accomp.ir.analysis.reductions import reduction_operator
 from accomp.ir.core.builder import SymbolTable
 from accomp.ir.core.interfaces import SymbolOp
 from accomp.ir.core.operations import Operation, Value
 from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.targets.check import hooks
-from accomp.ir.targets.check.gangs import Gangs, may_share
-from accomp.ir.targets.check.identity import (
-    OfEachGang,
-    Personal,
-    may_reach_our_code,
-)
+from accomp.ir.targets.check.identity import Personal, may_reach_our_code
 from accomp.ir.targets.check.teams import host_leagues
-from accomp.ir.transforms.directives.gangs import gang_loops
 
 Traits = Iterator[tuple[Operation, str]]
 
@@ -27,42 +22,24 @@ Traits = Iterator[tuple[Operation, str]]
 class AccessTraits:
     """Of one function. Make it before any hook is added."""
 
-    def __init__(
-        self,
-        function: func.Func,
-        table: SymbolTable,
-        followed: set[Operation],
-        gangs: Gangs,
-        of_access: dict[Operation, list[str]],
-    ) -> None:
-        """It adds names from accomp_check.h, less ACCOMP_SITE_, to the module's `of_access`."""
+    def __init__(self, function: func.Func, table: SymbolTable, followed: set[Operation]) -> None:
+        self.of_access: dict[Operation, list[str]] = {}
+        """Names from accomp_check.h, less ACCOMP_SITE_."""
         self._function, self._table = function, table
-        self._announced: dict[tuple[Operation, str], None] = {}
-        """Calls, and the hooks that go around them."""
+        self._personal_calls: list[Operation] = []
         for op, trait in (
             *self._among_threads(followed),
-            *_among_gangs(function, table.symbols, gangs),
-            *self._in_callees_of_gangs(gangs),
+            *_among_teams(function, table.symbols),
+            *_in_concurrent_loops(function),
             *_of_values(function),
         ):
-            if trait not in of_access.setdefault(op, []):
-                of_access[op].append(trait)
+            if trait not in self.of_access.setdefault(op, []):
+                self.of_access[op].append(trait)
 
     def instrument(self) -> None:
-        for call, hook in self._announced:
+        for call in self._personal_calls:
             if call.is_attached:
-                hooks.around(call, self._table, f"accomp_check_{hook}_call")
-
-    def _in_callees_of_gangs(self, gangs: Gangs) -> Traits:
-        """Other callers may share these stores, so the traits hold only during the call."""
-        symbols = self._table.symbols
-        calls = [op for op in gangs.repeated if isinstance(op, func.Call) and op.is_attached]
-        for construct in dict.fromkeys(gangs.repeated[op] for op in calls):
-            own = OfEachGang(construct, symbols, gangs.loops[construct])
-            for call in (op for op in calls if gangs.repeated[op] is construct):
-                for store, trait in _stores_of_callee(call, construct, own, symbols):
-                    self._announced[call, trait.lower()] = None
-                    yield from ((store, trait), (store, "BY_CALL"))
+                hooks.around(call, self._table, "accomp_check_personal_call")
 
     def _among_threads(self, followed: set[Operation]) -> Traits:
         function, symbols = self._function, self._table.symbols
@@ -73,10 +50,10 @@ class AccessTraits:
                 continue
             personal = Personal(scope, symbols)
             for op in own:
-                if isinstance(op, memref.Access) and personal.is_common(op):
+                if isinstance(op, memref.Access) and not personal.of_place(op):
                     yield op, "ANY_THREAD"
-                elif may_reach_our_code(op, symbols) and personal.reaches_callee(op):
-                    self._announced[op, "personal"] = None
+                elif may_reach_our_code(op, symbols) and personal.of_call(op):
+                    self._personal_calls.append(op)
         for task in function.find(omp.Deferrable):
             for op in Personal(task, symbols).common_accesses():
                 if op.enclosing(omp.Deferrable) is task:
@@ -88,45 +65,19 @@ def _team_of(op: Operation, teams: set[Operation]) -> Operation | None:
     return next((o for o in op.ancestors() if o in teams or isinstance(o, func.Func)), None)
 
 
-def _among_gangs(function: func.Func, symbols: Mapping[str, SymbolOp], gangs: Gangs) -> Traits:
+def _among_teams(function: func.Func, symbols: Mapping[str, SymbolOp]) -> Traits:
     for target in function.find(omp.Target):
         for op in Personal(target, symbols).common_accesses():
             yield op, "ANY_TEAM"
-    stores = [op for op in gangs.repeated if isinstance(op, memref.Store) and op.is_attached]
-    for construct in dict.fromkeys(gangs.repeated[op] for op in stores):
-        own = OfEachGang(construct, symbols, gangs.loops[construct])
-        yield from _of_stores(
-            (op for op in stores if gangs.repeated[op] is construct), construct, own
-        )
 
 
-def _of_stores(stores: Iterable[memref.Store], construct: Operation, own: OfEachGang) -> Traits:
-    for store in stores:
-        if own.is_common(store):
-            yield store, "OWN_VALUE" if own.holds(store.value) else "SAME_VALUE"
-        elif isinstance(construct, acc.Parallel) and not own.holds(store.value):
-            yield store, "SAME_VALUE"
-
-
-def _stores_of_callee(
-    call: func.Call, construct: Operation, own: OfEachGang, symbols: Mapping[str, SymbolOp]
-) -> Traits:
-    """For a call that every gang makes, and the calls that follow from it."""
-    pending, seen = [(call, own)], set()
-    for each, caller in pending:
-        callee = symbols.get(each.callee)
-        if not isinstance(callee, func.Func) or not callee.body.blocks:
-            continue
-        given = caller.own_arguments(each, callee)
-        if caller.is_on_own_path(each) or (callee, given) in seen:
-            continue
-        seen.add((callee, given))
-        loops = [*gang_loops(callee), *(loop.nest for loop in callee.find(omp.Distribute))]
-        inside = OfEachGang(callee, symbols, loops, given)
-        stores = (op for op in callee.find(memref.Store) if may_share(op, callee))
-        repeated = (op for op in stores if not any(loop.contains(op) for loop in loops))
-        yield from _of_stores(repeated, construct, inside)
-        pending += ((op, inside) for op in callee.find(func.Call))
+def _in_concurrent_loops(function: func.Func) -> Traits:
+    for loop in function.find(scf.SteppedLoop):
+        for op in loop.find(memref.Access) if loop.reduced or loop.shared else ():
+            if (name := variable_name(op.address)) in loop.reduced:
+                yield op, "REDUCED"
+            elif name in loop.shared:
+                yield op, "LISTED_SHARED"
 
 
 def _of_values(function: func.Func) -> Traits:

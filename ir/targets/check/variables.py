@@ -146,7 +146,8 @@ class Variables:
         if any(isinstance(op, omp.Deferrable) for op in around):
             return True
         shares = any(
-            isinstance(op, omp.Parallel | omp.Simd | omp.Teams) and (root, op) not in self._lanes_own
+            isinstance(op, omp.Parallel | omp.Simd | omp.Teams)
+            and (root, op) not in self._lanes_own
             for op in around
         )
         return shares and not isinstance(user, memref.Load)
@@ -258,7 +259,7 @@ def _read_while_unset(function: func.Func) -> set[Value]:
 def _written_first_in_lanes(
     function: func.Func, roots: Iterable[Value]
 ) -> set[tuple[Value, Operation]]:
-    """The scalars that each lane of a `simd` loop sets before it reads. Compilers privatise them."""
+    """The scalars that each lane of a `simd` loop sets first, which compilers privatise."""
     loops = function.find(omp.Simd)
     scalars = list(filter(is_scalar_variable, roots)) if loops else []
     liveness = Liveness(function.body, scalars, Aliases()) if scalars else None

@@ -229,6 +229,15 @@ def test_mpi_buffers(accomp, flag):
     assert_marked_findings(accomp, HERE / "messages.F90", flag)
 
 
+@pytest.mark.needs("mpirun")
+def test_mpi_requests(accomp):
+    assert_marked_findings(accomp, HERE / "requests.c")
+
+
+def test_gangs_values_are_followed_into_other_files(accomp):
+    assert_marked_findings(accomp, HERE / "gang_routines.c", HERE / "gang_callers.c")
+
+
 @pytest.mark.needs("x86")
 def test_some_mutants(accomp):
     def run(*words):

@@ -1,0 +1,41 @@
+// Each FINDING names the kind and the element that is reported at its line, and nothing else is.
+#include <omp.h>
+#include <stdio.h>
+
+static int a[4], b[4], c[4], d[4], turn;
+
+// It fixes the order of this run, but a relaxed atomic promises none.
+static void after_the_first_thread(void)
+{
+    if (omp_get_thread_num() == 0)
+#pragma omp atomic write
+        turn = 1;
+    for (int seen = 0; !seen;)
+#pragma omp atomic read
+        seen = turn;
+}
+
+int main(void)
+{
+    int sink[3];
+#pragma acc data create(a, b, c) copyin(d)
+    {
+#pragma acc serial
+        a[0] = b[0] = c[0] = d[0] = 1;
+#pragma acc update self(a[0:1]) async(1)
+#pragma acc update self(b[0:1]) async(2)
+#pragma omp parallel num_threads(2)
+        if (omp_get_thread_num() == 0) {
+#pragma acc wait
+#pragma acc update self(c[0:1])
+            after_the_first_thread();
+        } else {
+            after_the_first_thread();
+#pragma acc wait(1)
+            sink[0] = a[0];
+            sink[1] = b[0]; // FINDING race b[0]
+            sink[2] = c[0]; // FINDING race c[0]
+        }
+    }
+    puts(sink[0] ? "ran on" : "");
+}
