@@ -187,7 +187,7 @@ class FileWriter:
         return text if op.private else f"extern {text}"
 
     def _initial_value(self, op: memref.Global) -> str | None:
-        if op.initial_value is None and not op.initializer.blocks:
+        if op.starts_as_zeros:
             return None
         out = functions.expressions_for(self.unit, op.initializer, language=self.language)
         out.is_static = True

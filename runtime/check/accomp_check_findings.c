@@ -329,12 +329,6 @@ bool accomp_check_unshared_race(accomp_site *site, accomp_site *other, bool is_o
         .fix = "{gangs|teams} do not wait for each other: end the region between the two"});
 }
 
-/* `kernels` copies every scalar, loop variables too. Only reading one too early does harm. */
-static bool is_implied_scalar(const accomp_site *site)
-{
-    return site->flags & ACCOMP_SITE_IMPLICIT && site->flags & ACCOMP_SITE_SCALAR;
-}
-
 bool accomp_check_queue_conflict(accomp_site *site, accomp_site *other)
 {
     if (is_implied_scalar(site) && is_implied_scalar(other))

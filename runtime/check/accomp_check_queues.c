@@ -50,6 +50,18 @@ static struct {
     dependence *items;
     size_t count;
 } dependences;
+/* Work that a strand has waited for. To the strands that do not know of that, it may still run. */
+static struct {
+    struct awaited {
+        uint32_t start, end;
+        uintptr_t key; /* of its queue */
+        accomp_site *site;
+        accomp_time time; /* of the wait */
+    } *items;
+    size_t count;
+    accomp_stamp latest;
+} awaited_in_team;
+static uintptr_t present_key;
 static int present_lane = HOST;
 static unsigned task_count;
 
@@ -153,16 +165,61 @@ static bool uses(const work *each, uintptr_t address)
            (!accomp_times_exist(&each->parts) || accomp_times_contain(&each->parts, address));
 }
 
-/* Until this wait, it could use the host's memory, and other strands may not know of the wait. */
-static void note_end_in_history(const work *ended_now)
+static const accomp_strand *host_strand(void)
 {
-    USE_DEVICE(ended_now->device);
+    return accomp_check_side ? accomp_run.launcher : accomp_check_strand;
+}
+
+static void forget_settled_waits(void)
+{
+    const accomp_strand *strand = host_strand();
+    if (!strand || awaited_in_team.latest < strand->member->floor)
+        awaited_in_team.count = 0;
+}
+
+/* Until this wait, it could use the memory of both sides. */
+static void note_end_in_team(const work *done)
+{
+    USE_DEVICE(done->device);
+    const accomp_member *member = accomp_check_strand->member;
+    uintptr_t key = accomp_check_key_of_queue(lanes.items[done->lane].owner.queue);
     end_stretch(accomp_check_strand);
-    EACH_CELL(each, ended_now->data, ended_now->bytes, false)
-        if (each.cell->state & IN_FLIGHT && uses(ended_now, each.at))
-            accomp_check_note_end_of_transfer(each.at, each.step, ended_now->site,
-                                              ended_now->direction == ACCOMP_FROM);
-    accomp_check_announce_end(accomp_check_key_of_queue(lanes.items[ended_now->lane].owner.queue));
+    EACH_CELL(each, done->data, done->bytes, false)
+        if (each.cell->state & IN_FLIGHT && uses(done, each.at))
+            accomp_check_note_end_of_transfer(each.at, each.step, done->site,
+                                              done->direction == ACCOMP_FROM);
+    forget_settled_waits();
+    struct awaited added = {done->start, done->end ? done->end : accomp_run.clock, key, done->site,
+                            member->now};
+    APPEND(awaited_in_team, added);
+    struct awaited *place = &awaited_in_team.items[awaited_in_team.count - 1];
+    for (; place > awaited_in_team.items && place[-1].start > added.start; place--)
+        place[0] = place[-1];
+    *place = added;
+    if (member->stamp > awaited_in_team.latest)
+        awaited_in_team.latest = member->stamp;
+    accomp_check_announce_end(key);
+}
+
+static accomp_site *awaited_by_another(uint32_t time)
+{
+    size_t low = 0, high = awaited_in_team.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (awaited_in_team.items[middle].start <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct awaited *found = low ? &awaited_in_team.items[low - 1] : NULL;
+    const accomp_strand *strand = host_strand();
+    if (!found || !strand || time > found->end || (found->key && found->key == present_key))
+        return NULL;
+    /* Another iteration's wait counts, since the data may be the thread's own. */
+    for (const accomp_strand *each = strand; each; each = each->member->team->outer)
+        if (clock_of(found->time) == clock_of(each->begun))
+            return NULL;
+    return knows(strand, found->time) ? NULL : found->site;
 }
 
 /* Memory that has cells only for a message's sake is quicker to check without them. */
@@ -181,13 +238,9 @@ static void drop_cells_of(const work *message)
 
 static void drop_ended_work(void)
 {
-    EACH_ITEM(each, pending) {
-        if (may_overlap(each, HOST) || !each->bytes)
-            continue;
-        if (accomp_check_strand && !(each->site->flags & ACCOMP_SITE_IMPLICIT &&
-                                     each->site->flags & ACCOMP_SITE_SCALAR))
-            note_end_in_history(each);
-    }
+    EACH_ITEM(each, pending)
+        if (accomp_check_strand && !may_overlap(each, HOST) && !is_implied_scalar(each->site))
+            note_end_in_team(each);
     EACH_ITEM(each, pending)
         if (!may_overlap(each, HOST) && accomp_times_exist(&each->parts))
             drop_cells_of(each);
@@ -231,10 +284,9 @@ void accomp_check_wait(int awaited, int queue)
     } else {
         order(own, lane);
     }
-    if (lane == HOST) {
+    if (lane == HOST)
         drop_ended_work();
-        accomp_check_learn_of_ends(may_have_joined ? 0 : accomp_check_key_of_queue(awaited));
-    }
+    accomp_check_learn_of_ends(may_have_joined ? 0 : accomp_check_key_of_queue(awaited));
     accomp_check_unlock();
 }
 
@@ -286,10 +338,9 @@ void accomp_check_depend(int queue)
         if (lane != HOST)
             APPEND(dependences, (dependence){*item, queue});
     }
-    if (lane == HOST) {
+    if (lane == HOST)
         drop_ended_work();
-        accomp_check_learn_of_ends(0);
-    }
+    accomp_check_learn_of_ends(0);
     accomp_check_unlock();
 }
 
@@ -311,6 +362,10 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
         if (lanes.items[other].latest > known && known < accomp_run.horizon)
             accomp_run.horizon = known + 1;
     }
+    present_key = accomp_check_key_of_queue(queue);
+    forget_settled_waits();
+    if (awaited_in_team.count && awaited_in_team.items->start < accomp_run.horizon)
+        accomp_run.horizon = awaited_in_team.items->start;
     if (lane == HOST)
         return;
     APPEND(pending, (work){now, 0, lane, accomp_check_device, direction, data, bytes, site, {0}, {{0}}});
@@ -358,7 +413,7 @@ static work *unordered_work(uint32_t time)
 accomp_site *accomp_check_unordered(uint32_t time)
 {
     const work *found = unordered_work(time);
-    return found ? found->site : NULL;
+    return found ? found->site : awaited_by_another(time);
 }
 
 void accomp_check_displace_read(const accomp_cell *cell, uintptr_t address)
@@ -426,6 +481,10 @@ bool accomp_check_meets_host_use(uintptr_t start, size_t bytes, bool writes)
 void accomp_check_visit_queue_times(void (*visit)(uint32_t *))
 {
     EACH_ITEM(each, pending) {
+        visit(&each->start);
+        visit(&each->end);
+    }
+    EACH_ITEM(each, awaited_in_team) {
         visit(&each->start);
         visit(&each->end);
     }

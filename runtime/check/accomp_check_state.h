@@ -427,6 +427,12 @@ static inline bool is_reported(const accomp_site *site, accomp_kind kind)
     return site->reported >> kind & 1;
 }
 
+/* `kernels` copies every scalar, loop variables too. Only reading one too early does harm. */
+static inline bool is_implied_scalar(const accomp_site *site)
+{
+    return site->flags & ACCOMP_SITE_IMPLICIT && site->flags & ACCOMP_SITE_SCALAR;
+}
+
 /* Keeps a finding for accomp_check_describe; false if its site has had one of that kind. */
 bool accomp_check_raise(accomp_finding finding);
 /* Reports what has been raised, of its whole variable, at another place. */

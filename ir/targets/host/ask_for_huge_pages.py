@@ -53,4 +53,4 @@ def _is_blank(op: memref.Global) -> bool:
     if op.external or op.imported or op.constant or op.thread_local:
         return False
     has_local_type = op.scope is not None and not is_arithmetic(split_array(op.type)[0])
-    return op.initial_value is None and not op.initializer.blocks and not has_local_type
+    return op.starts_as_zeros and not has_local_type

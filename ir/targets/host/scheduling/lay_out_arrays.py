@@ -6,7 +6,7 @@ Rows that lie a multiple of 512 bytes apart share a few sets of the cache, so th
 nest walks across them. And where every nest would be as quick either way but for recurrences along
 the rows, a parallel index takes the rows instead.
 
-It is legal if each use of the array loads or stores one element (`analysis/layouts.py`).
+It is legal if each use of the array loads or stores one element (`analysis/hidden_arrays.py`).
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from math import prod
 
 from accomp.ir.analysis.calls import Accesses
 from accomp.ir.analysis.dependence import Dependences
-from accomp.ir.analysis.layouts import HiddenArray, Use, hidden_array, may_run_into_next_row
+from accomp.ir.analysis.hidden_arrays import HiddenArray, Use, hidden_array, may_run_into_next_row
 from accomp.ir.analysis.local_arrays import homes_of, is_large, mentions_in, written_homes
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.core.builder import Builder
@@ -75,7 +75,7 @@ def _candidates(module: Module) -> Iterator[Sequence[Value]]:
         op
         for op in module.body.entry
         if isinstance(op, memref.Global) and not (op.external or op.imported)
-        if op.initial_value is None and not op.initializer.blocks
+        if op.starts_as_zeros
     ]
     mentions = mentions_in(module.body.entry) if blank else {}
     found = [homes for variable in blank if (homes := homes_of(variable, mentions))]

@@ -2,7 +2,7 @@
 #include <omp.h>
 #include <stdio.h>
 
-static int a[4], b[4], c[4], d[4], turn;
+static int a[4], b[4], c[4], d[4], e[4], turn;
 
 // It fixes the order of this run, but a relaxed atomic promises none.
 static void after_the_first_thread(void)
@@ -18,12 +18,16 @@ static void after_the_first_thread(void)
 int main(void)
 {
     int sink[3];
-#pragma acc data create(a, b, c) copyin(d)
+#pragma acc data create(a, b, c) copyin(d, e)
     {
 #pragma acc serial
         a[0] = b[0] = c[0] = d[0] = 1;
 #pragma acc update self(a[0:1]) async(1)
 #pragma acc update self(b[0:1]) async(2)
+#pragma acc serial async(3)
+        d[0] = 2;
+#pragma acc serial async(1)
+        e[0] = 2;
 #pragma omp parallel num_threads(2)
         if (omp_get_thread_num() == 0) {
 #pragma acc wait
@@ -35,6 +39,8 @@ int main(void)
             sink[0] = a[0];
             sink[1] = b[0]; // FINDING race b[0]
             sink[2] = c[0]; // FINDING race c[0]
+#pragma acc serial
+            d[1] = e[0] + d[0]; // FINDING queue-conflict d[0]
         }
     }
     puts(sink[0] ? "ran on" : "");

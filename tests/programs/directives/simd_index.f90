@@ -1,0 +1,26 @@
+! A `simd` loop's index is private to each thread of the team around it (OpenMP 5.2, 5.1.1).
+program simd_index
+  implicit none
+  integer, parameter :: n = 2000
+  integer :: i, j, after(n)
+  real :: row(n)
+  i = -1
+  !$omp parallel do num_threads(4) private(row)
+  do j = 1, n
+    !$omp simd
+    do i = 1, j
+      row(i) = sqrt(real(i))
+    end do
+    after(j) = i + int(row(1)) - 1
+  end do
+  print '(i0, 1x, l1)', i, all(after == [(j + 1, j = 1, n)])
+  !$omp parallel
+  !$omp single
+  !$omp simd
+  do i = 1, 10
+    row(i) = 0
+  end do
+  !$omp end single
+  !$omp end parallel
+  print '(i0)', i
+end program
