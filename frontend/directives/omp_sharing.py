@@ -7,8 +7,7 @@ depend on the constructs further out, so they are applied once the outermost has
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Iterable, Mapping, Sequence
 
 from accomp.frontend.directives import omp_defaults
 from accomp.frontend.directives.addresses import global_of, name_of
@@ -160,28 +159,10 @@ class SharingClauses:
         op.shared_vars = [variable for variable in self.items if variable in used]
         if self.site.directive.language == "fortran":
             loops = (counted_form(loop) for loop in op.find(lang.Loop) if loop.counted)
-            indices = dict.fromkeys(
-                [*(form.variable for form in loops if form), *_lane_indices(op)]
-            )
+            indices = dict.fromkeys(form.variable for form in loops if form)
             table = self.site.builder.table
             own = [v for v in indices if v in used and v not in self.items]
             self.privatize(op, (v for v in own if not _is_threadprivate(table, v)), "private")
-
-
-def _lane_indices(op: omp.Sharing) -> Iterator[Value]:
-    """The indices of the plain `simd` loops that several of its threads or tasks may run.
-
-    Each would store the final value, and OpenMP 5.2 (5.1.1) makes it private as for a DO loop.
-    """
-    by_one = omp.Single | omp.Master | omp.Masked | omp.Sections
-    for lanes in op.find(omp.Simd):
-        around = takewhile(lambda outer: outer is not op, lanes.ancestors())
-        if isinstance(lanes.parent, omp.LoopWrapper) or any(isinstance(o, by_one) for o in around):
-            continue
-        names = {index.name for index in lanes.nest.indices}
-        for store in (each for each in lanes.block if isinstance(each, memref.Store)):
-            if is_variable(store.memref) and name_of(store.memref) in names:
-                yield store.memref
 
 
 def _reduction_modifier(item: Item) -> str | None:

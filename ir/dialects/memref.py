@@ -150,10 +150,10 @@ class Global(Linked, name="memref.global"):
     initializer: Region = region()
 
     @property
-    @property
     def starts_as_zeros(self) -> bool:
         return self.initial_value is None and not self.initializer.blocks
 
+    @property
     def is_declaration(self) -> bool:
         return self.external
 

@@ -56,9 +56,9 @@ enum {
     ACCOMP_SITE_STATIC = 1 << 27,       /* a routine's static variable, which nothing privatises */
     ACCOMP_SITE_LOOKED_UP = 1 << 28,    /* the runtime has read its line, for a comment that */
     ACCOMP_SITE_MAY_RACE = 1 << 29,     /* silences its races */
-    ACCOMP_SITE_REDUCED = 1 << 30       /* a DO CONCURRENT around it has the variable in `reduce` */
+    ACCOMP_SITE_ANY_ORDER = 1 << 30     /* DO CONCURRENT may pass it on, as with `reduce` */
 };
-#define ACCOMP_SITE_LISTED_SHARED (1u << 31) /* or in `shared` */
+#define ACCOMP_SITE_LISTED_SHARED (1u << 31) /* by a DO CONCURRENT around it */
 
 #define ACCOMP_ANY_SITE(place, value, file, line, column, name, clause, flags)                   \
     __extension__({                                                                              \
@@ -233,11 +233,14 @@ enum {
     ACCOMP_MPI_FORTRAN = 32,
     ACCOMP_MPI_RECEIVES = 64,   /* its peer may be any */
     ACCOMP_MPI_BETWEEN_TWO = 128,
-    ACCOMP_MPI_PERSISTENT = 256 /* the buffer is used each time that the request is started */
+    ACCOMP_MPI_PERSISTENT = 256, /* the buffer is used each time that the request is started */
+    ACCOMP_MPI_WAS_LENT = 512    /* and was a device address when the request was made */
 };
 uintptr_t accomp_check_describe_message(int role, long count, const void *counts,
                                         const void *displacements, intptr_t type,
                                         intptr_t communicator, int peer);
+/* The status of the receive that has just been described, which says how much came. */
+void accomp_check_describe_status(uintptr_t status);
 /* After a nonblocking call, and before its buffers are described. */
 void accomp_check_request(uintptr_t request, size_t bytes, int role);
 /* Around a call that may complete some of an array of requests. */
@@ -245,7 +248,10 @@ void accomp_check_before_completion(uintptr_t requests, size_t bytes, long count
 /* With `has_ended`, so have those at the `count` positions, counted from `first`, or else all. */
 void accomp_check_after_completion(int has_ended, const int *positions, long count, int first);
 void accomp_check_start_requests(uintptr_t requests, size_t bytes, long count, accomp_site *site);
+void accomp_check_complete_request(int64_t handle);
 void accomp_check_complete_all_messages(void);
+/* Code that we cannot see was given this, and may have waited for requests. */
+void accomp_check_find_completed_requests(const volatile void *argument);
 int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *site);
 #define ACCOMP_MESSAGE_MANY(...) ACCOMP_CHECK(accomp_check_message, 1, __VA_ARGS__)
 
@@ -346,26 +352,33 @@ void accomp_check_every_gang(void);
 /* The sources that differ among the gangs in the routine that is running, if all of them run it;
  * otherwise 0. Bit 0 always does, and the next are the arguments. */
 extern ACCOMP_THREAD_STATE uint64_t accomp_check_own_sources;
-#define ACCOMP_IN_REGION ((uint64_t)1 << 62)
-#define ACCOMP_TOLD_APART ((uint64_t)1 << 63)
-#define ACCOMP_TELLS_GANGS_APART() \
-    ((void)(accomp_check_own_sources |= accomp_check_own_sources ? ACCOMP_TOLD_APART : 0))
-/* It is given the sources of the call's path and of each argument, and gives the caller's own. */
+#define ACCOMP_IN_REGION ((uint64_t)1 << 63)
+/* Given the sources of a call's path and of each argument, it gives the caller's own. */
 uint64_t accomp_check_begin_gang_call(const uint64_t *sources, size_t count);
-#define ACCOMP_BEGIN_GANG_CALL(path, ...)                                                     \
-    __extension__({                                                                           \
-        static const uint64_t accomp_sources[] = {path, __VA_ARGS__};                         \
-        (path) & ACCOMP_IN_REGION || accomp_check_own_sources                                 \
-            ? accomp_check_begin_gang_call(accomp_sources, sizeof accomp_sources / sizeof(uint64_t)) \
-            : 0;                                                                              \
-    })
-void accomp_check_return_to_gang(uint64_t outer, uint64_t result);
+/* Before a routine returns: the sources of its result, and of what each argument points to. */
+void accomp_check_gang_outputs(const uint64_t *sources, size_t count);
+/* Given ACCOMP_IN_REGION or 0, and then the source that each of those outputs is to the caller. */
+void accomp_check_end_gang_call(uint64_t outer, const uint64_t *sources, size_t count);
 
-static inline void accomp_check_end_gang_call(uint64_t outer, uint64_t result)
-{
-    if (outer || accomp_check_own_sources)
-        accomp_check_return_to_gang(outer, result);
-}
+#define ACCOMP_WITH_SOURCES(call, ...)                                       \
+    __extension__({                                                          \
+        static const uint64_t accomp_sources[] = {__VA_ARGS__};              \
+        const size_t accomp_count = sizeof accomp_sources / sizeof(uint64_t); \
+        call;                                                                \
+    })
+#define ACCOMP_BEGIN_GANG_CALL(...)                                                    \
+    ACCOMP_WITH_SOURCES(*accomp_sources & ACCOMP_IN_REGION || accomp_check_own_sources \
+                            ? accomp_check_begin_gang_call(accomp_sources, accomp_count) \
+                            : 0,                                                       \
+                        __VA_ARGS__)
+#define ACCOMP_GANG_OUTPUTS(...)                                                       \
+    ACCOMP_WITH_SOURCES(if (accomp_check_own_sources)                                  \
+                            accomp_check_gang_outputs(accomp_sources, accomp_count),   \
+                        __VA_ARGS__)
+#define ACCOMP_END_GANG_CALL(outer, ...)                                                       \
+    ACCOMP_WITH_SOURCES(if ((outer) || accomp_check_own_sources)                               \
+                            accomp_check_end_gang_call(outer, accomp_sources, accomp_count),   \
+                        __VA_ARGS__)
 
 /* For a gang loop in such a region, or one that is not its region's only one. */
 void accomp_check_gang_loop(int level);
@@ -386,6 +399,8 @@ void accomp_check_exclusive(int change);
 void accomp_check_combining(int change);
 /* Code that knows its thread's number can keep to data of its own, as one thread cannot show. */
 void accomp_check_identified(void);
+/* The same for the strands alone. A thread that remembers its share knows as much. */
+void accomp_check_identify_members(void);
 
 /* How many of this thread's unfinished calls may depend on its number. A function's accesses are
  * ANY_THREAD only while there is none. */

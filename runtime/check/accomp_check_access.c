@@ -86,7 +86,7 @@ HOT int unprotected_level(const accomp_cell *cell, uint32_t time, const accomp_s
     if (both_protected && is_exempt(site))
         return NO_LEVEL;
     int level = rival_level(cell, time);
-    if (site->flags & ACCOMP_SITE_REDUCED && is_concurrent(level))
+    if (site->flags & ACCOMP_SITE_ANY_ORDER && is_concurrent(level))
         return NO_LEVEL;
     if (both_protected && level != NO_LEVEL &&
         !(accomp_run.levels[level].site->flags & ACCOMP_SITE_ACROSS_TEAMS))
@@ -270,7 +270,7 @@ static bool meets_transfer(accomp_cell *cell, uintptr_t address, accomp_site *si
 {
     if (is_reported(site, ASYNC_PENDING))
         return false;
-    accomp_site *transfer = accomp_check_in_flight(cell, address, writes, accomp_check_own_queue);
+    accomp_site *transfer = accomp_check_in_flight(cell, address, writes, ACCOMP_AT_ONCE);
     return transfer && accomp_check_pending(site, transfer, writes);
 }
 
@@ -301,6 +301,17 @@ HOT bool host_read(accomp_cell *cell, uintptr_t address, accomp_site *site)
     return cell->state & HOST_STATUS && accomp_check_bad_value(cell, site, false);
 }
 
+HOT void note_host_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
+{
+    cell->state &= ~(SENT | BY_DEVICE);
+    if (cell->state & MAPPED && device_status(cell) == VALID)
+        note_invalid(address);
+    set_status(cell, VALID, !(cell->state & MAPPED) ? VALID
+                            : device_status(cell) == UNSET ? UNSET
+                                                           : STALE);
+    cell->writer = site_id(site);
+}
+
 HOT bool host_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
 {
     if (!cell->state || cell->state & LOCAL)
@@ -309,13 +320,7 @@ HOT bool host_write(accomp_cell *cell, uintptr_t address, accomp_site *site)
         accomp_check_device_address_used(cell, address, site, false))
         return true;
     bool found = cell->state & IN_FLIGHT && meets_transfer(cell, address, site, true);
-    cell->state &= ~(SENT | BY_DEVICE);
-    if (cell->state & MAPPED && device_status(cell) == VALID)
-        note_invalid(address);
-    set_status(cell, VALID, !(cell->state & MAPPED) ? VALID
-                            : device_status(cell) == UNSET ? UNSET
-                                                           : STALE);
-    cell->writer = site_id(site);
+    note_host_write(cell, address, site);
     return found;
 }
 
@@ -359,7 +364,8 @@ __attribute__((noinline)) static int write_range(uintptr_t address, size_t bytes
 void accomp_check_note_host_write(uintptr_t address, size_t bytes, accomp_site *site)
 {
     EACH_CELL(each, address, bytes, false)
-        host_write(each.cell, each.at, site);
+        if (each.cell->state && !(each.cell->state & LOCAL))
+            note_host_write(each.cell, each.at, site);
 }
 
 /* The host's copy is judged against that of each device. */

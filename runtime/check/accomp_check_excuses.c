@@ -47,7 +47,7 @@ static bool is_excused(const access *now, const earlier_access *other, accomp_pl
             return keeps_order_in_lanes(now, accomp_check_site_of_mark(other->mark)) ||
                    (now->site->flags & ACCOMP_SITE_SCALAR && is_scratch(now, each, cell));
         if (each->kind == ACCOMP_CONCURRENT && in_loop)
-            return now->site->flags & ACCOMP_SITE_REDUCED ||
+            return now->site->flags & ACCOMP_SITE_ANY_ORDER ||
                    (!(now->site->flags & ACCOMP_SITE_LISTED_SHARED) && is_scratch(now, each, cell));
         if (each != member->share)
             continue;

@@ -6,7 +6,7 @@
 #include "accomp_check_state.h"
 
 #define EVERY_GANG UINT32_MAX
-enum { UNKNOWN = 0, ARGUMENT_SOURCES = 48 };
+enum { UNKNOWN = 0, ARGUMENT_SOURCES = 32 };
 
 static struct share {
     uint32_t start, number;
@@ -46,29 +46,45 @@ void accomp_check_every_gang(void)
 }
 
 ACCOMP_THREAD_STATE uint64_t accomp_check_own_sources;
+/* A bit for the latest call's result, and then for each argument. */
+static ACCOMP_THREAD_STATE uint64_t own_outputs;
 
 static uint64_t own_sources_for(uint64_t sources)
 {
     return sources & ACCOMP_IN_REGION ? accomp_run.own_sources : accomp_check_own_sources;
 }
 
+/* A bit for each of the sums that has one of the sources. */
+static uint64_t which_differ(const uint64_t *sums, size_t count, uint64_t own)
+{
+    uint64_t found = 0;
+    for (size_t i = 0; i < count && i < ARGUMENT_SOURCES; i++)
+        found |= sums[i] & own ? (uint64_t)1 << i : 0;
+    return found;
+}
+
 uint64_t accomp_check_begin_gang_call(const uint64_t *sources, size_t count)
 {
-    uint64_t outer = accomp_check_own_sources, own = own_sources_for(*sources), inner = 1;
-    for (size_t i = 1; i < count && i < ARGUMENT_SOURCES; i++)
-        inner |= (uint64_t) !!(sources[i] & own) << i;
-    accomp_check_own_sources = *sources & own || !accomp_check_side ? 0 : inner;
+    uint64_t outer = accomp_check_own_sources;
+    uint64_t given = which_differ(sources, count, own_sources_for(*sources));
+    accomp_check_own_sources = given & 1 || !accomp_check_side ? 0 : given | 1;
+    own_outputs = given != 0; /* for a callee that does not say */
     return outer;
 }
 
-void accomp_check_return_to_gang(uint64_t outer, uint64_t result)
+void accomp_check_gang_outputs(const uint64_t *sources, size_t count)
 {
-    bool is_own = accomp_check_own_sources & ACCOMP_TOLD_APART;
-    if (is_own && result & ACCOMP_IN_REGION)
-        __atomic_fetch_or(&accomp_run.own_sources, result & ~ACCOMP_IN_REGION, __ATOMIC_RELAXED);
-    else if (is_own)
-        outer |= result | ACCOMP_TOLD_APART;
-    accomp_check_own_sources = outer;
+    own_outputs = which_differ(sources, count, accomp_check_own_sources);
+}
+
+void accomp_check_end_gang_call(uint64_t outer, const uint64_t *sources, size_t count)
+{
+    uint64_t added = 0;
+    for (size_t i = 1; accomp_check_own_sources && i < count && i <= ARGUMENT_SOURCES; i++)
+        added |= own_outputs >> (i - 1) & 1 ? sources[i] : 0;
+    if (*sources & ACCOMP_IN_REGION)
+        __atomic_fetch_or(&accomp_run.own_sources, added, __ATOMIC_RELAXED);
+    accomp_check_own_sources = *sources & ACCOMP_IN_REGION ? outer : outer | added;
 }
 
 /* Whether all gangs make it in one place, each with a value of its own. */

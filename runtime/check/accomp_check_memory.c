@@ -178,7 +178,6 @@ static void set_locals(uintptr_t at)
 void accomp_check_foreign(const volatile void *data)
 {
     accomp_check_unseen_use();
-    accomp_check_find_completed_requests();
     const accomp_cell *cell = accomp_check_cell((uintptr_t)data);
     if (!accomp_check_page((uintptr_t)data) && !sectioned_count)
         return;

@@ -2,11 +2,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "accomp_check_glance.h"
 #include "accomp_check_mpi.h"
 
 typedef accomp_handle handle;
 typedef accomp_message message;
 WEAK extern char ompi_mpi_comm_world;
+WEAK extern int *MPI_F_STATUS_IGNORE;
+WEAK int PMPI_Status_f2c(const int *, void *), PMPI_Get_count(const void *, handle, int *);
 WEAK handle PMPI_Type_f2c(int), PMPI_Comm_f2c(int);
 WEAK int PMPI_Comm_rank(handle, int *), PMPI_Comm_size(handle, int *);
 WEAK int PMPI_Comm_test_inter(handle, int *), PMPI_Type_size(handle, int *);
@@ -23,7 +26,6 @@ typedef struct {
 } layout;
 
 static _Thread_local message described;
-ACCOMP_THREAD_STATE int accomp_check_own_queue = ACCOMP_AT_ONCE;
 
 uintptr_t accomp_check_describe_message(int role, long count, const void *counts,
                                         const void *displacements, intptr_t type,
@@ -36,6 +38,22 @@ uintptr_t accomp_check_describe_message(int role, long count, const void *counts
     }
     described = (message){role, peer, count, counts, displacements, type, communicator};
     return (uintptr_t)&described;
+}
+
+void accomp_check_describe_status(uintptr_t status)
+{
+    long converted[8];
+    int count = -1;
+    if (status < NEVER_AN_ADDRESS || !PMPI_Get_count)
+        return;
+    bool is_fortran = described.role & ACCOMP_MPI_FORTRAN;
+    if (is_fortran && (!PMPI_Status_f2c || &MPI_F_STATUS_IGNORE == NULL ||
+                       status == (uintptr_t)MPI_F_STATUS_IGNORE))
+        return;
+    if (is_fortran)
+        PMPI_Status_f2c((const int *)status, converted);
+    PMPI_Get_count(is_fortran ? converted : (const void *)status, described.type, &count);
+    described.count = count >= 0 && count < described.count ? count : described.count;
 }
 
 static bool lay_out(const message *given, layout *type)
@@ -59,11 +77,10 @@ static bool lay_out(const message *given, layout *type)
 
 static bool use_bytes(uintptr_t at, size_t bytes, int role, accomp_site *site)
 {
-    bool found = role & ACCOMP_MPI_WRITES ? accomp_check_write(at, bytes, site)
-                                          : accomp_check_read(at, bytes, site);
+    bool writes = role & ACCOMP_MPI_WRITES;
     if (role & ACCOMP_MPI_NONBLOCKING && !accomp_check_side)
-        accomp_check_add_part(at, bytes);
-    return found;
+        return accomp_check_add_part(accomp_check_parts_of_request(), at, bytes, writes, site);
+    return writes ? accomp_check_write(at, bytes, site) : accomp_check_read(at, bytes, site);
 }
 
 static bool use_items(uintptr_t at, long count, const layout *type, int role, accomp_site *site)
@@ -101,22 +118,18 @@ static bool use_buffer(uintptr_t buffer, const message *given, int ranks, const 
 }
 
 static bool check_buffer(uintptr_t buffer, const message *given, int ranks, const layout *type,
-                         const accomp_mapping *mapping, accomp_site *site)
+                         bool on_device, accomp_site *site)
 {
-    bool on_device = mapping && (mapping->lent || mapping->device_only);
-    bool is_queued = given->role & ACCOMP_MPI_NONBLOCKING;
-    int queue = is_queued ? accomp_check_queue_of_request() : ACCOMP_AT_ONCE;
-    int direction = given->role & ACCOMP_MPI_WRITES ? ACCOMP_FROM : ACCOMP_TO;
-    if (on_device || is_queued)
-        accomp_check_begin(site, queue, on_device ? 0 : direction, 0, 0);
-    if (on_device)
+    if (on_device) {
+        bool is_queued = given->role & ACCOMP_MPI_NONBLOCKING;
+        accomp_check_begin(site, is_queued ? accomp_check_queue_of_request() : ACCOMP_AT_ONCE, 0, 0, 0);
         reset_run(site);
+        close_glance();
+    }
     accomp_strand *strand = accomp_check_strand;
     accomp_check_strand = on_device ? NULL : strand;
     accomp_check_side = on_device;
-    accomp_check_own_queue = queue;
     bool found = use_buffer(buffer, given, ranks, type, site);
-    accomp_check_own_queue = ACCOMP_AT_ONCE;
     accomp_check_side = ACCOMP_ON_HOST;
     accomp_check_strand = strand;
     return found;
@@ -156,9 +169,10 @@ int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *s
     accomp_check_lock();
     const accomp_mapping *mapping = accomp_check_find(buffer, 1);
     /* Once the program has kept a device address, a pointer may be either side's. */
-    known &= !mapping || mapping->lent || mapping->device_only || !mapping->exposed;
+    bool on_device = mapping && (mapping->lent || mapping->device_only || role & ACCOMP_MPI_WAS_LENT);
+    known &= !mapping || on_device || !mapping->exposed;
     if (known && lay_out(given, &type))
-        found = check_buffer(buffer, given, ranks, &type, mapping, site);
+        found = check_buffer(buffer, given, ranks, &type, on_device, site);
     else if (role & ACCOMP_MPI_WRITES)
         accomp_check_foreign((const void *)buffer);
     accomp_check_unlock();

@@ -15,8 +15,18 @@ typedef struct {
     accomp_handle type, communicator;
 } accomp_message;
 
-/* The queue of the request that was made or started last. */
+/* The parts of the host's memory that a request uses. */
+typedef struct accomp_part accomp_part;
+
+/* Raises any conflict with the earlier uses of the memory, and adds it to the list. */
+bool accomp_check_add_part(accomp_part **parts, uintptr_t start, size_t bytes, bool is_written,
+                           accomp_site *site);
+/* The request has ended. */
+void accomp_check_end_parts(accomp_part *parts);
+
+/* Both are of the request that was made or started last. Its queue is for the device's memory. */
 int accomp_check_queue_of_request(void);
+accomp_part **accomp_check_parts_of_request(void);
 /* The latest request is persistent, and has this buffer. */
 void accomp_check_keep_buffer(uintptr_t buffer, const accomp_message *message, accomp_site *site);
 

@@ -14,7 +14,6 @@ typedef struct {
     uintptr_t data;
     size_t bytes;
     accomp_site *site;
-    accomp_times parts;   /* the addresses that it uses, if there may be gaps */
     accomp_times read[2]; /* addresses whose cells have a later read instead: plain, and atomic */
 } work;
 
@@ -159,12 +158,6 @@ static bool may_overlap(const work *earlier, int lane)
     return earlier->start > ended_for(lane, earlier->lane);
 }
 
-static bool uses(const work *each, uintptr_t address)
-{
-    return address - each->data < each->bytes &&
-           (!accomp_times_exist(&each->parts) || accomp_times_contain(&each->parts, address));
-}
-
 static const accomp_strand *host_strand(void)
 {
     return accomp_check_side ? accomp_run.launcher : accomp_check_strand;
@@ -185,7 +178,7 @@ static void note_end_in_team(const work *done)
     uintptr_t key = accomp_check_key_of_queue(lanes.items[done->lane].owner.queue);
     end_stretch(accomp_check_strand);
     EACH_CELL(each, done->data, done->bytes, false)
-        if (each.cell->state & IN_FLIGHT && uses(done, each.at))
+        if (each.cell->state & IN_FLIGHT)
             accomp_check_note_end_of_transfer(each.at, each.step, done->site,
                                               done->direction == ACCOMP_FROM);
     forget_settled_waits();
@@ -198,7 +191,8 @@ static void note_end_in_team(const work *done)
     *place = added;
     if (member->stamp > awaited_in_team.latest)
         awaited_in_team.latest = member->stamp;
-    accomp_check_announce_end(key);
+    int queue = lanes.items[done->lane].owner.queue;
+    accomp_check_announce_end(key, is_task(queue) ? ACCOMP_ALL_TASKS : ACCOMP_ALL_QUEUES);
 }
 
 static accomp_site *awaited_by_another(uint32_t time)
@@ -222,34 +216,16 @@ static accomp_site *awaited_by_another(uint32_t time)
     return knows(strand, found->time) ? NULL : found->site;
 }
 
-/* Memory that has cells only for a message's sake is quicker to check without them. */
-static void drop_cells_of(const work *message)
-{
-    uintptr_t start = message->data - message->data % PAGE_BYTES, end = message->data + message->bytes;
-    for (uintptr_t page = start; page < end; page += PAGE_BYTES) {
-        bool is_in_use = !page_at(page);
-        for (const work *each = pending.items; !is_in_use && each < pending.items + pending.count; each++)
-            is_in_use = each->data < page + PAGE_BYTES && page < each->data + each->bytes &&
-                        may_overlap(each, HOST);
-        if (!is_in_use)
-            accomp_check_drop_idle_page(page);
-    }
-}
-
 static void drop_ended_work(void)
 {
     EACH_ITEM(each, pending)
         if (accomp_check_strand && !may_overlap(each, HOST) && !is_implied_scalar(each->site))
             note_end_in_team(each);
-    EACH_ITEM(each, pending)
-        if (!may_overlap(each, HOST) && accomp_times_exist(&each->parts))
-            drop_cells_of(each);
     size_t kept = 0;
     EACH_ITEM(each, pending)
         if (may_overlap(each, HOST)) {
             pending.items[kept++] = *each;
         } else {
-            accomp_times_free(&each->parts);
             accomp_times_free(&each->read[0]);
             accomp_times_free(&each->read[1]);
         }
@@ -286,7 +262,8 @@ void accomp_check_wait(int awaited, int queue)
     }
     if (lane == HOST)
         drop_ended_work();
-    accomp_check_learn_of_ends(may_have_joined ? 0 : accomp_check_key_of_queue(awaited));
+    uintptr_t key = may_have_joined ? 0 : accomp_check_key_of_queue(awaited);
+    accomp_check_learn_of_ends(key, awaited == ACCOMP_ALL_TASKS ? awaited : ACCOMP_ALL_QUEUES);
     accomp_check_unlock();
 }
 
@@ -340,7 +317,7 @@ void accomp_check_depend(int queue)
     }
     if (lane == HOST)
         drop_ended_work();
-    accomp_check_learn_of_ends(0);
+    accomp_check_learn_of_ends(0, ACCOMP_ALL_TASKS);
     accomp_check_unlock();
 }
 
@@ -368,32 +345,8 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
         accomp_run.horizon = awaited_in_team.items->start;
     if (lane == HOST)
         return;
-    APPEND(pending, (work){now, 0, lane, accomp_check_device, direction, data, bytes, site, {0}, {{0}}});
+    APPEND(pending, (work){now, 0, lane, accomp_check_device, direction, data, bytes, site, {{0}}});
     lanes.items[lane].latest = now;
-}
-
-void accomp_check_add_part(uintptr_t start, size_t bytes)
-{
-    work *latest = &pending.items[pending.count - 1];
-    uintptr_t end = start + bytes, old_end = latest->bytes ? latest->data + latest->bytes : end;
-    latest->data = latest->bytes && latest->data < start ? latest->data : start;
-    latest->bytes = (old_end > end ? old_end : end) - latest->data;
-    accomp_times_add(&latest->parts, start, end - 1);
-    EACH_CELL(each, start, bytes, true)
-        each.cell->state |= IN_FLIGHT;
-}
-
-accomp_site *accomp_check_message_in(uintptr_t start, size_t bytes)
-{
-    accomp_site *found = NULL;
-    if (!pending.count)
-        return NULL;
-    accomp_check_lock();
-    EACH_ITEM(each, pending)
-        if (accomp_times_exist(&each->parts) && each->data - start < bytes && may_overlap(each, HOST))
-            found = each->site;
-    accomp_check_unlock();
-    return found;
 }
 
 static work *unordered_work(uint32_t time)
@@ -448,19 +401,19 @@ accomp_site *accomp_check_unordered_reader(const accomp_cell *cell, uintptr_t ad
 
 accomp_site *accomp_check_in_flight(accomp_cell *cell, uintptr_t address, bool writes, int queue)
 {
-    accomp_site *found = NULL;
     bool any = false;
     accomp_check_lock();
+    accomp_site *found = accomp_check_message_using(address, writes, &any);
     int lane = lane_of(queue);
     for (size_t i = pending.count; i-- > 0 && !found;) {
         const work *each = &pending.items[i];
-        if (!uses(each, address) || !may_overlap(each, HOST))
+        if (address - each->data >= each->bytes || !may_overlap(each, HOST))
             continue;
         any = true;
         if ((writes || each->direction == ACCOMP_FROM) && may_overlap(each, lane))
             found = each->site;
     }
-    if (!any)
+    if (!any && !found)
         cell->state &= ~IN_FLIGHT;
     accomp_check_unlock();
     return found;
@@ -468,6 +421,8 @@ accomp_site *accomp_check_in_flight(accomp_cell *cell, uintptr_t address, bool w
 
 bool accomp_check_meets_host_use(uintptr_t start, size_t bytes, bool writes)
 {
+    if (accomp_check_has_host_buffers())
+        return true;
     for (size_t i = 0; i < pending.count && accomp_run.horizon < accomp_run.start; i++) {
         const work *each = &pending.items[i];
         bool overlaps = each->data < start + bytes && start < each->data + each->bytes;
@@ -475,6 +430,14 @@ bool accomp_check_meets_host_use(uintptr_t start, size_t bytes, bool writes)
             may_overlap(each, present_lane))
             return true;
     }
+    return false;
+}
+
+bool accomp_check_is_being_transferred(uintptr_t start, size_t bytes)
+{
+    EACH_ITEM(each, pending)
+        if (each->data < start + bytes && start < each->data + each->bytes)
+            return true;
     return false;
 }
 

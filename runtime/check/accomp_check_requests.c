@@ -1,4 +1,4 @@
-/* MPI's requests. Each has a queue, which is waited for when the library ends the request.
+/* MPI's requests. Each uses its buffers until the library ends it.
  *
  * The library nulls the handle of one that has ended, except of a persistent one.
  */
@@ -18,11 +18,13 @@ WEAK int PMPI_Type_dup(handle, handle *), PMPI_Type_free(handle *);
 /* Room for any library's MPI_Status. */
 typedef long status[8];
 
-typedef struct {
-    uint64_t handle;
-    uintptr_t slot; /* where the program had it put, or 0 */
+typedef struct request {
+    uintptr_t key;  /* its handle */
+    uintptr_t slot; /* where the program had that put, or 0 */
     size_t bytes;
     int role, queue;
+    accomp_part *parts;
+    size_t position; /* among the unfinished */
 } request;
 
 typedef struct {
@@ -32,13 +34,15 @@ typedef struct {
     accomp_site *site;
 } persistent;
 
-/* Those that have put work on their queues. */
+/* Those that use any memory: in a list, and by their handles. Their slots lie between two bounds. */
 static struct {
-    request *items;
+    request **items;
     size_t count;
+    void *tree;
+    uintptr_t low, high;
 } unfinished;
 static void *persistents;
-static _Thread_local request latest;
+static _Thread_local request latest, *registered;
 static _Thread_local struct {
     uint64_t *items;
     size_t count, bytes;
@@ -98,38 +102,58 @@ static uint64_t null_request(int role)
 /* A library may give one handle to all the sends that ended at once. Each gets its own instead. */
 static void make_distinct(request *made)
 {
-    handle given = for_library(made->handle, made->role);
+    handle given = for_library(made->key, made->role);
     int has_ended = 0;
     if (made->role & (ACCOMP_MPI_RECEIVES | ACCOMP_MPI_PERSISTENT) || !made->slot ||
         PMPI_Request_get_status(given, &has_ended, (status){0}) || !has_ended)
         return;
     PMPI_Wait(&given, (status){0});
-    made->handle = for_program(new_ended_request(), made->role);
-    memcpy((void *)made->slot, &made->handle, made->bytes);
+    made->key = for_program(new_ended_request(), made->role);
+    memcpy((void *)made->slot, &made->key, made->bytes);
 }
 
 void accomp_check_request(uintptr_t address, size_t bytes, int role)
 {
-    latest = (request){address ? handle_at(address, bytes) : 0, address, bytes, role, ACCOMP_AT_ONCE};
+    latest = (request){address ? handle_at(address, bytes) : 0, address, bytes, role, ACCOMP_AT_ONCE, NULL, 0};
+    registered = NULL;
+}
+
+static request *latest_request(void)
+{
+    if (registered)
+        return registered;
+    make_distinct(&latest);
+    registered = accomp_check_look_up(&unfinished.tree, latest.key, sizeof *registered);
+    if (registered->bytes)
+        return registered;
+    *registered = latest;
+    registered->position = unfinished.count;
+    bool is_first = !unfinished.count;
+    unfinished.low = is_first || latest.slot < unfinished.low ? latest.slot : unfinished.low;
+    unfinished.high = is_first || latest.slot > unfinished.high ? latest.slot : unfinished.high;
+    APPEND(unfinished, registered);
+    return registered;
 }
 
 int accomp_check_queue_of_request(void)
 {
-    if (latest.queue == ACCOMP_AT_ONCE) {
-        make_distinct(&latest);
-        latest.queue = accomp_check_message_queue();
-        APPEND(unfinished, latest);
-    }
-    return latest.queue;
+    request *own = latest_request();
+    return own->queue == ACCOMP_AT_ONCE ? own->queue = accomp_check_message_queue() : own->queue;
+}
+
+accomp_part **accomp_check_parts_of_request(void)
+{
+    return &latest_request()->parts;
 }
 
 /* The program may free the datatype before it starts the request. */
 void accomp_check_keep_buffer(uintptr_t buffer, const accomp_message *message, accomp_site *site)
 {
     accomp_check_lock();
-    persistent *kept = accomp_check_look_up(&persistents, latest.handle, sizeof *kept);
-    *kept = (persistent){latest.handle, buffer, *message, site};
+    persistent *kept = accomp_check_look_up(&persistents, latest.key, sizeof *kept);
+    *kept = (persistent){latest.key, buffer, *message, site};
     kept->message.role ^= ACCOMP_MPI_PERSISTENT | ACCOMP_MPI_NONBLOCKING;
+    kept->message.role |= accomp_check_is_lent(buffer) ? ACCOMP_MPI_WAS_LENT : 0;
     kept->message.type = 0;
     PMPI_Type_dup(message->type, &kept->message.type);
     accomp_check_unlock();
@@ -140,43 +164,36 @@ void accomp_check_start_requests(uintptr_t requests, size_t bytes, long count, a
     accomp_check_lock();
     for (long i = 0; i < count; i++) {
         accomp_check_request(requests + (size_t)i * bytes, bytes, ACCOMP_MPI_PERSISTENT);
-        persistent *kept = accomp_check_look_up(&persistents, latest.handle, 0);
+        persistent *kept = accomp_check_look_up(&persistents, latest.key, 0);
         if (kept && accomp_check_message(kept->buffer, (uintptr_t)&kept->message, kept->site))
             accomp_check_describe_at(site);
     }
     accomp_check_unlock();
 }
 
-static void complete(bool (*has_ended)(const request *, uint64_t), uint64_t given)
+static void complete(request *ended)
 {
-    size_t kept = 0;
-    if (!unfinished.count)
-        return;
+    if (ended->queue != ACCOMP_AT_ONCE)
+        accomp_check_wait(ended->queue, ACCOMP_AT_ONCE);
+    accomp_check_end_parts(ended->parts);
+    (unfinished.items[ended->position] = unfinished.items[--unfinished.count])->position =
+        ended->position;
+    accomp_check_take_out(&unfinished.tree, ended);
+}
+
+static void complete_handle(uint64_t own)
+{
     accomp_check_lock();
-    EACH_ITEM(each, unfinished)
-        if (has_ended(each, given))
-            accomp_check_wait(each->queue, ACCOMP_AT_ONCE);
-        else
-            unfinished.items[kept++] = *each;
-    unfinished.count = kept;
+    request *found = accomp_check_look_up(&unfinished.tree, own, 0);
+    if (found)
+        complete(found);
     accomp_check_unlock();
 }
 
-static bool has_handle(const request *each, uint64_t wanted)
+/* A handle that is an int has lost its sign among the others. */
+void accomp_check_complete_request(int64_t own)
 {
-    return each->handle == wanted;
-}
-
-static bool is_any(const request *each, uint64_t unused)
-{
-    (void)each, (void)unused;
-    return true;
-}
-
-static bool is_nulled(const request *each, uint64_t unused)
-{
-    (void)unused;
-    return each->slot && handle_at(each->slot, each->bytes) == null_request(each->role);
+    complete_handle(own < 0 ? (uint32_t)own : (uint64_t)own);
 }
 
 void accomp_check_before_completion(uintptr_t requests, size_t bytes, long count)
@@ -201,13 +218,13 @@ static void forget_persistent(uint64_t freed)
 
 void accomp_check_after_completion(int has_ended, const int *positions, long count, int first)
 {
+    for (long at = 0; has_ended && positions && at < count; at++)
+        if ((size_t)(positions[at] - first) < awaited.count)
+            complete_handle(awaited.items[positions[at] - first]);
     for (size_t i = 0; i < awaited.count; i++) {
-        bool is_listed = !positions;
-        for (long at = 0; positions && at < count; at++)
-            is_listed |= (size_t)positions[at] == i + (size_t)first;
         bool has_changed = handle_at(awaited.array + i * awaited.bytes, awaited.bytes) != awaited.items[i];
-        if (has_changed || (has_ended && is_listed))
-            complete(has_handle, awaited.items[i]);
+        if (has_changed || (has_ended && !positions))
+            complete_handle(awaited.items[i]);
         if (has_changed && persistents)
             forget_persistent(awaited.items[i]);
     }
@@ -215,13 +232,27 @@ void accomp_check_after_completion(int has_ended, const int *positions, long cou
 
 void accomp_check_complete_all_messages(void)
 {
-    complete(is_any, 0);
+    accomp_check_lock();
+    while (unfinished.count)
+        complete(unfinished.items[0]);
+    accomp_check_unlock();
 }
 
-void accomp_check_find_completed_requests(void)
+/* A long list is searched only after a call that was given some of it. */
+void accomp_check_find_completed_requests(const volatile void *argument)
 {
-    if (!accomp_check_side)
-        complete(is_nulled, 0);
+    enum { SHORT_LIST = 256 };
+    if (!unfinished.count || accomp_check_side)
+        return;
+    accomp_check_lock();
+    uintptr_t at = (uintptr_t)argument;
+    bool is_near = unfinished.low < at + PAGE_BYTES && at <= unfinished.high;
+    for (size_t i = is_near || unfinished.count <= SHORT_LIST ? unfinished.count : 0; i--;) {
+        request *each = unfinished.items[i];
+        if (each->slot && handle_at(each->slot, each->bytes) == null_request(each->role))
+            complete(each);
+    }
+    accomp_check_unlock();
 }
 
 void accomp_check_forget_requests(uintptr_t start, size_t bytes)
@@ -229,7 +260,8 @@ void accomp_check_forget_requests(uintptr_t start, size_t bytes)
     if (!unfinished.count)
         return;
     accomp_check_lock();
-    EACH_ITEM(each, unfinished)
-        each->slot = each->slot - start < bytes ? 0 : each->slot;
+    if (start <= unfinished.high && unfinished.low < start + bytes)
+        EACH_ITEM(each, unfinished)
+            (*each)->slot = (*each)->slot - start < bytes ? 0 : (*each)->slot;
     accomp_check_unlock();
 }

@@ -170,9 +170,9 @@ void accomp_check_drop_idle_page(uintptr_t address)
 {
     accomp_page *page = page_at(address);
     unsigned states = 0;
-    for (int i = 0; i < PAGE_BYTES >> page->shift; i++)
+    for (int i = 0; page && i < PAGE_BYTES >> page->shift; i++)
         states |= page->cells[i].state &= ~IN_FLIGHT;
-    if (states || accomp_check_device_total > 1 || omp_in_parallel())
+    if (!page || states || accomp_check_device_total > 1 || omp_in_parallel())
         return;
     uintptr_t number = address >> ACCOMP_PAGE_BITS;
     accomp_check_tables[0][(uint16_t)(number >> ACCOMP_TABLE_BITS)][number % TABLE_PAGES] = NULL;

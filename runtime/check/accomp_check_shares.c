@@ -1,7 +1,8 @@
 /* The order between a thread's shares of work that holds only because this thread took both.
  *
  * With another number of threads, the work after a `nowait` construct may go elsewhere. OpenMP
- * keeps on one thread only the iterations with one number, in static loops of one shape.
+ * keeps on one thread only the iterations with one number in static loops of one length, and the
+ * chunks with one number in those that have a chunk size.
  */
 #include <stdlib.h>
 
@@ -142,7 +143,8 @@ static piece piece_at(const accomp_shares *past, accomp_time count)
 static bool stay_together(const accomp_member *member, piece a, piece b)
 {
     if (a.is_shared_out && b.is_shared_out)
-        return a.shape && a.shape == b.shape && a.number == b.number;
+        return a.shape && b.shape && a.number == b.number &&
+               (a.shape == b.shape || (member->is_first && !a.number));
     piece shared = a.is_shared_out ? a : b;
     return !shared.is_shared_out || member->team->pretends ||
            (member->is_first && shared.shape && !shared.number);

@@ -55,7 +55,8 @@ static void free_other_parts(const accomp_sheet *sheet)
     free(sheet->owners);
 }
 
-/* The old layers are never reused: a thread that lost its turn may be in the middle of a glance. */
+/* Cells are never joined again, so that few old layers are left. Those are not reused, since a
+ * thread that has lost its turn may be in the middle of a glance. */
 static void split_cells(accomp_sheet *sheet, unsigned shift)
 {
     const accomp_sheet old = *sheet;
@@ -121,7 +122,7 @@ static void renew(uintptr_t at, size_t bytes, uint16_t owner)
         if (stop - at == PAGE_BYTES) {
             free_layers(sheet);
             free_other_parts(sheet);
-            *sheet = (accomp_sheet){at, WIDEST_SHIFT, owner, .writes = accomp_check_blank};
+            *sheet = (accomp_sheet){at, sheet->shift, owner, .writes = accomp_check_blank};
             continue;
         }
         size_t first = cell_index(sheet, at), end = first + ((stop - at) >> sheet->shift);

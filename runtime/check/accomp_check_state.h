@@ -265,15 +265,15 @@ bool accomp_check_sweep_history(uintptr_t at, size_t bytes, ptrdiff_t stride, si
                                 accomp_site *site, bool writes);
 
 /* A transfer that the strand has waited for ends at a time of its own. Once that is announced, any
- * strand that waits for the queue with this key learns of it. 0 stands for every queue. */
+ * strand that waits for the queue with this key learns of it. 0 stands for the whole group,
+ * which is ACCOMP_ALL_QUEUES or ACCOMP_ALL_TASKS. */
 void accomp_check_note_end_of_transfer(uintptr_t at, size_t bytes, accomp_site *site, bool writes);
-void accomp_check_announce_end(uintptr_t key);
-void accomp_check_learn_of_ends(uintptr_t key);
+void accomp_check_announce_end(uintptr_t key, int group);
+void accomp_check_learn_of_ends(uintptr_t key, int group);
 
 bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site);
 /* The memory starts a new life, in the present strand's thread. */
 void accomp_check_renew(uintptr_t start, size_t bytes);
-void accomp_check_identify_members(void);
 bool accomp_check_holds_locks(void);
 /* Whether the loop's next iterations may count as one. If so, that one has begun. */
 bool accomp_check_step_as_one(accomp_strand *strand);
@@ -292,15 +292,7 @@ static inline void accomp_check_detour(int change)
 
 /* Starts a region or a transfer; `direction` and the range say how it uses the host's memory. */
 void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t data, size_t bytes);
-/* The message that has just begun uses these bytes of the host's. */
-void accomp_check_add_part(uintptr_t start, size_t bytes);
-/* An unfinished message whose buffer begins in a range. */
-accomp_site *accomp_check_message_in(uintptr_t start, size_t bytes);
-/* The queue of the MPI call whose buffers are being checked, or else ACCOMP_AT_ONCE. */
-extern ACCOMP_THREAD_STATE int accomp_check_own_queue;
-/* Code that we cannot see may have completed requests; and this memory holds none any longer. */
-void accomp_check_find_completed_requests(void);
-void accomp_check_forget_requests(uintptr_t start, size_t bytes);
+bool accomp_check_is_being_transferred(uintptr_t start, size_t bytes);
 bool accomp_check_is_deferred(int queue);
 /* Whether the present work starts after all earlier work has ended, and ends before any other. */
 bool accomp_check_runs_alone(void);
@@ -318,6 +310,16 @@ accomp_site *accomp_check_unordered_reader(const accomp_cell *cell, uintptr_t ad
 int accomp_check_message_queue(void);
 /* 0 if it is not one of OpenACC's. */
 uintptr_t accomp_check_key_of_queue(int queue);
+
+/* MPI */
+
+bool accomp_check_has_host_buffers(void);
+/* An unfinished message that a use of the host's copy conflicts with. It sets `any` for another. */
+accomp_site *accomp_check_message_using(uintptr_t address, bool writes, bool *any);
+/* One that has a buffer in a block that is being freed. */
+accomp_site *accomp_check_message_in(uintptr_t start, size_t bytes);
+/* This memory holds no requests any longer. */
+void accomp_check_forget_requests(uintptr_t start, size_t bytes);
 
 /* The present table */
 

@@ -206,6 +206,7 @@ void accomp_check_join_team(accomp_team *team)
 /* A thread may reach the next barrier before another has left this one, so two sets take turns. */
 void accomp_check_arrive(void)
 {
+    accomp_check_wait(ACCOMP_ALL_TASKS, ACCOMP_AT_ONCE);
     for (accomp_strand *each = accomp_check_strand; each; each = each->outer) {
         accomp_member *member = each->member;
         unsigned turn = member->barriers % 2;

@@ -132,11 +132,11 @@ typedef struct {
 
 static void *ends_by_queue;
 
-void accomp_check_announce_end(uintptr_t key)
+void accomp_check_announce_end(uintptr_t key, int group)
 {
     accomp_member *member = accomp_check_strand->member;
     for (int is_all = !key; is_all < 2; is_all++) {
-        ends *found = accomp_check_look_up(&ends_by_queue, is_all ? 0 : key, sizeof *found);
+        ends *found = accomp_check_look_up(&ends_by_queue, is_all ? (uintptr_t)-group : key, sizeof *found);
         if (found->latest < member->floor)
             accomp_times_clear(&found->times);
         found->latest = member->stamp > found->latest ? member->stamp : found->latest;
@@ -145,8 +145,9 @@ void accomp_check_announce_end(uintptr_t key)
     end_stretch(accomp_check_strand);
 }
 
-void accomp_check_learn_of_ends(uintptr_t key)
+void accomp_check_learn_of_ends(uintptr_t key, int group)
 {
+    key = key ? key : (uintptr_t)-group;
     const ends *found = accomp_check_strand ? accomp_check_look_up(&ends_by_queue, key, 0) : NULL;
     if (found && found->latest >= accomp_check_strand->member->floor) {
         learn(accomp_check_strand, &found->times);

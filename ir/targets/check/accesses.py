@@ -85,7 +85,9 @@ class Accesses:
         traits = ["ATOMIC"] if atomic or "_Atomic" in held.qualifiers else []
         traits += ["ON_HOST"] if _is_first_value(address, region) else []
         traits += self._traits.get(op, ())
-        traits += ["COMBINED"] if _sets_last_index(op) else []
+        traits += ["COMBINED"] if _sets_last_index(op, self._fortran) else []
+        # An allocatable's status passes between iterations; any value would be in its data.
+        traits += ["ANY_ORDER"] if self._fortran and points else []
         traits += ["MOVED"] if _only_fills_copy(op) else []
         if isinstance(field := address.owner, lang.Field) and is_bit_field(field):
             self._bit_field(builder, field, verb, traits + hooks.family(region))
@@ -218,7 +220,7 @@ def _copying_store(op: Operation) -> memref.Store | None:
     return store if into_array and is_number and store.value is op.result else None
 
 
-def _sets_last_index(op: Operation) -> bool:
+def _sets_last_index(op: Operation, is_fortran: bool) -> bool:
     """Whether it gives a shared loop's variable its final value, as each of the threads does."""
     if not isinstance(op, memref.Store) or not is_variable(op.memref):
         return False
@@ -227,7 +229,8 @@ def _sets_last_index(op: Operation) -> bool:
         loop = loop.next
     # It is put before the loop, but a store that the user wrote there is on an earlier line.
     return (
-        isinstance(loop, omp.WsLoop)
+        isinstance(loop, omp.WsLoop | omp.Simd)
+        and (is_fortran or isinstance(loop, omp.WsLoop))
         and op.location.line >= loop.location.line
         and variable_name(op.memref) in (index.name for index in loop.nest.indices)
     )

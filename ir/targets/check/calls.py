@@ -26,7 +26,7 @@ from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.accesses import Accesses
 from accomp.ir.targets.check.gangs import answer_for_teams_in_turn, calls_other_file
-from accomp.ir.targets.check.messages import Message, follow_requests, messages, uncast
+from accomp.ir.targets.check.messages import Message, follow_requests, is_mpi, messages, uncast
 from accomp.ir.targets.check.synchronisation import Synchronisation
 from accomp.ir.targets.check.variables import Variables
 from accomp.ir.transforms.device.runtime import only_if
@@ -149,7 +149,7 @@ class Calls:
             )
             buffers = [self._message(builder, each) for each in messages(builder, op, name)]
             follow_requests(builder, op, name)
-            self._foreign(builder, op, may_be_ours, buffers)
+            self._foreign(builder, op, may_be_ours, buffers, may_wait=not is_mpi(name))
             if op.purity not in ("none", "reads"):
                 self._unknown_allocator(builder, op, name, may_be_ours)
             if op.enclosing(omp.Teams) and calls_other_file(op, self._table.symbols):
@@ -221,7 +221,12 @@ class Calls:
         self._accesses.hook(builder, f"{use.verb}_MANY", uncast(pointer), size, traits)
 
     def _foreign(
-        self, builder: Builder, op: func.CallLike, may_be_ours: bool, known: Sequence[Value | None]
+        self,
+        builder: Builder,
+        op: func.CallLike,
+        may_be_ours: bool,
+        known: Sequence[Value | None],
+        may_wait: bool,
     ) -> None:
         if op.purity in ("none", "reads"):
             return
@@ -234,6 +239,8 @@ class Calls:
                 is_view = isinstance(pointer.type, ViewType)
                 data = builder.first_element(pointer) if is_view else pointer
                 hooks.call(builder, "accomp_check_foreign", data)
+                if may_wait:
+                    hooks.call(builder, "accomp_check_find_completed_requests", data)
                 if (held := _described_data(builder, pointer)) is not None:
                     hooks.call(builder, "accomp_check_foreign", held)
 

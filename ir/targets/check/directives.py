@@ -15,7 +15,7 @@ from accomp.ir.core.operations import Operation, Value
 from accomp.ir.core.types import I32, VOID_POINTER, FunctionType, MemRefType, RecordType, ViewType
 from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.targets.check import hooks
-from accomp.ir.targets.check.teams import follow_as_strand, scan_of
+from accomp.ir.targets.check.teams import follow_as_strand
 from accomp.ir.targets.check.variables import fixed_array
 from accomp.ir.transforms.canonical.hoisting import target_count
 from accomp.ir.transforms.device.capture import hoist_lengths, unlisted_members
@@ -42,7 +42,6 @@ _LIFETIMES: Mapping[type[Operation], str] = {
     omp.TargetExitData: "EXIT", omp.TargetUpdate: "UPDATE",
 }  # fmt: skip
 _WRITTEN = {"update_device": "update device", "update_host": "update self"}
-_BARRIERS = omp.Barrier | omp.Taskgroup | omp.Parallel | omp.Single | omp.WsLoop | omp.Sections
 
 
 class Clause(NamedTuple):
@@ -75,10 +74,9 @@ def instrument(op: Operation, table: SymbolTable) -> None:
 
 
 def _waits_for_tasks(op: Operation) -> bool:
-    if not isinstance(op, omp.Taskwait | _BARRIERS) or op.attributes.get("nowait"):
+    """Other than at a barrier, where the hook of a thread's arrival waits."""
+    if not isinstance(op, omp.Taskwait | omp.Taskgroup | omp.Parallel):
         return False
-    if isinstance(op, omp.WsLoop) and op.parent is not None and scan_of(op.parent):
-        return False  # C wants nothing else in a scan's team, whose own end waits too.
     return outermost_of_chain(op) is op and not hooks.region_of(op)
 
 

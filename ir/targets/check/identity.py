@@ -6,27 +6,29 @@ race. They still do if neither the addresses nor the paths that led there depend
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import count
 from operator import or_
 from typing import TypeVar
 
 from accomp.ir.analysis.addresses import origins, storage_of
 from accomp.ir.analysis.effects import call_touches_memory, is_thread_local
-from accomp.ir.analysis.memory import Aliases, variable_name
+from accomp.ir.analysis.memory import Aliases, effects_within, variable_name
 from accomp.ir.core.interfaces import Jump, SymbolOp, Yield
 from accomp.ir.core.operations import Operation, Value
 from accomp.ir.core.types import FunctionType, MemRefType, ViewType, pointee_of
-from accomp.ir.dialects import func, lang, memref, omp
+from accomp.ir.dialects import func, lang, memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.dialects.sharing import AtomicAccess
 from accomp.ir.targets.check.gangs import asks_team_number
-from accomp.ir.transforms.directives.gangs import gang_loops
 
 Key = TypeVar("Key")
+_SHARED_OUT = omp.WsLoop, omp.Distribute, omp.Single, omp.Sections
 ALWAYS = 1
 """The source of what differs whatever the scope is given. Other sources have the other bits."""
-_FIRST_CALL_BIT, _CALL_BITS = 48, 14
+ARGUMENTS = 31
+"""So many of a routine's are sources, from bit 1. The outputs of calls come after them."""
 
 
 class Personal:
@@ -41,6 +43,10 @@ class Personal:
         self._variables: dict[tuple[Value, int], int] = {}
         self._paths: dict[Operation, int] = {}
         """The operations whose regions one thread may run and another not."""
+        self._set_in: dict[tuple[Value, int], set[Operation]] = {}
+        """For the scope's own memory, the shared-out constructs that write it."""
+        self.telling_shares: set[Operation] = set()
+        """Those from which a thread keeps something that it reads later."""
         self._begin()
         ops, self._has_changed = scope.walk()[1:], True
         while self._has_changed:
@@ -77,9 +83,18 @@ class Personal:
 
     def _begin(self) -> None:
         """Note what differs from the start."""
+        for shared in self._scope.find_any(*_SHARED_OUT):
+            for address in (e.address for e in effects_within(shared) if e.kind == "write"):
+                if address and self._is_own(storage_of(address)):
+                    self._set_in.setdefault(_memory_at(address), set()).add(shared)
 
-    def _of_result(self, op: Operation) -> int:
-        return ALWAYS if call_touches_memory(op) else 0
+    def _of_operation(self, op: Operation) -> int:
+        own = ALWAYS if call_touches_memory(op) else 0
+        return own | _union(map(self.of_value, op.operands))
+
+    def _writes(self, op: Operation, sources: int) -> Iterator[tuple[Value, int]]:
+        """What it may write, and the sources of each value."""
+        return ((e.address, sources) for e in op.effects() if e.kind == "write" and e.address)
 
     def _of_ticket(self, address: Value) -> int:
         """What is read from shared memory that changes may tell the threads apart."""
@@ -96,12 +111,14 @@ class Personal:
                 table[key], self._has_changed = table.get(key, 0) | sources, True
 
     def _follow(self, op: Operation) -> None:
-        differs = _union(map(self.of_value, op.operands)) | self._of_result(op)
+        differs = self._of_operation(op)
         if isinstance(op, Jump):
             target = op.target if op.target and self._scope.contains(op.target) else self._scope
             self._diverge(target, differs | self.of_path(op))
         elif isinstance(op, func.Return):
             self._diverge(self._scope, self.of_path(op))
+        elif isinstance(op, Yield) and isinstance(op.parent, scf.If | scf.ExecuteRegion):
+            self._note(self._values, op.parent.results, differs)
         elif isinstance(op, Yield) and op.parent is not None:
             self._diverge(op.parent, differs)
         elif isinstance(op, memref.Load):
@@ -114,8 +131,8 @@ class Personal:
             self._diverge(op, differs)
         else:
             self._note(self._values, op.results, differs)
-        for address in (e.address for e in op.effects() if e.kind == "write" and e.address):
-            sources = differs | self._of_ticket(address) | self.of_path(op)
+        for address, given in self._writes(op, differs):
+            sources = given | self._of_ticket(address) | self.of_path(op)
             self._note(self._variables, [_memory_at(address)], sources)
 
     def _diverge(self, op: Operation, sources: int) -> None:
@@ -127,7 +144,11 @@ class Personal:
     def _of_load(self, load: memref.Load) -> int:
         is_guarded = any(isinstance(op, AtomicAccess | omp.Critical) for op in load.ancestors())
         is_shared = not self._is_own(storage_of(load.memref))
-        return ALWAYS if is_guarded and is_shared else self._of_memory(load.memref)
+        # What a thread has kept from its share tells it which share that was.
+        setters = self._set_in.get(_memory_at(load.memref), ())
+        is_kept = setters and not any(each.contains(load) for each in setters)
+        self.telling_shares.update(setters if is_kept else ())
+        return ALWAYS if is_kept or (is_guarded and is_shared) else self._of_memory(load.memref)
 
     def _of_memory(self, address: Value) -> int:
         variable, _ = memory = _memory_at(address)
@@ -140,29 +161,54 @@ class Personal:
 class OfEachGang(Personal):
     """What comes from a gang's part of the `loops`, from its number, or from an atomic.
 
-    A routine's arguments are sources too, and so is each call, which may come by any of these.
-    Only the running program knows which of them differ.
+    A routine's arguments are sources too, and so is each output of a call. Only the running program
+    knows which of them differ.
     """
 
     def __init__(
         self, scope: Operation, symbols: Mapping[str, SymbolOp], loops: Sequence[Operation]
     ) -> None:
-        self._loops = loops
-        calls = (op for op in scope.walk() if may_reach_our_code(op, symbols))
-        self.calls = {op: 1 << _FIRST_CALL_BIT + at % _CALL_BITS for at, op in enumerate(calls)}
+        self._loops, bits = loops, count(ARGUMENTS + 1)
+        self.outputs: dict[Operation, list[int]] = {
+            op: [1 << next(bits) for _ in (op, *op.arguments)]
+            for op in scope.walk()
+            if isinstance(op, func.Call | func.CallIndirect) and may_reach_our_code(op, symbols)
+        }
+        """For each call, the source that its result is, and then what each argument points to."""
         super().__init__(scope, symbols)
+
+    def of_outputs(self) -> list[int]:
+        """For a routine, in the order of a call's `outputs`."""
+        returns = self._scope.find_any(func.Return, lang.Return)
+        results = (self.of_value(v) | self.of_path(op) for op in returns for v in op.operands)
+        stored = dict.fromkeys(self._scope.regions[0].entry.arguments, 0)
+        for (variable, pointers), sources in self._variables.items():
+            stores = (op for op in variable.users if isinstance(op, memref.Store) and pointers)
+            for each in (variable, *(op.value for op in stores)):
+                if each in stored:
+                    stored[each] |= sources
+        return [_union(results), *stored.values()]
 
     def _begin(self) -> None:
         given = self._scope.body.entry.arguments if isinstance(self._scope, func.Func) else ()
-        for position, argument in enumerate(given[: _FIRST_CALL_BIT - 1]):
+        for position, argument in enumerate(given[:ARGUMENTS]):
             self._note(self._values, [argument], 2 << position)
         for loop in self._loops:
             self._diverge(loop, ALWAYS)
 
-    def _of_result(self, op: Operation) -> int:
-        if not isinstance(op, func.Call | func.CallIndirect):
-            return 0
-        return self.of_call(op) | (ALWAYS if asks_team_number(op) else self.calls.get(op, 0))
+    def _of_operation(self, op: Operation) -> int:
+        if asks_team_number(op):
+            return ALWAYS
+        if op in self.outputs:
+            return self.outputs[op][0] | self.of_path(op)
+        is_call = isinstance(op, func.Call)
+        return self.of_call(op) if is_call else _union(map(self.of_value, op.operands))
+
+    def _writes(self, op: Operation, sources: int) -> Iterator[tuple[Value, int]]:
+        if op not in self.outputs or not isinstance(op, func.Call | func.CallIndirect):
+            return super()._writes(op, sources)
+        pairs = zip(op.arguments, self.outputs[op][1:], strict=True)
+        return ((argument, bit) for argument, bit in pairs if _is_address(argument))
 
     def _of_ticket(self, address: Value) -> int:
         return 0
@@ -178,13 +224,6 @@ class OfEachGang(Personal):
 
 def _union(sums: Iterable[int]) -> int:
     return reduce(or_, sums, 0)
-
-
-def tells_gangs_apart(op: Operation) -> bool:
-    if isinstance(op, AtomicAccess):
-        return op.kind == "capture"
-    shares = isinstance(op, omp.Distribute) or (isinstance(op, func.Func) and bool(gang_loops(op)))
-    return shares or asks_team_number(op)
 
 
 def _is_address(value: Value) -> bool:

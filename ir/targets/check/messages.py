@@ -12,6 +12,7 @@ from accomp.ir.core.operations import Operation, Value
 from accomp.ir.core.types import BOOL, I32, I64, VOID_POINTER, MemRefType, ViewType, pointee_of
 from accomp.ir.dialects import lang, memref
 from accomp.ir.targets.check import hooks
+from accomp.ir.transforms.device.runtime import only_if
 from accomp.ir.transforms.device.spans import SIZE, byte_count
 
 
@@ -53,10 +54,10 @@ _ROUTINES: Mapping[str, tuple[int, Sequence[Buffer]]] = {
 """The position of the communicator, and the buffers. An `i` in front makes it nonblocking."""
 
 _READS_IN_PLACE = ("allreduce", "scan", "reduce")
-_SENTINEL = re.compile(r"mpi\w*_(in_place|bottom)_?")
+_SENTINEL = re.compile(r"mpi\w*_(in_place|bottom|status_ignore(_obj)?)_?")
 _PERSISTENT = re.compile(r"([sbr]?send|recv)_init")
 _COMPLETES = re.compile(r"(wait|test|request_free)(all|any|some)?")
-_COMPLETES_ALL = re.compile(r"request_get_status\w*|finalize")
+_COMPLETES_ALL = re.compile(r"request_get_status_\w+|finalize")
 
 
 class Message(NamedTuple):
@@ -70,6 +71,10 @@ class Message(NamedTuple):
 def _routine(symbol: str) -> str:
     match = re.fullmatch(r"MPI_([A-Z][a-z_]+)|mpi_([a-z_]+?)(?:_f08|_f08ts)?_", symbol)
     return (match[1] or match[2]).lower() if match else ""
+
+
+def is_mpi(symbol: str) -> bool:
+    return bool(_routine(symbol))
 
 
 def _requests(builder: Builder, argument: Value, symbol: str) -> tuple[Value, Value]:
@@ -95,6 +100,10 @@ def follow_requests(after: Builder, op: Operation, symbol: str) -> None:
     name, before = _routine(symbol), Builder.before(op, after.table)
     if _COMPLETES_ALL.fullmatch(name):
         hooks.call(after, "accomp_check_complete_all_messages")
+    elif name == "request_get_status" and len(op.operands) > 1:
+        request = _integer(after, op.operands[0]) if symbol.endswith("_") else op.operands[0]
+        with only_if(after, after.convert(_integer(after, op.operands[1]), BOOL)):
+            hooks.call(after, "accomp_check_complete_request", after.convert(request, I64, True))
     elif name in ("start", "startall") and len(op.operands) > (name == "startall"):
         requests = _listed_requests(after, op, symbol, name == "startall")
         hooks.call(after, "accomp_check_start_requests", *requests, hooks.site(after, ""))
@@ -129,7 +138,7 @@ def messages(builder: Builder, op: Operation, symbol: str) -> Iterator[Message]:
     communicator, buffers = _ROUTINES.get(blocking, (len(arguments), ()))
     if communicator + (name != blocking) >= len(arguments):
         return
-    if blocking in _READS_IN_PLACE and _is_in_place(arguments[0]):
+    if blocking in _READS_IN_PLACE and _is_sentinel(arguments[0]):
         buffers = [buffers[0]._replace(data=1), buffers[1]]
     is_fortran = symbol.endswith("_")
     common = ["PERSISTENT" if persistent else "NONBLOCKING"] * (name != blocking)
@@ -149,9 +158,10 @@ def messages(builder: Builder, op: Operation, symbol: str) -> Iterator[Message]:
         value = _integer(builder, arguments[position]) if is_fortran else arguments[position]
         return builder.convert(value, I64, True)
 
+    status = communicator + 1
     for each in buffers:
         argument = arguments[each.data]
-        if not isinstance(argument.type, MemRefType) or _is_in_place(argument):
+        if not isinstance(argument.type, MemRefType) or _is_sentinel(argument):
             continue
         null = builder.value(lang.Null(VOID_POINTER))
         sizes = [number(each.length if each.displacements is None else None), null, null]
@@ -160,12 +170,16 @@ def messages(builder: Builder, op: Operation, symbol: str) -> Iterator[Message]:
         role = role_of(*each.role.split())
         rest = map(number, (each.datatype, communicator, each.peer))
         made = hooks.ask(builder, "accomp_check_describe_message", role, *sizes, *rest, result=SIZE)
+        has_status = name == blocking and "RECEIVES" in each.role and len(arguments) > status
+        if has_status and not _is_sentinel(arguments[status]):
+            address = builder.convert(arguments[status], SIZE, True)
+            hooks.call(builder, "accomp_check_describe_status", address)
         # MPICH's mpi_f08 takes descriptors.
         data, dense = _described(builder, argument) if symbol.endswith("ts_") else (argument, None)
         yield Message(argument, uncast(data), made, dense)
 
 
-def _is_in_place(buffer: Value) -> bool:
+def _is_sentinel(buffer: Value) -> bool:
     for each in origins(uncast(buffer)):
         name = each.owner.text if isinstance(each.owner, lang.Macro) else each.name or ""
         if _SENTINEL.fullmatch(name.lower()):

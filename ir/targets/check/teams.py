@@ -117,9 +117,9 @@ def _waits_inside(op: omp.WsLoop | omp.Sections | omp.Single) -> bool:
 
 
 def _shape_of(nest: omp.LoopNest, chunk: Value | None, builder: Builder) -> Value:
-    """Static loops that agree in this give iterations with one number to one thread."""
+    """Static loops that agree in this give iterations or chunks with one number to one thread."""
     if chunk is not None:
-        return builder.negate(builder.index(chunk))
+        return builder.index(-1)  # Chunks are dealt out in turn, whatever their size.
     return builder.product([trip_count(builder, control) for control in controls_of(nest)])
 
 

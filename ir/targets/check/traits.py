@@ -8,13 +8,14 @@ from accomp.ir.analysis.addresses import same_value
 from accomp.ir.analysis.counted_loops import depends_on
 from accomp.ir.analysis.memory import variable_name
 from accomp.ir.analysis.reductions import reduction_operator
-from accomp.ir.core.builder import SymbolTable
+from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.interfaces import SymbolOp
 from accomp.ir.core.operations import Operation, Value
 from accomp.ir.dialects import acc, func, memref, omp, scf
 from accomp.ir.targets.check import hooks
 from accomp.ir.targets.check.identity import Personal, may_reach_our_code
 from accomp.ir.targets.check.teams import host_leagues
+from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain
 
 Traits = Iterator[tuple[Operation, str]]
 
@@ -27,6 +28,7 @@ class AccessTraits:
         """Names from accomp_check.h, less ACCOMP_SITE_."""
         self._function, self._table = function, table
         self._personal_calls: list[Operation] = []
+        self._telling_shares: set[Operation] = set()
         for op, trait in (
             *self._among_threads(followed),
             *_among_teams(function, table.symbols),
@@ -37,6 +39,10 @@ class AccessTraits:
                 self.of_access[op].append(trait)
 
     def instrument(self) -> None:
+        for op in self._function.walk() if self._telling_shares else ():
+            goes_on = isinstance(op, omp.Distribute) or op.attributes.get("nowait")
+            if op in self._telling_shares and goes_on and outermost_of_chain(op) is op:
+                hooks.call(Builder.after(op, self._table), "accomp_check_identify_members")
         for call in self._personal_calls:
             if call.is_attached:
                 hooks.around(call, self._table, "accomp_check_personal_call")
@@ -49,6 +55,7 @@ class AccessTraits:
             if not any(isinstance(op, memref.Access | func.CallLike) for op in own):
                 continue
             personal = Personal(scope, symbols)
+            self._telling_shares |= personal.telling_shares.intersection(own)
             for op in own:
                 if isinstance(op, memref.Access) and not personal.of_place(op):
                     yield op, "ANY_THREAD"
@@ -75,7 +82,7 @@ def _in_concurrent_loops(function: func.Func) -> Traits:
     for loop in function.find(scf.SteppedLoop):
         for op in loop.find(memref.Access) if loop.reduced or loop.shared else ():
             if (name := variable_name(op.address)) in loop.reduced:
-                yield op, "REDUCED"
+                yield op, "ANY_ORDER"
             elif name in loop.shared:
                 yield op, "LISTED_SHARED"
 

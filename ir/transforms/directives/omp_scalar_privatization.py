@@ -5,13 +5,16 @@ threads inside. Real codes forget `private` there, and work only while the scala
 register. If each iteration writes it before reading it, a copy of its own changes no right program.
 Either way the source has a race, and gets a warning, as does the same mistake on the host.
 
+A Fortran `simd` loop's index is private to the construct around it too, with no warning, if nothing
+can tell. OpenMP 5.2, 5.1.1, makes it so; in 4.5 each thread stores the final value to the original.
+
     omp.target { omp.loop_nest { t = a[i]; b[i] = t } }
       ->   omp.target { omp.loop_nest { %t = memref.alloca; t = a[i]; b[i] = t } }
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from accomp.ir.analysis.addresses import (
     captured_variables,
@@ -22,14 +25,15 @@ from accomp.ir.analysis.addresses import (
 )
 from accomp.ir.analysis.liveness import Liveness
 from accomp.ir.analysis.memory import Aliases, variable_name
-from accomp.ir.core.builder import Builder
+from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.diagnostics import Diagnostics
 from accomp.ir.core.interfaces import SymbolOp
 from accomp.ir.core.operations import Value
 from accomp.ir.core.types import pointee_of
 from accomp.ir.dialects import memref, omp, scf
 from accomp.ir.dialects.builtin import Module
-from accomp.ir.transforms import Pass
+from accomp.ir.transforms import Pass, bodies
+from accomp.ir.transforms.directives.recipes import privatizer
 
 
 class OmpScalarPrivatization(Pass):
@@ -38,6 +42,8 @@ class OmpScalarPrivatization(Pass):
     """Leave the races in, for the checker to find."""
 
     def run(self, module: Module, diagnostics: Diagnostics) -> None:
+        if module.language == "fortran":
+            _privatize_indices_of_lanes(module)
         symbols = module.symbols()
         for target in module.find(omp.Target):
             listed = {*target.operands, *(info.var for info in target.maps())}
@@ -54,6 +60,36 @@ class OmpScalarPrivatization(Pass):
         for nest in () if self.keep_shared else module.find(omp.LoopNest):
             if not nest.enclosing(omp.Target):
                 _warn_on_host(nest, symbols, diagnostics)
+
+
+def _privatize_indices_of_lanes(module: Module) -> None:
+    for function in bodies(module):
+        pairs = dict.fromkeys(
+            pair for lanes in function.find(omp.Simd) for pair in _shared_indices(lanes)
+        )
+        if not pairs:
+            continue
+        aliases = Aliases()
+        outside = Liveness.in_function(function.body, [var for _, var in pairs], aliases)
+        for construct, var in [
+            (construct, var)
+            for construct, var in pairs
+            if not outside.after(construct, var)
+            if not Liveness(construct.body, [var], aliases).at_entry(var)
+            if all(isinstance(user, memref.Access) for user in users_in(construct, var))
+        ]:
+            construct.add_private(var, privatizer(SymbolTable(module), var, "private"))
+
+
+def _shared_indices(lanes: omp.Simd) -> Iterator[tuple[omp.Sharing, Value]]:
+    kinds = omp.Parallel | omp.Teams | omp.Deferrable
+    construct = next((op for op in lanes.ancestors() if isinstance(op, kinds)), None)
+    if construct is None or isinstance(lanes.parent, omp.LoopWrapper):
+        return
+    names = {index.name for index in lanes.nest.indices}
+    for var in (op.memref for op in lanes.block if isinstance(op, memref.Store)):
+        if is_variable(var) and variable_name(var) in names and not var.is_defined_in(construct):
+            yield construct, var
 
 
 def _warn_on_host(

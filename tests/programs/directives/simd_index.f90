@@ -1,10 +1,10 @@
-! A `simd` loop's index is private to each thread of the team around it (OpenMP 5.2, 5.1.1).
+! A `simd` loop's index is private to each thread of the team around it (OpenMP 5.2, 5.1.1),
+! unless the program goes on to read it.
 program simd_index
   implicit none
   integer, parameter :: n = 2000
   integer :: i, j, after(n)
   real :: row(n)
-  i = -1
   !$omp parallel do num_threads(4) private(row)
   do j = 1, n
     !$omp simd
@@ -13,7 +13,8 @@ program simd_index
     end do
     after(j) = i + int(row(1)) - 1
   end do
-  print '(i0, 1x, l1)', i, all(after == [(j + 1, j = 1, n)])
+  print '(l1)', all(after == [(j + 1, j = 1, n)])
+  i = 0
   !$omp parallel
   !$omp single
   !$omp simd

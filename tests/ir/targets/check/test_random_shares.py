@@ -68,8 +68,11 @@ class Loop(NamedTuple):
 
     def piece(self, position, i):
         """Iterations with one of these run on one thread, in order (OpenMP 5.2, 11.5.3)."""
-        shape = ("chunk", self.chunk) if self.chunk else ("trips", self.trips)
-        return shape if self.schedule == "static" else position, i // (self.chunk or 1)
+        shape = "chunks" if self.chunk else self.trips
+        number = i // (self.chunk or 1)
+        if self.schedule != "static":
+            return "any", position, number
+        return (shape, number) if number else "first"
 
 
 def draw_loops(rng):

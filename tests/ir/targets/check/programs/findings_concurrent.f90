@@ -3,6 +3,8 @@ program concurrent
   implicit none
   integer, parameter :: n = 16
   integer :: a(0:n) = 0, b(n, 0:n) = 0, t(2 * n), i, j, s, last, x
+  integer, allocatable :: work(:)
+  character(:), allocatable :: text
   s = 0
   do concurrent (i = 1:n)
     a(i) = a(i - 1) + 1 ! FINDING race a(1)
@@ -24,6 +26,12 @@ program concurrent
   end do
   do concurrent (i = 1:n, j = 1:n) reduce(+: s)
     s = s + b(i, j)
+  end do
+  do concurrent (i = 1:n)
+    allocate (work(i), source=i)
+    text = repeat('x', i)
+    a(i) = sum(work) + len(text)
+    deallocate (work, text)
   end do
   !$omp parallel do
   do j = 1, n

@@ -121,7 +121,7 @@ static void launchers(void)
                 continue;
             while (__atomic_load_n(&finished, __ATOMIC_RELAXED) != turn) {}
 #pragma acc serial async(queue)
-            b[0]++; // FINDING race b[0]
+            b[0]++; // FINDING queue-conflict b[0]
 #pragma acc wait(queue)
             __atomic_store_n(&finished, turn + 1, __ATOMIC_RELAXED);
         }

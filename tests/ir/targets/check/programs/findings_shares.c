@@ -7,7 +7,7 @@
 #define N 64
 static int a[N], b[N], c[N], d[N];
 
-// Only static loops of one length and chunk size are shared out alike (OpenMP 5.2, 11.5.3).
+// Only static loops of one length, or with chunks, are shared out alike (OpenMP 5.2, 11.5.3).
 static void after_nowait(void)
 {
 #pragma omp parallel
@@ -125,6 +125,34 @@ static void own_data(void)
     }
 }
 
+static void own_shares(void)
+{
+#pragma omp parallel
+    {
+        int mine[N], count = 0, low = N, high = 0, won = 0;
+#pragma omp for nowait
+        for (int i = 0; i < N; i++) {
+            a[mine[count++] = i] = b[i] = i;
+            low = i < low ? i : low;
+            high = i + 1;
+        }
+        for (int k = 0; k < count; k++)
+            a[mine[k]]++;
+        for (int i = low; i < high; i++)
+            b[i]++;
+#pragma omp single nowait
+        won = c[0] = 1;
+        if (won)
+            c[0]++;
+#pragma omp for schedule(static, 8) nowait
+        for (int i = 0; i < N; i++)
+            d[i] = i;
+#pragma omp for schedule(static, 1)
+        for (int block = 0; block < N / 8; block++)
+            d[8 * block] += d[8 * block + 7];
+    }
+}
+
 // Tasks that two iterations make are siblings only if one thread runs both.
 static void tasks_of_iterations(void)
 {
@@ -169,6 +197,7 @@ int main(void)
     around_the_loop();
     nested();
     own_data();
+    own_shares();
     tasks_of_iterations();
     puts("ran on");
 }

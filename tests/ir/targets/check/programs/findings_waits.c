@@ -29,18 +29,21 @@ int main(void)
 #pragma acc serial async(1)
         e[0] = 2;
 #pragma omp parallel num_threads(2)
-        if (omp_get_thread_num() == 0) {
+        {
+#pragma omp barrier
+            if (omp_get_thread_num() == 0) {
 #pragma acc wait
 #pragma acc update self(c[0:1])
-            after_the_first_thread();
-        } else {
-            after_the_first_thread();
+                after_the_first_thread();
+            } else {
+                after_the_first_thread();
 #pragma acc wait(1)
-            sink[0] = a[0];
-            sink[1] = b[0]; // FINDING race b[0]
-            sink[2] = c[0]; // FINDING race c[0]
+                sink[0] = a[0];
+                sink[1] = b[0]; // FINDING race b[0]
+                sink[2] = c[0]; // FINDING race c[0]
 #pragma acc serial
-            d[1] = e[0] + d[0]; // FINDING queue-conflict d[0]
+                d[1] = e[0] + d[0]; // FINDING queue-conflict d[0]
+            }
         }
     }
     puts(sink[0] ? "ran on" : "");

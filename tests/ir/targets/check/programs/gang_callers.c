@@ -13,11 +13,15 @@ void keep_indirectly(int *place, int value);
 int ticket(int *counter);
 #pragma acc routine seq
 int constant(void);
+#pragma acc routine gang
+int clear(int *all, const int *count, int *last);
+#pragma acc routine seq
+void keep_output(int *place, int value);
 
 int main(void)
 {
-    int a[64] = {0}, c[5] = {0}, counter[1] = {0};
-#pragma acc parallel copy(a, c, counter)
+    int a[64] = {0}, b[64], c[8] = {0}, counter[1] = {0};
+#pragma acc parallel copy(a, b, c, counter)
     {
         void (*store)(int *, int) = keep_indirectly;
         int most = 0;
@@ -29,6 +33,9 @@ int main(void)
         keep_twice(c, most);
         keep_result(c, own);
         store(c, most);
+        int count = 64, last = 0, half = clear(b, &count, &last);
+        c[5] = count + half;
+        keep_output(c, last);
     }
     puts("ran on");
 }

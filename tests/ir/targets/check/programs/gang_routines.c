@@ -45,3 +45,18 @@ int constant(void)
 {
     return 7;
 }
+
+#pragma acc routine gang
+int clear(int *all, const int *count, int *last)
+{
+#pragma acc loop gang
+    for (int i = 0; i < *count; i++)
+        all[i] = *last = i;
+    return *count / 2;
+}
+
+#pragma acc routine seq
+void keep_output(int *place, int value)
+{
+    place[6] = value; // FINDING race place[6]
+}

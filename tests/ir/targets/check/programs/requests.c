@@ -77,6 +77,32 @@ static void completed_unseen(void)
     sink = value;
 }
 
+static void beside_a_device(void)
+{
+    int out[2] = {1, 2}, in[4] = {0}, other = 0, done = 0;
+    MPI_Request requests[2];
+    MPI_Status status;
+#pragma acc data copyin(in)
+    {
+        MPI_Irecv(in, 2, MPI_INT, 0, 0, SELF, &requests[0]);
+        MPI_Irecv(&other, 1, MPI_INT, 0, 1, SELF, &requests[1]);
+#pragma acc serial copyout(sink)
+        sink = in[0];
+        MPI_Send(out, 2, MPI_INT, 0, 0, SELF);
+        MPI_Send(out, 1, MPI_INT, 0, 1, SELF);
+        while (!done)
+            MPI_Request_get_status(requests[0], &done, MPI_STATUS_IGNORE);
+        sink = in[1] + other; // FINDING async-pending other
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+#pragma acc serial copyout(sink)
+        sink = in[0]; // FINDING stale-on-device in[0]
+        MPI_Sendrecv(out, 2, MPI_INT, 0, 0, in, 4, MPI_INT, MPI_ANY_SOURCE, 0, SELF, &status);
+#pragma acc update device(in[0:2])
+#pragma acc serial copyout(sink)
+        sink = in[1] + in[3];
+    }
+}
+
 int main(void)
 {
     MPI_Init(NULL, NULL);
@@ -84,6 +110,7 @@ int main(void)
     sends_that_end_at_once();
     persistent();
     completed_unseen();
+    beside_a_device();
     MPI_Finalize();
     puts("ran on");
 }
