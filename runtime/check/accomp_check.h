@@ -60,10 +60,11 @@ enum {
 };
 #define ACCOMP_SITE_LISTED_SHARED (1u << 31) /* by a DO CONCURRENT around it */
 
-#define ACCOMP_ANY_SITE(place, value, file, line, column, name, clause, flags)                   \
-    __extension__({                                                                              \
-        static accomp_site accomp_here = {file, name, clause, line, column, flags, 0, 0, 0, place, value}; \
-        &accomp_here;                                                                            \
+#define ACCOMP_ANY_SITE(place, value, file, line, column, name, clause, flags)      \
+    __extension__({                                                                 \
+        static accomp_site accomp_here = {                                          \
+            file, name, clause, line, column, flags, 0, 0, 0, place, value};        \
+        &accomp_here;                                                               \
     })
 #define ACCOMP_SITE(...) ACCOMP_ANY_SITE(0, 0, __VA_ARGS__)
 #define ACCOMP_GANG_SITE(...) ACCOMP_ANY_SITE(__VA_ARGS__ | ACCOMP_SITE_GANG_STORE)
@@ -190,8 +191,8 @@ typedef struct {
     int loops[ACCOMP_NEST_DEPTH];
 } accomp_nest_access;
 
-/* If one of the first two gives true, the accesses are listed. Then the last gives true if it has checked all
- * of the nest, and false if it has done nothing. */
+/* If one of the first two gives true, the accesses are listed. Then the last gives true if it has
+ * checked all of the nest, and false if it has done nothing. */
 int accomp_check_open_nest(int level);
 int accomp_check_open_host_nest(int is_teams_work);
 void accomp_check_nest_access(const accomp_nest_access *access);

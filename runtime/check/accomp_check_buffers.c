@@ -85,7 +85,8 @@ bool accomp_check_add_part(accomp_part **parts, uintptr_t start, size_t bytes, b
     for (uintptr_t at = start, end = start + bytes; at < end; at = end_in_page(at, end)) {
         accomp_part **first = &page_of(at, true)->parts[is_written];
         accomp_part *part = accomp_check_resize(NULL, sizeof *part);
-        *part = (accomp_part){*first, first, *parts, parts, at, end_in_page(at, end), site, is_written};
+        *part =
+            (accomp_part){*first, first, *parts, parts, at, end_in_page(at, end), site, is_written};
         if (*first)
             (*first)->link = &part->next_in_page;
         *first = *parts = part;

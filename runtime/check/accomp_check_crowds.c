@@ -80,7 +80,8 @@ static accomp_apart apart(const accomp_access *now, const group *uses, accomp_gu
 {
     if (!now->guard || guard == MIXED_GUARDS)
         return (accomp_apart){NOT_APART, 0};
-    accomp_apart found = accomp_check_guards_meet(now->strand, now->guard, guard, time, uses->by_task);
+    accomp_apart found =
+        accomp_check_guards_meet(now->strand, now->guard, guard, time, uses->by_task);
     if (now->doubts)
         found.how = found.holding ? NOT_APART : found.how == NOT_APART ? APART : found.how;
     return found;
@@ -115,8 +116,8 @@ static bool meets_series(const accomp_access *now, const group *uses, const seri
 static size_t count_apart(const accomp_access *now, const group *uses)
 {
     size_t count = now->guard && uses->guard && uses->guard != MIXED_GUARDS ? uses->count : 0;
-    while (count &&
-           apart(now, uses, uses->guard, last_of(&uses->items[count - 1])).how != APART_WITH_EARLIER)
+    while (count && apart(now, uses, uses->guard, last_of(&uses->items[count - 1])).how !=
+                        APART_WITH_EARLIER)
         count--;
     return count;
 }

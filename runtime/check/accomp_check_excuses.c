@@ -32,7 +32,8 @@ static bool is_excused(const access *now, const earlier_access *other, accomp_pl
     accomp_mark both = mark_of(now->stamp) & other->mark;
     uintptr_t address = now->address;
     if (knows(now->strand, time)) {
-        const accomp_member *member = accomp_check_ordered_by_chance(now->strand, time, other->mark);
+        const accomp_member *member =
+            accomp_check_ordered_by_chance(now->strand, time, other->mark);
         bool is_direct = member == now->strand->member && clock_of(time) == clock_of(member->now);
         return is_threads_own(now->strand, member, address, is_direct ? both : 0, cell);
     }

@@ -1,7 +1,7 @@
 /* What a thread needs to settle most of its uses at a glance, while the turn is its own.
  *
  * A glance does what accomp_check_history.c would, where no race is possible, and else gives false.
- * It keeps the layers of the pages that the thread has used lately, and its strand's times as stamps.
+ * It keeps the layers of the thread's recent pages, and its strand's times as stamps.
  */
 #ifndef ACCOMP_CHECK_GLANCE_H
 #define ACCOMP_CHECK_GLANCE_H
@@ -30,7 +30,8 @@ typedef struct {
     accomp_recent_page *pages;
     accomp_stamp floor, now;
     accomp_stamps known;
-    accomp_stamps shared, quiet; /* the earlier iterations of the thread's share, and the quiet ones */
+    accomp_stamps shared;        /* the earlier iterations of the thread's share */
+    accomp_stamps quiet;         /* the quiet ones of those */
     accomp_stamps lanes;         /* the quiet iterations of the present loop, if that is another */
     bool lines_matter;           /* as they do in a `simd` loop */
     accomp_mark several;         /* MARK_SEVERAL, if no barrier follows the share */
@@ -48,7 +49,8 @@ static inline void close_glance(void)
 static inline accomp_recent_page *recent_page(uintptr_t at)
 {
     uintptr_t number = at >> ACCOMP_PAGE_BITS;
-    return &accomp_check_glance.pages[(number ^ number >> RECENT_PAGE_BITS) % (1 << RECENT_PAGE_BITS)];
+    size_t position = (number ^ number >> RECENT_PAGE_BITS) % (1 << RECENT_PAGE_BITS);
+    return &accomp_check_glance.pages[position];
 }
 
 /* A function's accesses are ANY_THREAD only in a call that does not depend on its thread. */
@@ -62,7 +64,8 @@ HOT bool is_among(accomp_stamp stamp, accomp_stamps all)
     return stamp - all.first < all.length;
 }
 
-HOT bool is_threads_own_at_a_glance(const accomp_recent_page *page, uintptr_t at, accomp_stamp marks)
+HOT bool is_threads_own_at_a_glance(const accomp_recent_page *page, uintptr_t at,
+                                    accomp_stamp marks)
 {
     return at < page->own_end || accomp_check_glance.personal & ~marks;
 }
@@ -107,7 +110,8 @@ HOT accomp_stamp read_to_keep(const accomp_recent_page *page, uintptr_t at, acco
     }
     if ((have_one_time(kept, stamp) || is_among(kept, view->lanes)) &&
         !has_more_excuses(kept, stamp))
-        return view->lines_matter && has_earlier_line(kept, stamp) ? stamp | (kept & MARK_SEVERAL) : kept;
+        return view->lines_matter && has_earlier_line(kept, stamp) ? stamp | (kept & MARK_SEVERAL)
+                                                                   : kept;
     return is_ordered_at_a_glance(kept) ? stamp : 0;
 }
 
@@ -164,7 +168,8 @@ HOT bool glance_at_cells(uintptr_t at, size_t bytes, const accomp_site *site, bo
         if (!glance_at_cell(page, at, i, stamp, writes))
             return false;
         /* Neighbours mostly have one history, and the same use gives them one again. */
-        for (accomp_stamp kept = changed[i++]; i < end && written[i] == old_write && read[i] == old_read; i++)
+        accomp_stamp kept = changed[i++];
+        for (; i < end && written[i] == old_write && read[i] == old_read; i++)
             if (kept != old)
                 changed[i] = kept;
     }

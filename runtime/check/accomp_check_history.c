@@ -69,7 +69,7 @@ bool accomp_check_keep_read(const access *now, accomp_stamp kept[2], accomp_plac
     const accomp_strand *share = member->share;
     if (kept[0] >= member->floor && share && share != strand && share->task == strand->task &&
         is_in_earlier_iteration(share, time_of(kept[0]))) {
-        /* The thread's own data can meet only another lane. Any other meets the earlier read too. */
+        /* The thread's own data can meet only a lane. Any other meets the earlier read too. */
         accomp_mark marks = mark_of(kept[0]), mark = mark_of(now->stamp);
         if (is_threads_own(strand, member, now->address, marks | mark, cell)) {
             kept[0] = now->stamp;
@@ -167,7 +167,8 @@ bool accomp_check_use_cell(const access *now, accomp_place cell)
 HOT bool use_range(const access *now, unsigned space, size_t bytes)
 {
     bool found = false;
-    for (uintptr_t at = in_space(now->address, space), end = at + bytes, stop; at < end; at = stop) {
+    uintptr_t at = in_space(now->address, space);
+    for (uintptr_t end = at + bytes, stop; at < end; at = stop) {
         stop = end_in_page(at, end);
         accomp_sheet *sheet = fitting_sheet(at, stop);
         for (size_t i = cell_index(sheet, at); at < stop; at += 1u << sheet->shift, i++)
@@ -224,9 +225,10 @@ bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site)
 {
     const access now = access_at(accomp_check_strand, block, site, true);
     uintptr_t at = in_space(block, now.strand->member->space);
+    uintptr_t end = at + malloc_usable_size((void *)block);
     bool found = false;
     use_history();
-    for (uintptr_t end = at + malloc_usable_size((void *)block), stop; at < end && !found; at = stop) {
+    for (uintptr_t stop; at < end && !found; at = stop) {
         stop = end_in_page(at, end);
         accomp_sheet *sheet = sheet_at(at);
         for (; sheet && at < stop && !found; at += 1u << sheet->shift)

@@ -15,14 +15,14 @@ typedef struct {
     uintptr_t key;
     accomp_times released;
     const accomp_member *holder;
-    /* The tasks that were made under it, until it is released; then those that could outlive that. */
+    /* The tasks that have been made under it in the present holdings. */
     struct {
         struct borrower {
             accomp_time holding, first, last; /* the times are 0 for one that is yet to start */
         } *items;
         size_t count;
     } borrowers;
-    accomp_times outlived;
+    accomp_times outlived; /* those that could go on after a release */
     /* The latest times that it was held across other synchronisation. */
     struct {
         accomp_time since;

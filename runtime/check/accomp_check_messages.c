@@ -1,4 +1,4 @@
-/* What an MPI call reads and writes. The program's own MPI library says how a datatype is laid out. */
+/* What an MPI call reads and writes. The program's MPI library says how a datatype is laid out. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,7 +122,8 @@ static bool check_buffer(uintptr_t buffer, const message *given, int ranks, cons
 {
     if (on_device) {
         bool is_queued = given->role & ACCOMP_MPI_NONBLOCKING;
-        accomp_check_begin(site, is_queued ? accomp_check_queue_of_request() : ACCOMP_AT_ONCE, 0, 0, 0);
+        int queue = is_queued ? accomp_check_queue_of_request() : ACCOMP_AT_ONCE;
+        accomp_check_begin(site, queue, 0, 0, 0);
         reset_run(site);
         close_glance();
     }
@@ -139,7 +140,8 @@ static bool check_buffer(uintptr_t buffer, const message *given, int ranks, cons
 static bool is_any_source(const message *given)
 {
     enum { MPICH_KIND = 0x3c000000, MPICH_COMMUNICATOR = 0x04000000 };
-    bool is_mpich = !&ompi_mpi_comm_world && (given->communicator & MPICH_KIND) == MPICH_COMMUNICATOR;
+    bool is_mpich =
+        !&ompi_mpi_comm_world && (given->communicator & MPICH_KIND) == MPICH_COMMUNICATOR;
     return given->role & ACCOMP_MPI_RECEIVES && given->peer == (is_mpich ? -2 : -1);
 }
 
@@ -169,7 +171,8 @@ int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *s
     accomp_check_lock();
     const accomp_mapping *mapping = accomp_check_find(buffer, 1);
     /* Once the program has kept a device address, a pointer may be either side's. */
-    bool on_device = mapping && (mapping->lent || mapping->device_only || role & ACCOMP_MPI_WAS_LENT);
+    bool on_device =
+        mapping && (mapping->lent || mapping->device_only || role & ACCOMP_MPI_WAS_LENT);
     known &= !mapping || on_device || !mapping->exposed;
     if (known && lay_out(given, &type))
         found = check_buffer(buffer, given, ranks, &type, on_device, site);

@@ -4,7 +4,7 @@
  * clocks for as long as its work may be running.
  */
 #include "accomp_acc.h"
-#include "accomp_check_strands.h"
+#include "accomp_check_state.h"
 
 enum { HOST = -1, FIRST_TASK = -16, NUMBERS = 1 << 29, FIRST_MESSAGE = FIRST_TASK - NUMBERS };
 
@@ -49,17 +49,6 @@ static struct {
     dependence *items;
     size_t count;
 } dependences;
-/* Work that a strand has waited for. To the strands that do not know of that, it may still run. */
-static struct {
-    struct awaited {
-        uint32_t start, end;
-        uintptr_t key; /* of its queue */
-        accomp_site *site;
-        accomp_time time; /* of the wait */
-    } *items;
-    size_t count;
-    accomp_stamp latest;
-} awaited_in_team;
 static uintptr_t present_key;
 static int present_lane = HOST;
 static unsigned task_count;
@@ -158,62 +147,14 @@ static bool may_overlap(const work *earlier, int lane)
     return earlier->start > ended_for(lane, earlier->lane);
 }
 
-static const accomp_strand *host_strand(void)
-{
-    return accomp_check_side ? accomp_run.launcher : accomp_check_strand;
-}
-
-static void forget_settled_waits(void)
-{
-    const accomp_strand *strand = host_strand();
-    if (!strand || awaited_in_team.latest < strand->member->floor)
-        awaited_in_team.count = 0;
-}
-
-/* Until this wait, it could use the memory of both sides. */
 static void note_end_in_team(const work *done)
 {
     USE_DEVICE(done->device);
-    const accomp_member *member = accomp_check_strand->member;
-    uintptr_t key = accomp_check_key_of_queue(lanes.items[done->lane].owner.queue);
-    end_stretch(accomp_check_strand);
-    EACH_CELL(each, done->data, done->bytes, false)
-        if (each.cell->state & IN_FLIGHT)
-            accomp_check_note_end_of_transfer(each.at, each.step, done->site,
-                                              done->direction == ACCOMP_FROM);
-    forget_settled_waits();
-    struct awaited added = {done->start, done->end ? done->end : accomp_run.clock, key, done->site,
-                            member->now};
-    APPEND(awaited_in_team, added);
-    struct awaited *place = &awaited_in_team.items[awaited_in_team.count - 1];
-    for (; place > awaited_in_team.items && place[-1].start > added.start; place--)
-        place[0] = place[-1];
-    *place = added;
-    if (member->stamp > awaited_in_team.latest)
-        awaited_in_team.latest = member->stamp;
     int queue = lanes.items[done->lane].owner.queue;
-    accomp_check_announce_end(key, is_task(queue) ? ACCOMP_ALL_TASKS : ACCOMP_ALL_QUEUES);
-}
-
-static accomp_site *awaited_by_another(uint32_t time)
-{
-    size_t low = 0, high = awaited_in_team.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (awaited_in_team.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct awaited *found = low ? &awaited_in_team.items[low - 1] : NULL;
-    const accomp_strand *strand = host_strand();
-    if (!found || !strand || time > found->end || (found->key && found->key == present_key))
-        return NULL;
-    /* Another iteration's wait counts, since the data may be the thread's own. */
-    for (const accomp_strand *each = strand; each; each = each->member->team->outer)
-        if (clock_of(found->time) == clock_of(each->begun))
-            return NULL;
-    return knows(strand, found->time) ? NULL : found->site;
+    accomp_awaited awaited = {done->start, done->end ? done->end : accomp_run.clock,
+                              accomp_check_key_of_queue(queue), done->site, 0};
+    accomp_check_note_wait(awaited, is_task(queue) ? ACCOMP_ALL_TASKS : ACCOMP_ALL_QUEUES,
+                           done->direction, done->data, done->bytes);
 }
 
 static void drop_ended_work(void)
@@ -340,9 +281,7 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
             accomp_run.horizon = known + 1;
     }
     present_key = accomp_check_key_of_queue(queue);
-    forget_settled_waits();
-    if (awaited_in_team.count && awaited_in_team.items->start < accomp_run.horizon)
-        accomp_run.horizon = awaited_in_team.items->start;
+    accomp_run.horizon = accomp_check_horizon_of_team(accomp_run.horizon);
     if (lane == HOST)
         return;
     APPEND(pending, (work){now, 0, lane, accomp_check_device, direction, data, bytes, site, {{0}}});
@@ -366,7 +305,7 @@ static work *unordered_work(uint32_t time)
 accomp_site *accomp_check_unordered(uint32_t time)
 {
     const work *found = unordered_work(time);
-    return found ? found->site : awaited_by_another(time);
+    return found ? found->site : accomp_check_awaited_by_another(time, present_key);
 }
 
 void accomp_check_displace_read(const accomp_cell *cell, uintptr_t address)
@@ -447,10 +386,7 @@ void accomp_check_visit_queue_times(void (*visit)(uint32_t *))
         visit(&each->start);
         visit(&each->end);
     }
-    EACH_ITEM(each, awaited_in_team) {
-        visit(&each->start);
-        visit(&each->end);
-    }
+    accomp_check_visit_awaited_times(visit);
     EACH_ITEM(time, ended_for_host)
         visit(time);
     EACH_ITEM(each, lanes) {

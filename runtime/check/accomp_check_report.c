@@ -46,9 +46,10 @@ uint16_t accomp_check_enrol(accomp_site *site)
     if (!site->id) {
         uint16_t id = records[record_count - 1].site == site ? record_count - 1 : UINT16_MAX;
         accomp_check_lines[id] = id == UINT16_MAX ? 0 : site->line;
-        site->mark = id | (site->flags & ACCOMP_SITE_ANY_THREAD ? MARK_ANY_THREAD : 0) |
-                     (site->flags & ACCOMP_SITE_ANY_RUNNER ? MARK_ANY_RUNNER : 0) |
-                     (site->flags & (ACCOMP_SITE_ATOMIC | ACCOMP_SITE_COMBINED) ? 0 : MARK_IS_PLAIN);
+        site->mark =
+            id | (site->flags & ACCOMP_SITE_ANY_THREAD ? MARK_ANY_THREAD : 0) |
+            (site->flags & ACCOMP_SITE_ANY_RUNNER ? MARK_ANY_RUNNER : 0) |
+            (site->flags & (ACCOMP_SITE_ATOMIC | ACCOMP_SITE_COMBINED) ? 0 : MARK_IS_PLAIN);
         __atomic_store_n(&site->id, id, __ATOMIC_RELEASE);
     }
     accomp_check_unlock_briefly();

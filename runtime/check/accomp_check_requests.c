@@ -34,7 +34,7 @@ typedef struct {
     accomp_site *site;
 } persistent;
 
-/* Those that use any memory: in a list, and by their handles. Their slots lie between two bounds. */
+/* Those that use any memory, in a list and by their handles, and the bounds of their slots. */
 static struct {
     request **items;
     size_t count;
@@ -114,7 +114,8 @@ static void make_distinct(request *made)
 
 void accomp_check_request(uintptr_t address, size_t bytes, int role)
 {
-    latest = (request){address ? handle_at(address, bytes) : 0, address, bytes, role, ACCOMP_AT_ONCE, NULL, 0};
+    uint64_t given = address ? handle_at(address, bytes) : 0;
+    latest = (request){given, address, bytes, role, ACCOMP_AT_ONCE, NULL, 0};
     registered = NULL;
 }
 
@@ -222,7 +223,8 @@ void accomp_check_after_completion(int has_ended, const int *positions, long cou
         if ((size_t)(positions[at] - first) < awaited.count)
             complete_handle(awaited.items[positions[at] - first]);
     for (size_t i = 0; i < awaited.count; i++) {
-        bool has_changed = handle_at(awaited.array + i * awaited.bytes, awaited.bytes) != awaited.items[i];
+        bool has_changed =
+            handle_at(awaited.array + i * awaited.bytes, awaited.bytes) != awaited.items[i];
         if (has_changed || (has_ended && !positions))
             complete_handle(awaited.items[i]);
         if (has_changed && persistents)

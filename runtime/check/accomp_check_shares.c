@@ -78,7 +78,8 @@ static accomp_member *outer_member(const accomp_member *member)
 void accomp_check_note_nested(const accomp_member *inner)
 {
     for (accomp_member *each = outer_member(inner); each; each = outer_member(each))
-        APPEND(each->past.nested, (struct accomp_nested){clock_of(inner->now), count_of(each->now)});
+        APPEND(each->past.nested,
+               (struct accomp_nested){clock_of(inner->now), count_of(each->now)});
 }
 
 void accomp_check_note_release(accomp_member *member, bool hands_over)

@@ -1,8 +1,8 @@
 /* The history of each page that a team has used. Only the thread whose turn it is may touch it.
  *
- * A page's sheet has layers of stamps, with one for each cell: a layer for the last plain write, and
- * two for each thread's plain reads. Other reads that may still matter, and all uses under a lock or
- * by an atomic, go to the cell's crowd.
+ * A page's sheet has layers of stamps, with one for each cell: a layer for the last plain write,
+ * and two for each thread's plain reads. Other reads that may still matter, and all uses under a
+ * lock or by an atomic, go to the cell's crowd.
  */
 #ifndef ACCOMP_CHECK_SHEETS_H
 #define ACCOMP_CHECK_SHEETS_H
@@ -19,7 +19,8 @@ typedef struct {
     uint16_t owner;  /* the thread that allocated the page, if there are no `owners` */
     uint16_t layers; /* a bit for each of `reads` that exists */
     accomp_stamp *writes; /* accomp_check_blank until there is one */
-    accomp_stamp latest_write, latest_reads[READ_LAYERS]; /* below a floor only if all their layer is */
+    /* Each is below a floor only if all of its layer is. */
+    accomp_stamp latest_write, latest_reads[READ_LAYERS];
     accomp_crowd **crowds;
     uint16_t *owners;
     accomp_stamp *reads[READ_LAYERS];

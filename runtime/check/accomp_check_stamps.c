@@ -1,4 +1,4 @@
-/* Hands out blocks of stamps. A block's place in the table is reused once it is below every floor. */
+/* Hands out blocks of stamps. A place in their table is reused once it is below every floor. */
 #include "accomp_check_stamps.h"
 
 #include "accomp_check_state.h"
@@ -52,6 +52,7 @@ void accomp_check_next_block(accomp_block *block, accomp_time first)
     if (number - __atomic_load_n(&oldest_block, __ATOMIC_RELAXED) >= LIVE_BLOCKS)
         make_room(number);
     accomp_check_block_times[number % LIVE_BLOCKS] = first;
-    bool goes_on = first == block->first + BLOCK_TIMES && number == (block->stamp >> BLOCK_SHIFT) + 1;
+    bool goes_on =
+        first == block->first + BLOCK_TIMES && number == (block->stamp >> BLOCK_SHIFT) + 1;
     *block = (accomp_block){first, number << BLOCK_SHIFT, goes_on ? block->unbroken : first};
 }

@@ -72,7 +72,8 @@ enum {
 };
 
 _Static_assert(ACCOMP_CELL_MAPPED == (int)MAPPED && ACCOMP_CELL_LOCAL == (int)LOCAL &&
-                   ACCOMP_CELL_SCALAR == (int)SCALAR && ACCOMP_CELL_UNSET == UNSET << DEVICE_SHIFT &&
+                   ACCOMP_CELL_SCALAR == (int)SCALAR &&
+                   ACCOMP_CELL_UNSET == UNSET << DEVICE_SHIFT &&
                    ACCOMP_CELL_UNUSUAL == (DEVICE_STATUS | ATOMIC_READ) &&
                    ACCOMP_CELL_OVERWRITTEN == (HOST_STATUS | DEVICE_STATUS | SENT | ATOMIC_WRITE) &&
                    ACCOMP_CELL_WRITTEN == (BY_DEVICE | STALE) &&
@@ -264,13 +265,8 @@ extern ACCOMP_THREAD_STATE accomp_dependences accomp_check_dependences;
 bool accomp_check_sweep_history(uintptr_t at, size_t bytes, ptrdiff_t stride, size_t count,
                                 accomp_site *site, bool writes);
 
-/* A transfer that the strand has waited for ends at a time of its own. Once that is announced, any
- * strand that waits for the queue with this key learns of it. 0 stands for the whole group,
- * which is ACCOMP_ALL_QUEUES or ACCOMP_ALL_TASKS. */
+/* A transfer or a message could use the memory until now. No race is raised. */
 void accomp_check_note_end_of_transfer(uintptr_t at, size_t bytes, accomp_site *site, bool writes);
-void accomp_check_announce_end(uintptr_t key, int group);
-void accomp_check_learn_of_ends(uintptr_t key, int group);
-
 bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site);
 /* The memory starts a new life, in the present strand's thread. */
 void accomp_check_renew(uintptr_t start, size_t bytes);
@@ -310,6 +306,25 @@ accomp_site *accomp_check_unordered_reader(const accomp_cell *cell, uintptr_t ad
 int accomp_check_message_queue(void);
 /* 0 if it is not one of OpenACC's. */
 uintptr_t accomp_check_key_of_queue(int queue);
+
+/* Waits within a team. A `group` is ACCOMP_ALL_QUEUES or ACCOMP_ALL_TASKS. */
+
+typedef struct {
+    uint32_t start, end;
+    uintptr_t key; /* of its queue */
+    accomp_site *site;
+    accomp_time time; /* of the wait */
+} accomp_awaited;
+
+/* The strand has waited for this work, which used the host's memory as accomp_check_begin says. */
+void accomp_check_note_wait(accomp_awaited work, int group, int direction, uintptr_t data,
+                            size_t bytes);
+/* It waits for the queue with this key, or with 0 for the whole group. */
+void accomp_check_learn_of_ends(uintptr_t key, int group);
+uint32_t accomp_check_horizon_of_team(uint32_t horizon);
+/* The work that ran at `time`, if work on the queue with this key cannot count on its end. */
+accomp_site *accomp_check_awaited_by_another(uint32_t time, uintptr_t present_key);
+void accomp_check_visit_awaited_times(void (*visit)(uint32_t *));
 
 /* MPI */
 

@@ -33,8 +33,9 @@ static inline bool is_harmless(const strip *loop, uint32_t time)
 static inline ptrdiff_t stride_of(const accomp_stream *stream, const strip *loop)
 {
     ptrdiff_t reach = (ptrdiff_t)(stream->last - stream->first), steps = (ptrdiff_t)loop->trips - 1;
-    /* The usual ones need no division. */
-    return !reach ? 0 : reach == steps * (ptrdiff_t)stream->bytes ? (ptrdiff_t)stream->bytes : reach / steps;
+    if (!reach || reach == steps * (ptrdiff_t)stream->bytes)
+        return reach ? (ptrdiff_t)stream->bytes : 0; /* The usual ones need no division. */
+    return reach / steps;
 }
 
 static inline piece before_start(const accomp_stream *stream, const strip *loop)
@@ -291,8 +292,8 @@ int accomp_check_strip(size_t trips, int level, accomp_strand *strand, accomp_st
     if (!accomp_check_side)
         return strand || apart ? sweep_as_one(trips, strand, streams, count)
                                : sweep_on_host(trips, streams, count, false);
-    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.detours || strand || (apart && level < 0) ||
-        trips >= UINT32_MAX - accomp_run.clock)
+    if (accomp_check_side != ACCOMP_ON_DEVICE || accomp_run.detours || strand ||
+        (apart && level < 0) || trips >= UINT32_MAX - accomp_run.clock)
         return 0;
     for (const accomp_stream *each = streams; each < streams + count; each++)
         if (is_checked(each) && (end_of(each) - lowest(each) > trips * LONGEST_STRIDE ||

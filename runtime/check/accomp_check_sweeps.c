@@ -1,4 +1,4 @@
-/* The uses of many elements at one time. Neighbours mostly have one history, which is judged once. */
+/* The uses of many elements at one time. Neighbours with one history are judged once. */
 #include "accomp_check_history.h"
 
 enum { LEAST_IN_PAGE = 12 };
@@ -96,7 +96,8 @@ HOT bool record_reads(sweep *state, cells all)
         if (after[0] != before[0])
             fill(first, length, all.step, after[0]);
         if (after[1] != before[1])
-            fill(&reads_for(sheet, layer + 1, after[1])[all.first.index], length, all.step, after[1]);
+            fill(&reads_for(sheet, layer + 1, after[1])[all.first.index], length, all.step,
+                 after[1]);
     }
     return true;
 }
@@ -145,8 +146,8 @@ static inline bool is_sparse_stream(ptrdiff_t stride, size_t count)
     return count < LEAST_IN_PAGE || (stride < 0 ? -stride : stride) > PAGE_BYTES / LEAST_IN_PAGE;
 }
 
-__attribute__((noinline)) static bool sweep_pages(uintptr_t at, size_t bytes, ptrdiff_t stride, size_t count,
-                                                  accomp_site *site, bool writes)
+__attribute__((noinline)) static bool sweep_pages(uintptr_t at, size_t bytes, ptrdiff_t stride,
+                                                  size_t count, accomp_site *site, bool writes)
 {
     const accomp_member *member = accomp_check_strand->member;
     sweep state;

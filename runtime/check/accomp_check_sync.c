@@ -123,38 +123,6 @@ void accomp_check_receive(const volatile void *object)
     accomp_check_end_atomic(object, ACCOMP_LOADS, ACCOMP_ACQUIRE);
 }
 
-/* The times at which strands' waits have ended transfers, for each queue and for all. */
-typedef struct {
-    uintptr_t key;
-    accomp_stamp latest;
-    accomp_times times;
-} ends;
-
-static void *ends_by_queue;
-
-void accomp_check_announce_end(uintptr_t key, int group)
-{
-    accomp_member *member = accomp_check_strand->member;
-    for (int is_all = !key; is_all < 2; is_all++) {
-        ends *found = accomp_check_look_up(&ends_by_queue, is_all ? (uintptr_t)-group : key, sizeof *found);
-        if (found->latest < member->floor)
-            accomp_times_clear(&found->times);
-        found->latest = member->stamp > found->latest ? member->stamp : found->latest;
-        accomp_times_add(&found->times, member->now, member->now);
-    }
-    end_stretch(accomp_check_strand);
-}
-
-void accomp_check_learn_of_ends(uintptr_t key, int group)
-{
-    key = key ? key : (uintptr_t)-group;
-    const ends *found = accomp_check_strand ? accomp_check_look_up(&ends_by_queue, key, 0) : NULL;
-    if (found && found->latest >= accomp_check_strand->member->floor) {
-        learn(accomp_check_strand, &found->times);
-        accomp_check_note_release(accomp_check_strand->member, true);
-    }
-}
-
 static char unseen_heap;
 
 void accomp_check_gives_up_memory(void)
