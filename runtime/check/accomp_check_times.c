@@ -10,7 +10,7 @@
 #include "accomp_check_state.h"
 
 /* Recursive tasks and wavefronts have a span for each level or row, and do better with no tree. */
-enum { MOST_SPANS = 1024, MOST_BESIDE_TREE = 16 };
+enum { MOST_SPANS = 1024, MOST_BESIDE_TREE = 16, FEW_SPANS = 4 };
 enum { LEAF_BITS = 6, WIDE_SPAN = 1 << 16 };
 
 /* It covers an aligned block of 2^bits times. A leaf has a mask; any other has two halves, which
@@ -131,11 +131,17 @@ static void graft(node **tree, node *other)
     release(old);
 }
 
+/* For a span within one leaf. */
+static uint64_t mask_of(accomp_time first, accomp_time last)
+{
+    return low_bits((unsigned)(last - first) + 1) << first % 64;
+}
+
 static node *tree_of(accomp_time first, accomp_time last)
 {
     unsigned bits = bits_between(first, last);
     if (bits == LEAF_BITS)
-        return new_node(first, bits, low_bits((unsigned)(last - first) + 1) << first % 64);
+        return new_node(first, bits, mask_of(first, last));
     if (last - first == low_bits(bits))
         return new_node(first, bits, UINT64_MAX);
     accomp_time middle = last & ~low_bits(bits - 1);
@@ -160,6 +166,9 @@ static void move_to_tree(accomp_times *set, accomp_time widest)
             continue;
         }
         node *one = tree_of(span.first, span.last);
+        const struct accomp_span *next = &set->spans[i + 1], *end = &set->spans[set->count];
+        for (; one->bits == LEAF_BITS && next < end && covers(one, next->last); next++, i++)
+            one->mask |= mask_of(next->first, next->last);
         graft(&moved, one);
         release(one);
     }
@@ -205,6 +214,11 @@ static void join_spans(accomp_times *set, const accomp_times *other)
 {
     if (!other->count)
         return;
+    if (other->count <= FEW_SPANS) {
+        for (unsigned i = 0; i < other->count; i++)
+            accomp_times_add(set, other->spans[i].first, other->spans[i].last);
+        return;
+    }
     struct accomp_span merged[2 * MOST_SPANS], *end = merged;
     for (unsigned i = 0, j = 0; i < set->count || j < other->count;) {
         bool is_own =
