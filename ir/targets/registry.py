@@ -68,7 +68,7 @@ _PASSES_BY_PACKAGE = {
         "parallelize-plain-loops",
         "slice-work-arrays",
     ),
-    "targets.check": ("instrument-offload", "link-firstprivate-copies"),
+    "targets.check": ("inline-formulas", "instrument-offload", "link-firstprivate-copies"),
     "targets.cuda": (
         "acc-read-scalars-on-host",
         "acc-share-firstprivate-arrays",

@@ -190,6 +190,9 @@ __attribute__((noinline)) static int use(uintptr_t at, size_t bytes, accomp_site
 
 int accomp_check_read_in_team(uintptr_t at, size_t bytes, accomp_site *site)
 {
+    const uint32_t update = ACCOMP_SITE_ATOMIC | ACCOMP_SITE_ACCUMULATES;
+    if ((site->flags & update) == update && !accomp_check_strand->member->held.count)
+        return false; /* The write that follows races with all that this would. */
     return glance_at_cells(at, bytes, site, false) ? 0 : use(at, bytes, site, false);
 }
 

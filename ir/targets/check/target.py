@@ -20,6 +20,7 @@ class Check(Target):
             if step.name == "acc-optimize-firstprivate-map":
                 yield Step("link-firstprivate-copies", "acc")
             yield step
+        yield Step("inline-formulas")
         yield Step("instrument-offload")
         yield from stages.openmp_on_shared_memory()
         yield from self._host_code()

@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 
     def __str__(self):
         condition = "" if self.only_in is None else f"if (i == {self.only_in}) "
-        return f"{condition}{self.target} = {self.source} / 2 + {self.source} / 4;"
+        return f"{condition}{self.target} = {self.source} / 2 + {self.source.array}_part(&{self.source});"
 
 
 class Loop(NamedTuple):
@@ -118,6 +118,8 @@ def races(loops):
 def test_random_shares(accomp, write):
     rng, expected, case_at = random.Random(os.environ.get("ACCOMP_RANDOM_SEED", "18")), set(), {}
     text = "".join(f"static {type_} {name}[{SIZE}];\n" for name, type_ in ARRAYS.items())
+    for name, type_ in ARRAYS.items():
+        text += f"static {type_} {name}_part(const {type_} *at) {{ return *at / 4; }}\n"
     text += f"static int same[{SIZE}];\nint main(void) {{\n"
     text += f"for (int i = 0; i < {SIZE}; i++) same[i] = i;\n"
     for number in range(CASES):
@@ -130,5 +132,7 @@ def test_random_shares(accomp, write):
         expected |= {number} if races(loops) else set()
     write({"shares.c": text + "}\n"})
     done = accomp("check", "-O0", "--format=json", "shares.c", status=3, ACCOMP_CFLAGS="")
-    assert {case_at[each["line"]] for each in json.loads(done.stderr)} == expected
+    found = json.loads(done.stderr)
+    lines = (place["line"] for each in found for place in (each, *each["notes"]))
+    assert {case_at[line] for line in lines if line in case_at} == expected
     assert 0 < len(expected) < CASES
