@@ -217,7 +217,6 @@ void accomp_check_note_end_of_transfer(uintptr_t address, size_t bytes, accomp_s
 {
     accomp_strand *strand = accomp_check_strand;
     access now = access_at(strand, address, site, writes);
-    now.guard = 0;
     now.only_asks = true;
     use_history();
     use_range(&now, HOST_SPACE, bytes);

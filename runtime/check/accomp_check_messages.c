@@ -152,6 +152,8 @@ int accomp_check_message(uintptr_t buffer, uintptr_t description, accomp_site *s
     /* C's MPI_IN_PLACE and MPI_BOTTOM. */
     if (buffer + 1 < NEVER_AN_ADDRESS || accomp_check_side)
         return false;
+    if (role & ACCOMP_MPI_NONBLOCKING && PMPI_Unpack && accomp_check_request_failed())
+        return false;
     if (role & ACCOMP_MPI_PERSISTENT && PMPI_Unpack) {
         accomp_check_keep_buffer(buffer, given, site);
         return false;

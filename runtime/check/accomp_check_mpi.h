@@ -24,7 +24,8 @@ bool accomp_check_add_part(accomp_part **parts, uintptr_t start, size_t bytes, b
 /* The request has ended. */
 void accomp_check_end_parts(accomp_part *parts);
 
-/* Both are of the request that was made or started last. Its queue is for the device's memory. */
+/* These are of the request that was made or started last. Its queue is for the device's memory. */
+bool accomp_check_request_failed(void);
 int accomp_check_queue_of_request(void);
 accomp_part **accomp_check_parts_of_request(void);
 /* The latest request is persistent, and has this buffer. */

@@ -35,6 +35,7 @@ struct owner {
 static struct {
     struct lane {
         struct owner owner;
+        uint64_t team; /* that it was last used in */
         uint32_t latest;
         vector_clock ended;
     } *items;
@@ -133,6 +134,7 @@ static int lane_of(int queue)
     if (lane == (int)lanes.count)
         APPEND(lanes, (struct lane){0});
     lanes.items[lane].owner = owner_of(queue);
+    lanes.items[lane].team = accomp_check_team_number();
     return lane;
 }
 
@@ -183,28 +185,55 @@ static void order(int awaited, int lane)
     note_ended(lane, awaited, lanes.items[awaited].latest);
 }
 
+static void forget_dependences_of(uint64_t team)
+{
+    size_t kept = 0;
+    EACH_ITEM(each, dependences) {
+        int lane = find_lane(each->queue);
+        if (lane != HOST && lanes.items[lane].team != team)
+            dependences.items[kept++] = *each;
+    }
+    dependences.count = kept;
+}
+
+void accomp_check_wait_for_tasks(uint64_t team)
+{
+    if (accomp_check_side || !task_count)
+        return;
+    accomp_check_lock();
+    EACH_LANE(lane)
+        if (is_task(lanes.items[lane].owner.queue) && lanes.items[lane].team == team)
+            order(lane, HOST);
+    forget_dependences_of(team);
+    drop_ended_work();
+    accomp_check_learn_of_ends(0, ACCOMP_ALL_TASKS);
+    accomp_check_unlock();
+}
+
 void accomp_check_wait(int awaited, int queue)
 {
+    if (awaited == ACCOMP_ALL_TASKS) {
+        accomp_check_wait_for_tasks(accomp_check_team_number());
+        return;
+    }
     if (accomp_check_side || !accomp_run.operations)
         return;
     accomp_check_lock();
     int lane = lane_of(queue), own = find_lane(awaited);
     bool may_have_joined = own == HOST || lanes.items[own].ended.count;
-    if (awaited == ACCOMP_ALL_QUEUES || awaited == ACCOMP_ALL_TASKS) {
+    if (awaited == ACCOMP_ALL_QUEUES) {
         EACH_LANE(other) {
             struct owner each = lanes.items[other].owner;
-            if (awaited == ACCOMP_ALL_TASKS ? is_task(each.queue)
-                                            : each.queue >= 0 && each.device == accomp_check_device)
+            if (each.queue >= 0 && each.device == accomp_check_device)
                 order(other, lane);
         }
-        dependences.count = awaited == ACCOMP_ALL_TASKS ? 0 : dependences.count;
     } else {
         order(own, lane);
     }
     if (lane == HOST)
         drop_ended_work();
     uintptr_t key = may_have_joined ? 0 : accomp_check_key_of_queue(awaited);
-    accomp_check_learn_of_ends(key, awaited == ACCOMP_ALL_TASKS ? awaited : ACCOMP_ALL_QUEUES);
+    accomp_check_learn_of_ends(key, ACCOMP_ALL_QUEUES);
     accomp_check_unlock();
 }
 

@@ -142,6 +142,11 @@ int accomp_check_queue_of_request(void)
     return own->queue == ACCOMP_AT_ONCE ? own->queue = accomp_check_message_queue() : own->queue;
 }
 
+bool accomp_check_request_failed(void)
+{
+    return latest.key == null_request(latest.role);
+}
+
 accomp_part **accomp_check_parts_of_request(void)
 {
     return &latest_request()->parts;

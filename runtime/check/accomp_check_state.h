@@ -270,6 +270,8 @@ void accomp_check_note_end_of_transfer(uintptr_t at, size_t bytes, accomp_site *
 bool accomp_check_freeing_in_team(uintptr_t block, accomp_site *site);
 /* The memory starts a new life, in the present strand's thread. */
 void accomp_check_renew(uintptr_t start, size_t bytes);
+/* Of the team that this thread's tasks belong to, or 0 outside any. */
+uint64_t accomp_check_team_number(void);
 bool accomp_check_holds_locks(void);
 /* Whether the loop's next iterations may count as one. If so, that one has begun. */
 bool accomp_check_step_as_one(accomp_strand *strand);
@@ -288,6 +290,8 @@ static inline void accomp_check_detour(int change)
 
 /* Starts a region or a transfer; `direction` and the range say how it uses the host's memory. */
 void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t data, size_t bytes);
+/* For the `target nowait` constructs of a team. */
+void accomp_check_wait_for_tasks(uint64_t team);
 bool accomp_check_is_being_transferred(uintptr_t start, size_t bytes);
 bool accomp_check_is_deferred(int queue);
 /* Whether the present work starts after all earlier work has ended, and ends before any other. */

@@ -66,12 +66,19 @@ accomp_time accomp_check_first_unused_time(void)
     return __atomic_load_n(&next_clock, __ATOMIC_RELAXED) << TICK_BITS;
 }
 
+uint64_t accomp_check_team_number(void)
+{
+    return accomp_check_strand ? accomp_check_strand->member->team->number : 0;
+}
+
 accomp_team *accomp_check_fork(accomp_site *site, int pretends)
 {
+    static uint64_t teams;
     accomp_team *team = accomp_check_resize(NULL, sizeof *team);
     accomp_strand *outer = accomp_check_strand;
     *team = (accomp_team){.outer = outer,
                           .site = site,
+                          .number = __atomic_add_fetch(&teams, 1, __ATOMIC_RELAXED),
                           .first_time = accomp_check_first_unused_time(),
                           .stack_top = THIS_FRAME,
                           .first_thread = &accomp_check_strand,
@@ -195,6 +202,7 @@ void accomp_check_join_team(accomp_team *team)
         learn(team->outer, &team->after);
     else
         accomp_check_close_epoch(&team->epoch);
+    accomp_check_wait_for_tasks(team->number);
     accomp_check_free_sources(team);
     accomp_times_free(&team->before);
     accomp_times_free(&team->after);

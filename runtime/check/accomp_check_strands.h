@@ -110,6 +110,7 @@ struct accomp_team {
     void *sources;                         /* of its `ordered` directives */
     accomp_time first_time;
     accomp_epoch epoch;
+    uint64_t number; /* a deferred task's is that of its maker's team */
     unsigned barriers;
     uintptr_t stack_top;
     const void *first_thread;

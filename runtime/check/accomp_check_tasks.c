@@ -324,6 +324,7 @@ accomp_task *accomp_check_defer(accomp_site *site, int is_deferrable, int has_de
     *task->team = (accomp_team){
         .site = site, .side = accomp_check_side, .device = accomp_check_device, .is_task = true};
     task->team->epoch.floor = maker->member->floor;
+    task->team->number = maker->member->team->number;
     seal(maker);
     maker->parent->learned = true;
     accomp_check_offer_locks(&task->offered, maker);

@@ -62,7 +62,9 @@ void accomp_check_note_wait(accomp_awaited work, int group, int direction, uintp
             accomp_check_note_end_of_transfer(each.at, each.step, work.site,
                                               direction == ACCOMP_FROM);
     work.time = member->now;
-    keep_in_order(work, member->stamp);
+    /* A lock may have been held since the work began. Other regions are judged by that. */
+    if (!member->held.count)
+        keep_in_order(work, member->stamp);
     announce((uintptr_t)-group, member);
     if (work.key)
         announce(work.key, member);

@@ -24,7 +24,6 @@ from accomp.ir.transforms.device.data import changes_of_declared
 from accomp.ir.transforms.device.requests import Request
 from accomp.ir.transforms.device.runtime import only_if
 from accomp.ir.transforms.device.spans import Locator, byte_count, is_rows, ranges_of
-from accomp.ir.transforms.directives.combined_constructs import outermost_of_chain
 from accomp.ir.transforms.directives.materialize import exits_of
 
 _ACC_ACTIONS: Mapping[str, Sequence[str]] = {
@@ -74,10 +73,8 @@ def instrument(op: Operation, table: SymbolTable) -> None:
 
 
 def _waits_for_tasks(op: Operation) -> bool:
-    """Other than at a barrier, where the hook of a thread's arrival waits."""
-    if not isinstance(op, omp.Taskwait | omp.Taskgroup | omp.Parallel):
-        return False
-    return outermost_of_chain(op) is op and not hooks.region_of(op)
+    """Other than at a barrier or the end of a team, whose own hooks wait."""
+    return isinstance(op, omp.Taskwait | omp.Taskgroup) and not hooks.region_of(op)
 
 
 def _queue(builder: Builder, op: Operation) -> Value:

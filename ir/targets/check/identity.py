@@ -14,6 +14,7 @@ from typing import TypeVar
 
 from accomp.ir.analysis.addresses import origins, storage_of
 from accomp.ir.analysis.effects import call_touches_memory, is_thread_local
+from accomp.ir.analysis.forwarding import stored_values
 from accomp.ir.analysis.memory import Aliases, effects_within, variable_name
 from accomp.ir.core.interfaces import Jump, SymbolOp, Yield
 from accomp.ir.core.operations import Operation, Value
@@ -169,6 +170,7 @@ class OfEachGang(Personal):
         self, scope: Operation, symbols: Mapping[str, SymbolOp], loops: Sequence[Operation]
     ) -> None:
         self._loops, bits = loops, count(ARGUMENTS + 1)
+        self._stored = stored_values(scope, Aliases())
         self.outputs: dict[Operation, list[int]] = {
             op: [1 << next(bits) for _ in (op, *op.arguments)]
             for op in scope.walk()
@@ -214,6 +216,8 @@ class OfEachGang(Personal):
         return 0
 
     def _of_load(self, load: memref.Load) -> int:
+        if load in self._stored and self._is_own(storage_of(load.memref)):
+            return self.of_value(self._stored[load])
         atomic = load.enclosing(AtomicAccess)
         return ALWAYS if atomic and atomic.kind == "capture" else self._of_memory(load.memref)
 

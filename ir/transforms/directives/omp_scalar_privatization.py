@@ -5,7 +5,7 @@ threads inside. Real codes forget `private` there, and work only while the scala
 register. If each iteration writes it before reading it, a copy of its own changes no right program.
 Either way the source has a race, and gets a warning, as does the same mistake on the host.
 
-A Fortran `simd` loop's index is private to the construct around it too, with no warning, if nothing
+A Fortran `simd` loop's index is private to the team around it too, with no warning, if nothing
 can tell. OpenMP 5.2, 5.1.1, makes it so; in 4.5 each thread stores the final value to the original.
 
     omp.target { omp.loop_nest { t = a[i]; b[i] = t } }
@@ -23,17 +23,20 @@ from accomp.ir.analysis.addresses import (
     is_variable,
     users_in,
 )
+from accomp.ir.analysis.effects import call_touches_memory
 from accomp.ir.analysis.liveness import Liveness
 from accomp.ir.analysis.memory import Aliases, variable_name
 from accomp.ir.core.builder import Builder, SymbolTable
 from accomp.ir.core.diagnostics import Diagnostics
 from accomp.ir.core.interfaces import SymbolOp
-from accomp.ir.core.operations import Value
-from accomp.ir.core.types import pointee_of
+from accomp.ir.core.operations import Operation, Value
+from accomp.ir.core.types import MemRefType, pointee_of
 from accomp.ir.dialects import memref, omp, scf
 from accomp.ir.dialects.builtin import Module
 from accomp.ir.transforms import Pass, bodies
 from accomp.ir.transforms.directives.recipes import privatizer
+
+_STARTS_THREADS = omp.Parallel | omp.Teams | omp.Deferrable
 
 
 class OmpScalarPrivatization(Pass):
@@ -69,27 +72,43 @@ def _privatize_indices_of_lanes(module: Module) -> None:
         )
         if not pairs:
             continue
-        aliases = Aliases()
-        outside = Liveness.in_function(function.body, [var for _, var in pairs], aliases)
-        for construct, var in [
-            (construct, var)
-            for construct, var in pairs
-            if not outside.after(construct, var)
-            if not Liveness(construct.body, [var], aliases).at_entry(var)
-            if all(isinstance(user, memref.Access) for user in users_in(construct, var))
+        outside = Liveness.in_function(function.body, [var for _, var in pairs], Aliases())
+        for team, var in [
+            (team, var)
+            for team, var in pairs
+            if not outside.after(team, var) and all(map(_sees_own_store, users_in(team, var)))
         ]:
-            construct.add_private(var, privatizer(SymbolTable(module), var, "private"))
+            team.add_private(var, privatizer(SymbolTable(module), var, "private"))
 
 
 def _shared_indices(lanes: omp.Simd) -> Iterator[tuple[omp.Sharing, Value]]:
-    kinds = omp.Parallel | omp.Teams | omp.Deferrable
-    construct = next((op for op in lanes.ancestors() if isinstance(op, kinds)), None)
-    if construct is None or isinstance(lanes.parent, omp.LoopWrapper):
+    """Only where no thread but the one that starts the team has the variable."""
+    teams = [op for op in lanes.ancestors() if isinstance(op, _STARTS_THREADS)]
+    if not teams or isinstance(teams[0], omp.Deferrable):
         return
+    team, *outer = teams
     names = {index.name for index in lanes.nest.indices}
     for var in (op.memref for op in lanes.block if isinstance(op, memref.Store)):
-        if is_variable(var) and variable_name(var) in names and not var.is_defined_in(construct):
-            yield construct, var
+        is_index = is_variable(var) and variable_name(var) in names
+        if is_index and not var.is_defined_in(team) and all(map(var.is_defined_in, outer)):
+            yield team, var
+
+
+def _sees_own_store(user: Operation) -> bool:
+    """Whether it stores, or loads what its thread has stored with no way to synchronise since."""
+    if not isinstance(user, memref.Load):
+        return isinstance(user, memref.Store) and not isinstance(user.value.type, MemRefType)
+    op = user.previous
+    while op is not None and not (isinstance(op, memref.Store) and op.memref is user.memref):
+        if any(map(_may_synchronise, op.walk())):
+            return False
+        op = op.previous
+    return op is not None
+
+
+def _may_synchronise(op: Operation) -> bool:
+    is_directive = isinstance(op, omp.OmpDirective) and not isinstance(op, omp.Simd)
+    return is_directive or call_touches_memory(op)
 
 
 def _warn_on_host(

@@ -3,7 +3,7 @@
 program simd_index
   implicit none
   integer, parameter :: n = 2000
-  integer :: i, j, after(n)
+  integer :: i, j, after(n), k, total
   real :: row(n)
   !$omp parallel do num_threads(4) private(row)
   do j = 1, n
@@ -24,4 +24,16 @@ program simd_index
   !$omp end single
   !$omp end parallel
   print '(i0)', i
+  total = 0
+  !$omp parallel num_threads(2) shared(k)
+  !$omp single
+  !$omp simd lastprivate(k)
+  do k = 1, 10
+    row(k) = 0
+  end do
+  !$omp end single
+  !$omp atomic
+  total = total + k
+  !$omp end parallel
+  print '(i0)', total
 end program

@@ -36,7 +36,8 @@ class Statement(NamedTuple):
 
     def __str__(self):
         condition = "" if self.only_in is None else f"if (i == {self.only_in}) "
-        return f"{condition}{self.target} = {self.source} / 2 + {self.source.array}_part(&{self.source});"
+        value = f"{self.source} / 2 + {self.source.array}_part(&{self.source})"
+        return f"{condition}{self.target} = {value};"
 
 
 class Loop(NamedTuple):

@@ -79,8 +79,9 @@ contains
         if (i > 2) b(i, j) = scratch
         total = total + i ! FINDING race total
       end do
+      a(j) = i
       call omp_set_lock(lock)
-      s = s + i
+      s = s + 1
       call omp_unset_lock(lock)
     end do
   end subroutine

@@ -15,9 +15,41 @@ static void after_the_first_thread(void)
         seen = turn;
 }
 
+static void under_one_lock(void)
+{
+#pragma omp parallel
+#pragma omp critical
+    {
+#pragma acc serial copy(a) async(omp_get_thread_num())
+        a[1]++;
+#pragma acc wait(omp_get_thread_num())
+    }
+}
+
+// A barrier waits for the tasks of its own team.
+static int beside_a_team(void)
+{
+    int late[1], seen = 0;
+#pragma omp target map(from: late) nowait
+    late[0] = 1;
+#pragma omp parallel
+    {
+#pragma omp single
+#pragma omp target map(tofrom: b) nowait
+        b[1] = 1;
+#pragma omp master
+        seen = b[1];
+    }
+    seen += late[0]; // FINDING async-pending late[0]
+#pragma omp taskwait
+    return seen + late[0];
+}
+
 int main(void)
 {
     int sink[3];
+    under_one_lock();
+    beside_a_team();
 #pragma acc data create(a, b, c) copyin(d, e)
     {
 #pragma acc serial

@@ -36,6 +36,8 @@ int main(void)
         int count = 64, last = 0, half = clear(b, &count, &last);
         c[5] = count + half;
         keep_output(c, last);
+        own = 5;
+        c[7] = own;
     }
     puts("ran on");
 }
