@@ -1,5 +1,6 @@
 ! A `simd` loop's index is private to each thread of the team around it (OpenMP 5.2, 5.1.1),
 ! unless the program goes on to read it.
+! Expected output: the standard, and gfortran 12.
 program simd_index
   implicit none
   integer, parameter :: n = 2000
