@@ -29,7 +29,7 @@ typedef struct {
 struct accomp_crowd {
     group *items;
     size_t count;
-    accomp_protected *protected;
+    accomp_protections protected;
     accomp_stamp latest;
     bool has_plain; /* some of its uses are not atomic */
 };
@@ -216,7 +216,7 @@ accomp_crowd *accomp_check_copy_crowd(const accomp_crowd *crowd)
     if (!crowd)
         return NULL;
     accomp_crowd *copy = accomp_check_zeroed(sizeof *copy);
-    accomp_check_share_protected(copy->protected = crowd->protected);
+    copy->protected = accomp_check_share_protected(&crowd->protected);
     copy->latest = crowd->latest;
     copy->has_plain = crowd->has_plain;
     EACH_ITEM(uses, *crowd) {
@@ -237,7 +237,7 @@ void accomp_check_free_crowd(accomp_crowd *crowd)
         shorten(uses, 0);
         free(uses->items);
     }
-    accomp_check_drop_protected(crowd->protected);
+    accomp_check_drop_protected(&crowd->protected);
     free(crowd->items);
     free(crowd);
 }

@@ -41,7 +41,6 @@ typedef struct lock_set {
 enum { SHARED = 1 };
 
 struct accomp_protected {
-    accomp_protected *next;
     const lock *lock;
     accomp_times writers; /* all that came before the value */
     accomp_times readers, old_readers; /* the sections that have read it, or an older one */
@@ -314,34 +313,62 @@ static void release_protected(accomp_protected *data)
     free(data);
 }
 
-void accomp_check_drop_protected(accomp_protected *list)
+void accomp_check_drop_protected(accomp_protections *table)
 {
-    if (!list)
+    if (!table->count)
         return;
     accomp_check_lock_briefly();
-    for (accomp_protected *next; list; list = next) {
-        next = list->next;
-        release_protected(list);
-    }
+    for (unsigned i = 0; i < table->room; i++)
+        if (table->slots[i])
+            release_protected(table->slots[i]);
     accomp_check_unlock_briefly();
+    free(table->slots);
 }
 
-static accomp_protected *new_protected(accomp_protected *next, const lock *owner)
+static accomp_protected **slot_of(const accomp_protections *table, const lock *owner)
 {
-    accomp_protected *made = accomp_check_resize(NULL, sizeof *made);
-    *made = (accomp_protected){.next = next, .lock = owner, .references = 1};
+    size_t at = (uintptr_t)owner * 0x9e3779b97f4a7c15u >> 32;
+    while (table->slots[at &= table->room - 1] && table->slots[at]->lock != owner)
+        at++;
+    return &table->slots[at];
+}
+
+static accomp_protections with_room(const accomp_protections *old, unsigned room)
+{
+    accomp_protections made = {accomp_check_zeroed(room * sizeof *made.slots), old->count, room};
+    for (unsigned i = 0; i < old->room; i++)
+        if (old->slots[i])
+            *slot_of(&made, old->slots[i]->lock) = old->slots[i];
     return made;
 }
 
+static accomp_protected *protected_by(accomp_protections *table, const lock *owner)
+{
+    if (2 * table->count >= table->room) {
+        accomp_protections old = *table;
+        *table = with_room(&old, old.room ? 2 * old.room : 4);
+        free(old.slots);
+    }
+    accomp_protected **slot = slot_of(table, owner);
+    if (!*slot) {
+        *slot = accomp_check_resize(NULL, sizeof **slot);
+        **slot = (accomp_protected){.lock = owner, .references = 1};
+        table->count++;
+    }
+    return *slot;
+}
+
 /* The parts of an element that is split go on sharing what is known of it. */
-void accomp_check_share_protected(accomp_protected *list)
+accomp_protections accomp_check_share_protected(const accomp_protections *table)
 {
     accomp_check_lock_briefly();
-    for (; list; list = list->next) {
-        list->references++;
-        list->is_split = true;
-    }
+    for (unsigned i = 0; i < table->room; i++)
+        if (table->slots[i]) {
+            table->slots[i]->references++;
+            table->slots[i]->is_split = true;
+        }
     accomp_check_unlock_briefly();
+    return table->count ? with_room(table, table->room) : *table;
 }
 
 static void note_use(held_lock *held, accomp_protected *data, int how)
@@ -365,16 +392,12 @@ static void follow_readers(accomp_strand *strand, accomp_protected *data)
     accomp_times_clear(&data->readers);
 }
 
-void accomp_check_use_protected(accomp_protected **list, accomp_strand *strand, int how)
+void accomp_check_use_protected(accomp_protections *table, accomp_strand *strand, int how)
 {
     accomp_time now = strand->member->now;
     accomp_check_lock_briefly();
     EACH_ITEM(held, strand->member->held) {
-        accomp_protected *data = *list;
-        while (data && data->lock != held->lock)
-            data = data->next;
-        if (!data)
-            data = *list = new_protected(*list, held->lock);
+        accomp_protected *data = protected_by(table, held->lock);
         if (data->used_at == now && data->how & how)
             continue;
         data->how = (data->used_at == now ? data->how : 0) | how;

@@ -284,10 +284,15 @@ void accomp_check_free_locks(accomp_held_locks *held, const accomp_strand *root)
 
 /* For each lock under which an element has been used: what its users pass on through it. */
 typedef struct accomp_protected accomp_protected;
+/* A hash table, since a shared scalar may be read under each of a million locks. */
+typedef struct {
+    accomp_protected **slots;
+    unsigned count, room;
+} accomp_protections;
 enum { ONLY_ACCUMULATES = 1, READS_VALUE = 2, WRITES_VALUE = 4 };
-void accomp_check_use_protected(accomp_protected **list, accomp_strand *strand, int how);
-void accomp_check_share_protected(accomp_protected *list);
-void accomp_check_drop_protected(accomp_protected *list);
+void accomp_check_use_protected(accomp_protections *table, accomp_strand *strand, int how);
+accomp_protections accomp_check_share_protected(const accomp_protections *table);
+void accomp_check_drop_protected(accomp_protections *table);
 
 /* Tasks */
 
