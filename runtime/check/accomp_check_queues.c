@@ -319,15 +319,7 @@ void accomp_check_begin(accomp_site *site, int queue, int direction, uintptr_t d
 
 static work *unordered_work(uint32_t time)
 {
-    size_t low = 0, high = pending.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (pending.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    work *found = low ? &pending.items[low - 1] : NULL;
+    work *found = LAST_UP_TO(pending, start, time);
     return found && time <= found->end && may_overlap(found, present_lane) ? found : NULL;
 }
 

@@ -125,15 +125,7 @@ static accomp_time count_at(const accomp_member *member, accomp_time time)
 
 static piece piece_at(const accomp_shares *past, accomp_time count)
 {
-    size_t low = 0, high = past->runs.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (past->runs.items[middle].first <= count)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const run *found = low ? &past->runs.items[low - 1] : NULL;
+    const run *found = LAST_UP_TO(past->runs, first, count);
     if (!found || !found->count)
         return (piece){0};
     uint64_t steps = found->step ? (count - found->first) / found->step : 0;

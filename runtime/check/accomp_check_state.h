@@ -199,6 +199,20 @@ void accomp_check_take_out(void **tree, void *record);
     for (__typeof__(*(list).items) *name = (list).items; \
          name && name < (list).items + (list).count; name++)
 
+/* In a list sorted by `key`, the last item whose key is at most `value`, or NULL. */
+#define LAST_UP_TO(list, key, value)                  \
+    __extension__({                                   \
+        size_t low_ = 0, high_ = (list).count;        \
+        while (low_ < high_) {                        \
+            size_t middle_ = (low_ + high_) / 2;      \
+            if ((list).items[middle_].key <= (value)) \
+                low_ = middle_ + 1;                   \
+            else                                      \
+                high_ = middle_;                      \
+        }                                             \
+        low_ ? &(list).items[low_ - 1] : NULL;        \
+    })
+
 /* One thread at a time uses the device, the present table and the queues. Both locks nest. */
 void accomp_check_lock(void);
 void accomp_check_unlock(void);

@@ -91,15 +91,7 @@ uint32_t accomp_check_horizon_of_team(uint32_t horizon)
 
 accomp_site *accomp_check_awaited_by_another(uint32_t time, uintptr_t present_key)
 {
-    size_t low = 0, high = awaited_in_team.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (awaited_in_team.items[middle].start <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const accomp_awaited *found = low ? &awaited_in_team.items[low - 1] : NULL;
+    const accomp_awaited *found = LAST_UP_TO(awaited_in_team, start, time);
     const accomp_strand *strand = host_strand();
     if (!found || !strand || time > found->end || (found->key && found->key == present_key))
         return NULL;
